@@ -1,0 +1,68 @@
+//! What every command shares: results, notices, the progress bar and Ctrl-C.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use separate::{Existing, Progress, Step};
+
+/// A command's outcome. The error is printed, and sets the exit status.
+pub type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Makes Ctrl-C cancel the work in hand, so that it can clean up. A second Ctrl-C ends the program at once.
+pub fn catch_interrupts() {
+    // If no handler can be set, Ctrl-C still ends the program.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+}
+
+/// Whether Ctrl-C has been pressed.
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// Prints a result. A closed pipe is not an error.
+pub fn say(line: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+/// Prints a notice on stderr.
+pub fn notice(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// What `--force` means to the library.
+pub fn existing(force: bool) -> Existing {
+    if force { Existing::Replace } else { Existing::Keep }
+}
+
+/// Runs `work` with a progress bar, when stderr is a terminal, and cancels it on Ctrl-C.
+pub fn with_progress<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
+    let style = |template: &str| ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
+    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(8));
+    let callback = |step: Step<'_>| {
+        if !bar.is_hidden() {
+            if bar.prefix() != step.stage {
+                let known = "{prefix} {wide_bar} {percent:>3}%  {eta} left {msg}";
+                bar.set_style(style(if step.total > 0 { known } else { "{prefix} {spinner} {elapsed}" }));
+                bar.update(|state| state.set_pos(step.done));
+                bar.reset_eta();
+                bar.set_prefix(step.stage.to_owned());
+            }
+            bar.set_length(step.total);
+            bar.set_position(step.done);
+            bar.set_message(step.score.map_or(String::new(), |score| format!(" {score:+.1} dB")));
+        }
+        if interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let result = work(Progress::new(&callback));
+    bar.finish_and_clear();
+    result
+}

@@ -1,0 +1,1 @@
+//! Non-negative factorization of any matrix.

@@ -1,0 +1,1 @@
+//! Gaussian-process priors for the factors.

@@ -1,0 +1,17 @@
+//! Split a one-microphone recording into named sources, learned from your own examples.
+
+mod error;
+pub mod factor;
+mod gp;
+mod input;
+mod linalg;
+mod nmf;
+mod output;
+mod progress;
+mod random;
+mod report;
+mod table;
+
+pub use error::{Error, Result};
+pub use output::Existing;
+pub use progress::{Progress, Step};

@@ -1,0 +1,1 @@
+//! Matrices in CSV, TSV and NPY files.
