@@ -1,5 +1,6 @@
 //! Split a one-microphone recording into named sources, learned from your own examples.
 
+pub mod decompose;
 mod error;
 pub mod factor;
 mod gp;
@@ -9,8 +10,8 @@ mod nmf;
 mod output;
 mod progress;
 mod random;
-mod report;
-mod table;
+pub mod report;
+pub mod table;
 
 pub use error::{Error, Result};
 pub use output::Existing;

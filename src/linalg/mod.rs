@@ -1,1 +1,3 @@
 //! Matrix products.
+
+pub(crate) mod dense;

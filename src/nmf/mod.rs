@@ -1,1 +1,3 @@
 //! Non-negative matrix factorization.
+
+pub(crate) mod solve;

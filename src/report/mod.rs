@@ -1,1 +1,6 @@
 //! Pages that open offline, and their plots.
+
+mod factors;
+mod plot;
+
+pub use factors::*;

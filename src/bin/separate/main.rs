@@ -1,5 +1,6 @@
 //! The `separate` command.
 
+mod decompose;
 mod factor;
 mod ui;
 
@@ -21,6 +22,8 @@ struct Cli {
 enum Command {
     /// Factor any matrix, with or without Gaussian-process priors
     Factor(Box<factor::Arguments>),
+    /// Split a recording into components, with no training
+    Decompose(decompose::Arguments),
 }
 
 fn run(cli: Cli) -> ui::Outcome {
@@ -28,6 +31,7 @@ fn run(cli: Cli) -> ui::Outcome {
     ui::catch_interrupts();
     match cli.command {
         Command::Factor(arguments) => factor::run(*arguments),
+        Command::Decompose(arguments) => decompose::run(arguments),
     }
 }
 

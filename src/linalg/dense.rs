@@ -1,0 +1,1 @@
+//! Double-precision products and decompositions.
