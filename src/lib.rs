@@ -14,5 +14,6 @@ pub mod report;
 pub mod table;
 
 pub use error::{Error, Result};
+pub use nmf::Divergence;
 pub use output::Existing;
 pub use progress::{Progress, Step};

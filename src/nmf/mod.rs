@@ -1,3 +1,10 @@
-//! Non-negative matrix factorization.
+//! Non-negative matrix factorization. It knows only matrices.
 
+mod dictionary;
+mod divergence;
+mod learn;
 pub(crate) mod solve;
+
+pub(crate) use dictionary::{Dictionary, Fit, Objective};
+pub use divergence::Divergence;
+pub(crate) use learn::{Learning, learn};

@@ -1,0 +1,120 @@
+//! The right operand of a product, laid out in the order in which the kernel reads it.
+
+use ndarray::{ArrayView2, s};
+
+use super::isa::Isa;
+
+/// The deepest product that runs in `bf16`; the left operand is rounded on the stack.
+pub(super) const BF16_DEPTH: usize = 4096;
+
+/// How exact a product's operands must be. Sums are always `f32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Precision {
+    /// `f32`.
+    Full,
+    /// Rounded to eight significant bits, on processors where that is faster.
+    Fast,
+}
+
+/// Sixteen words on a cache line of their own.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Line([f32; 16]);
+
+/// A matrix cut into panels of columns, each stored row after row.
+#[derive(Clone)]
+pub(crate) struct Packed {
+    pub(super) isa: Isa,
+    pub(super) depth: usize,
+    pub(super) columns: usize,
+    lines: Vec<Line>,
+}
+
+impl Default for Packed {
+    fn default() -> Self {
+        Self { isa: Isa::Portable, depth: 0, columns: 0, lines: Vec::new() }
+    }
+}
+
+impl Packed {
+    pub(crate) fn new(matrix: ArrayView2<'_, f32>, precision: Precision) -> Self {
+        let mut packed = Self::default();
+        packed.set(matrix, precision);
+        packed
+    }
+
+    /// Packs another matrix in the same memory.
+    pub(crate) fn set(&mut self, matrix: ArrayView2<'_, f32>, precision: Precision) {
+        self.set_for(Isa::chosen(), matrix, precision);
+    }
+
+    pub(super) fn set_for(&mut self, isa: Isa, matrix: ArrayView2<'_, f32>, precision: Precision) {
+        (self.depth, self.columns) = matrix.dim();
+        let rounded = precision == Precision::Fast && self.depth <= BF16_DEPTH;
+        self.isa = match (isa, rounded) {
+            #[cfg(target_arch = "x86_64")]
+            (Isa::Bf16, false) => Isa::Avx512,
+            _ => isa,
+        };
+        let (isa, words) = (self.isa, self.words());
+        self.lines.resize(words * self.columns.div_ceil(16), Line([0.0; 16]));
+        let panels = bytemuck::cast_slice_mut::<_, f32>(&mut self.lines).chunks_mut(words.max(1) * isa.panel());
+        for (panel, start) in panels.zip((0..).step_by(isa.panel())) {
+            let part = matrix.slice(s![.., start..(start + isa.panel()).min(self.columns)]);
+            match isa {
+                // SAFETY: the features were detected.
+                #[cfg(target_arch = "x86_64")]
+                Isa::Bf16 => unsafe { pack_pairs(part, panel) },
+                _ => pack(part, panel),
+            }
+        }
+    }
+
+    /// The depth in the kernel's words.
+    pub(super) fn words(&self) -> usize {
+        match self.isa {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Bf16 => self.depth.div_ceil(2),
+            _ => self.depth,
+        }
+    }
+
+    /// The panel that starts at this column.
+    pub(super) fn panel(&self, column: usize) -> *const f32 {
+        self.lines[column / 16 * self.words()..].as_ptr().cast()
+    }
+}
+
+fn pack(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
+    for (row, out) in part.rows().into_iter().zip(panel.chunks_mut(part.ncols().next_multiple_of(16))) {
+        let (out, padding) = out.split_at_mut(row.len());
+        match row.as_slice() {
+            Some(row) => out.copy_from_slice(row),
+            None => out.iter_mut().enumerate().for_each(|(column, out)| *out = row[column]),
+        }
+        padding.fill(0.0);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
+fn pack_pairs(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
+    let width = part.ncols().next_multiple_of(16);
+    if part.row(0).to_slice().is_some() {
+        let mut rows = part.rows().into_iter().filter_map(|row| row.to_slice());
+        for out in panel.chunks_exact_mut(width) {
+            let (first, second) = (rows.next().unwrap_or_default(), rows.next().unwrap_or_default());
+            // SAFETY: `out` is as long as a row, rounded up to 16.
+            unsafe { super::bf16::pair_across(first, second, out.as_mut_ptr()) };
+        }
+        return;
+    }
+    let mut words = [0.0; BF16_DEPTH / 2];
+    panel.fill(0.0);
+    for (index, column) in part.columns().into_iter().enumerate() {
+        let column = column.as_standard_layout();
+        // SAFETY: the depth is at most `BF16_DEPTH`.
+        unsafe { super::bf16::pair_along(column.as_slice().unwrap_or_default(), words.as_mut_ptr()) };
+        panel.chunks_exact_mut(width).zip(&words).for_each(|(out, word)| out[index] = *word);
+    }
+}

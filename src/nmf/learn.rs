@@ -1,0 +1,107 @@
+//! Learning a sparse dictionary from mini-batches of rows.
+
+use ndarray::{Array2, ArrayView2, Axis, Zip};
+use rand::RngExt;
+use rand::distr::weighted::WeightedIndex;
+use rayon::prelude::*;
+
+use super::{Dictionary, Objective};
+use crate::random::seeded;
+use crate::{Error, Progress, Result};
+
+/// A batch is cut into this many shards, each with its own seed, whatever the number of threads.
+const SHARDS: usize = 8;
+const SHARD_ROWS: usize = 96;
+/// Updates of a batch's activations before the atoms move.
+const ITERATIONS: usize = 7;
+/// The least entry of an atom: a multiplicative update never leaves zero.
+const LEAST: f32 = 1e-7;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Learning {
+    pub objective: Objective,
+    pub atoms: usize,
+    pub batches: usize,
+    pub seed: u64,
+}
+
+/// Atoms of unit length, as rows, that explain the rows of `data` sparsely.
+///
+/// Rows are drawn in proportion to their sum and fitted at one level, so silence costs nothing.
+pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Progress<'_>) -> Result<Array2<f32>> {
+    let by_sum = WeightedIndex::new(data.rows().into_iter().map(|row| f64::from(row.sum())))
+        .map_err(|_| Error::Invalid("the examples are silent".into()))?;
+    let draw = |stream: usize, rows: usize| {
+        let chosen: Vec<usize> = seeded(learning.seed, stream as u64).sample_iter(&by_sum).take(rows).collect();
+        data.select(Axis(0), &chosen)
+    };
+    let mut atoms = draw(0, learning.atoms);
+    let mut random = seeded(learning.seed, u64::MAX);
+    for mut atom in atoms.rows_mut() {
+        let mean = atom.sum() / atom.len() as f32;
+        atom.mapv_inplace(|value| value / mean + 0.05 * random.random::<f32>());
+    }
+    normalise(&mut atoms);
+
+    let first = Dictionary::new(atoms.view(), learning.objective);
+    let mut shards: Vec<_> = (0..SHARDS).map(|_| (first.room(SHARD_ROWS), atoms.clone(), atoms.clone())).collect();
+    for batch in 0..learning.batches {
+        progress.report("learning", batch as u64, learning.batches as u64)?;
+        let dictionary = Dictionary::new(atoms.view(), learning.objective);
+        shards.par_iter_mut().enumerate().for_each(|(shard, (fit, up, down))| {
+            dictionary.fit(draw(1 + batch * SHARDS + shard, SHARD_ROWS).view(), None, ITERATIONS, fit);
+            dictionary.slopes(fit);
+            up.fill(0.0);
+            down.fill(0.0);
+            fit.add_atom_slopes(up, down);
+        });
+        let zeros = || Array2::zeros(atoms.raw_dim());
+        let (up, down) = rayon::join(
+            || shards.iter().fold(zeros(), |sum, shard| sum + &shard.1),
+            || shards.iter().fold(zeros(), |sum, shard| sum + &shard.2),
+        );
+        update(&mut atoms, &up, &down);
+    }
+    Ok(atoms)
+}
+
+/// The update whose gradient passes through the normalisation (Le Roux, Weninger and Hershey 2015).
+fn update(atoms: &mut Array2<f32>, up: &Array2<f32>, down: &Array2<f32>) {
+    Zip::from(atoms.rows_mut()).and(up.rows()).and(down.rows()).for_each(|mut atom, up, down| {
+        let (up_along, down_along) = (up.dot(&atom), down.dot(&atom));
+        // An atom that this batch did not use has both sides near zero, and stays as it is.
+        Zip::from(&mut atom).and(up).and(down).for_each(|value, up, down| {
+            *value *= (up + *value * down_along + 1e-3) / (down + *value * up_along + 1e-3);
+        });
+    });
+    normalise(atoms);
+}
+
+fn normalise(atoms: &mut Array2<f32>) {
+    for mut atom in atoms.rows_mut() {
+        let scale = 1.0 / atom.dot(&atom).sqrt();
+        atom.mapv_inplace(|value| (value * scale).max(LEAST));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::nmf::Divergence;
+
+    #[test]
+    fn finds_the_atoms_that_made_the_data() {
+        let mut random = seeded(3, 0);
+        let mut truth = Array2::from_shape_simple_fn((4, 40), || random.random::<f32>().powi(5) + 0.01);
+        normalise(&mut truth);
+        let data = Array2::from_shape_simple_fn((500, 4), || random.random::<f32>().powi(8)).dot(&truth);
+        for divergence in [Divergence::Kl, Divergence::Squares, Divergence::ItakuraSaito] {
+            let learning =
+                Learning { objective: Objective { divergence, sparsity: 0.5 }, atoms: 12, batches: 40, seed: 0 };
+            let cosines = truth.dot(&learn(data.view(), learning, Progress::NONE).unwrap().t());
+            for row in cosines.rows() {
+                assert!(row.iter().any(|cosine| *cosine > 0.98), "{divergence}: {row}");
+            }
+        }
+    }
+}
