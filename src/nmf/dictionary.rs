@@ -10,11 +10,21 @@ const TINY: f32 = 1e-6;
 /// The least activation, which keeps every product clear of the denormal numbers.
 const LEAST: f32 = 1e-12;
 
+/// Updates of the activations that are enough to separate with.
+pub(crate) const ITERATIONS: usize = 10;
+
 /// The misfit plus `sparsity` times the sum of the activations.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Objective {
     pub divergence: Divergence,
     pub sparsity: f32,
+}
+
+impl Objective {
+    /// What to fit new data with, for atoms learned with this objective: half the penalty separates a little better.
+    pub(crate) fn for_fitting(self) -> Self {
+        Self { sparsity: self.sparsity / 2.0, ..self }
+    }
 }
 
 /// Atoms of unit length, packed for both products of an update.
@@ -43,6 +53,7 @@ pub(crate) struct Fit {
     denominator: Array2<f32>,
     background: Array2<f32>,
     background_gains: Vec<f32>,
+    misfits: Vec<f32>,
 }
 
 impl Dictionary {
@@ -80,6 +91,7 @@ impl Dictionary {
             denominator: Array2::zeros((general, self.atoms)),
             background: Array2::zeros((rows, self.columns)),
             background_gains: vec![0.0; rows],
+            misfits: vec![0.0; rows],
         }
     }
 
@@ -106,6 +118,27 @@ impl Dictionary {
                 self.update(fit, |ratio, _| ratio);
             }
         }
+    }
+
+    /// Sets each row's [`Fit::misfit`].
+    pub(crate) fn measure(&self, fit: &mut Fit) {
+        let Fit { rows, data, gains, background, background_gains, misfits, up: terms, .. } = fit;
+        multiply(
+            gains.slice(s![..*rows, ..]),
+            &self.synthesis,
+            #[inline(always)]
+            |row, first, model| {
+                let (gain, at) = (background_gains[row], row * self.columns + first);
+                let entries = flat(data)[at..].iter().zip(model).zip(&flat(background)[at..]);
+                for (term, ((x, y), atom)) in flat_mut(terms)[at..].iter_mut().zip(entries) {
+                    let y = y + gain * atom + TINY;
+                    *term = x * math::ln(x / y) - x + y;
+                }
+                if first + model.len() == self.columns {
+                    misfits[row] = math::sum(&flat(terms)[row * self.columns..][..self.columns]) / self.columns as f32;
+                }
+            },
+        );
     }
 
     fn start(&self, data: ArrayView2<'_, f32>, background: Option<ArrayView2<'_, f32>>, fit: &mut Fit) {
@@ -209,6 +242,11 @@ impl Fit {
     /// What to multiply a row's activations by for the data's own level. Zero for a silent row.
     pub(crate) fn mean(&self, row: usize) -> f32 {
         self.means[row]
+    }
+
+    /// A row's KL divergence from its fit over its sum, once [`Dictionary::measure`] has been called.
+    pub(crate) fn misfit(&self, row: usize) -> f32 {
+        self.misfits[row]
     }
 
     /// A row's background atom and its activation.

@@ -5,6 +5,6 @@ mod divergence;
 mod learn;
 pub(crate) mod solve;
 
-pub(crate) use dictionary::{Dictionary, Fit, Objective};
+pub(crate) use dictionary::{Dictionary, Fit, ITERATIONS, Objective};
 pub use divergence::Divergence;
 pub(crate) use learn::{Learning, learn};

@@ -1,46 +1,119 @@
 //! The `separate` command.
 
 mod decompose;
+mod demo;
+mod enrol;
+mod eval;
 mod factor;
+mod models;
+mod refine;
+mod sources;
+mod split;
+mod train;
 mod ui;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  separate demo
+  separate train anna recordings/anna/
+  separate mix.wav --models anna,ben --quality best
+  separate talk.wav --source anna=0:05-0:50 --source ben=1:00-2:00 --report
+  separate noisy.wav --source noise=0:00-0:03 --rest
+
+Models are kept in $SEPARATE_MODELS, or else in the platform's data folder.";
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXAMPLES, subcommand_negates_reqs = true, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// Use this many threads [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    #[command(flatten)]
+    split: split::Arguments,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Factor any matrix, with or without Gaussian-process priors
-    Factor(Box<factor::Arguments>),
+    /// Learn a source from recordings in which it is heard alone
+    Train(train::Arguments),
+    /// Train the refiner for a set of sources, and say what to expect
+    Refine(refine::Arguments),
+    /// List, show, remove, export and import models
+    Models(models::Arguments),
+    /// Score stems against the true sources
+    Eval(eval::Arguments),
     /// Split a recording into components, with no training
     Decompose(decompose::Arguments),
+    /// Factor any matrix, with or without Gaussian-process priors
+    Factor(Box<factor::Arguments>),
+    /// Learn two voices, mix them, separate them and score the result
+    Demo(demo::Arguments),
+    /// Print a script that completes commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    Man,
 }
 
 fn run(cli: Cli) -> ui::Outcome {
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
     ui::catch_interrupts();
-    match cli.command {
-        Command::Factor(arguments) => factor::run(*arguments),
+    let Some(command) = cli.command else { return split::run(cli.split) };
+    match command {
+        Command::Train(arguments) => train::run(arguments),
+        Command::Refine(arguments) => refine::run(arguments),
+        Command::Models(arguments) => models::run(arguments),
+        Command::Eval(arguments) => eval::run(arguments),
         Command::Decompose(arguments) => decompose::run(arguments),
+        Command::Factor(arguments) => factor::run(*arguments),
+        Command::Demo(arguments) => demo::run(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "separate", &mut script);
+            ui::say(String::from_utf8(script)?);
+            Ok(())
+        }
+        Command::Man => manual(),
     }
 }
 
-fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            ui::notice(format_args!("error: {error}"));
-            ExitCode::FAILURE
-        }
+/// One page, with each command's options in a section of its own.
+fn manual() -> ui::Outcome {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+    for command in Cli::command().get_subcommands() {
+        page.extend(format!(".SH \"SEPARATE {}\"\n", command.get_name().to_uppercase()).bytes());
+        let mut options = Vec::new();
+        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        page.extend(String::from_utf8(options)?.replace(".SH ", ".SS ").bytes());
     }
+    ui::say(String::from_utf8(page)?);
+    Ok(())
+}
+
+/// Like `Cli::parse`, but a flag of the main command before another command is refused, where it would be ignored.
+fn parse() -> Cli {
+    let mut command = Cli::command();
+    let matches = command.get_matches_mut();
+    let given = |id: &&clap::Id| matches.value_source(id.as_str()) == Some(clap::parser::ValueSource::CommandLine);
+    if let Some(name) = matches.subcommand_name().filter(|_| matches.ids().filter(given).any(|id| id != "threads" && id != "Cli")) {
+        command.error(clap::error::ErrorKind::ArgumentConflict, format!("options go after `{name}`")).exit();
+    }
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(parse()) else { return ExitCode::SUCCESS };
+    if !error.is::<ui::Reported>() {
+        ui::notice(format_args!("error: {error}"));
+    }
+    ExitCode::from(if error.is::<ui::Usage>() { 2 } else { 1 })
 }

@@ -9,7 +9,21 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use separate::{Existing, Progress, Step};
 
 /// A command's outcome. The error is printed, and sets the exit status.
-pub type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// A wrong command line, which exits with status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(String);
+
+pub fn usage(cause: impl Display) -> Box<dyn std::error::Error + Send + Sync> {
+    Box::new(Usage(cause.to_string()))
+}
+
+/// A failure whose cause has been printed already.
+#[derive(Debug, thiserror::Error)]
+#[error("failed")]
+pub struct Reported;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -36,6 +50,20 @@ pub fn say(line: impl Display) {
 /// Prints a notice on stderr.
 pub fn notice(line: impl Display) {
     let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Rows in aligned columns. A column of numbers is set to the right.
+pub fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {
+    let mut lines = vec![String::new(); rows.len() + 1];
+    for (column, title) in header.iter().enumerate() {
+        let cells = || std::iter::once(*title).chain(rows.iter().map(|row| row[column].as_str()));
+        let width = cells().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        let numbers = column > 0 && cells().skip(1).all(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+        for (line, cell) in lines.iter_mut().zip(cells()) {
+            *line += &if numbers { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") };
+        }
+    }
+    lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
 }
 
 /// What `--force` means to the library.

@@ -1,0 +1,170 @@
+//! The file that holds a model or a refiner: safetensors, with a kind, a version and a checksum.
+//!
+//! Several metadata keys would be written in random order, so there is one, `separate`, and it holds JSON.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array, ArrayView, Dimension};
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorView};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Error, Result};
+
+const KEY: &str = "separate";
+const LARGEST_FILE: u64 = 1 << 30;
+const LARGEST_HEADER: u64 = 1 << 20;
+
+/// What a file holds, and the latest version of its format.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub name: &'static str,
+    pub version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    kind: String,
+    version: u32,
+    content: Box<RawValue>,
+    /// BLAKE3 of the text of `content`, then of each tensor's name, shape and bytes, in the order of the file.
+    checksum: String,
+}
+
+/// Tensors on their way to a file.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// Keyed as safetensors orders them: numbers before bytes, then by name.
+    tensors: BTreeMap<(bool, String), (Vec<usize>, Vec<u8>)>,
+}
+
+impl Contents {
+    pub(crate) fn add_numbers<D: Dimension>(&mut self, name: &str, values: ArrayView<'_, f32, D>) {
+        let bytes = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        self.tensors.insert((false, name.into()), (values.shape().into(), bytes));
+    }
+
+    pub(crate) fn add_bytes(&mut self, name: &str, bytes: Vec<u8>) {
+        self.tensors.insert((true, name.into()), (vec![bytes.len()], bytes));
+    }
+
+    /// The checksum of these tensors after `text`.
+    pub(crate) fn digest(&self, text: &str) -> String {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(text.as_bytes());
+        for ((_, name), (shape, bytes)) in &self.tensors {
+            label(&mut hasher, name, shape).update(bytes);
+        }
+        hasher.finalize().to_string()
+    }
+
+    /// The bytes of the file.
+    pub(crate) fn seal(&self, kind: Kind, content: &impl Serialize) -> Result<Vec<u8>> {
+        let seal = || -> std::result::Result<Vec<u8>, Box<dyn std::error::Error>> {
+            let content = serde_json::value::to_raw_value(content)?;
+            let checksum = self.digest(content.get());
+            let envelope = Envelope { kind: kind.name.into(), version: kind.version, content, checksum };
+            let mut views = Vec::new();
+            for ((raw, name), (shape, bytes)) in &self.tensors {
+                views.push((name, TensorView::new(if *raw { Dtype::U8 } else { Dtype::F32 }, shape.clone(), bytes)?));
+            }
+            Ok(safetensors::serialize(views, Some(HashMap::from([(KEY.into(), serde_json::to_string(&envelope)?)])))?)
+        };
+        seal().map_err(|error| Error::Invalid(format!("cannot encode the {}: {error}", kind.name)))
+    }
+}
+
+fn label<'a>(hasher: &'a mut blake3::Hasher, name: &str, shape: &[usize]) -> &'a mut blake3::Hasher {
+    shape.iter().fold(hasher.update(name.as_bytes()), |hasher, size| hasher.update(&(*size as u64).to_le_bytes()))
+}
+
+/// Which tensors to hold in memory. All are checked.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Load {
+    Numbers,
+    Everything,
+}
+
+/// A file that has passed its checksum.
+pub(crate) struct Archive {
+    path: PathBuf,
+    kind: Kind,
+    tensors: HashMap<String, (Vec<usize>, Vec<u8>)>,
+}
+
+impl Archive {
+    pub(crate) fn open<C: DeserializeOwned>(path: &Path, kind: Kind, load: Load) -> Result<(C, Self)> {
+        let mut archive = Self { path: path.to_owned(), kind, tensors: HashMap::new() };
+        let file = File::open(path).map_err(Error::io(path))?;
+        let size = file.metadata().map_err(Error::io(path))?.len();
+        if size > LARGEST_FILE {
+            return Err(Error::unsupported(path, format!("over the limit of 1 GiB for a {}", kind.name)));
+        }
+        let mut file = BufReader::with_capacity(1 << 16, file);
+        let (layout, envelope) = read_header(&mut file).ok_or_else(|| archive.damaged("its header cannot be read"))?;
+        if envelope.kind != kind.name {
+            return Err(Error::malformed(path, format!("not a {} but a {:?}", kind.name, envelope.kind)));
+        }
+        if !(1..=kind.version).contains(&envelope.version) {
+            let cause = format!("a {} of format {}; upgrade separate to open it", kind.name, envelope.version);
+            return Err(Error::unsupported(path, cause));
+        }
+        if size.checked_sub(file.stream_position().map_err(Error::io(path))?) != Some(layout.data_len() as u64) {
+            return Err(archive.damaged("it has the wrong size"));
+        }
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(envelope.content.get().as_bytes());
+        let mut tensors: Vec<_> = layout.tensors().into_iter().collect();
+        tensors.sort_by_key(|(_, info)| info.data_offsets);
+        for (name, info) in tensors {
+            let (mut part, mut bytes) = ((&mut file).take((info.data_offsets.1 - info.data_offsets.0) as u64), vec![]);
+            if info.dtype == Dtype::F32 || load == Load::Everything {
+                part.read_to_end(&mut bytes).map_err(Error::io(path))?;
+            }
+            label(&mut hasher, &name, &info.shape).update(&bytes).update_reader(part).map_err(Error::io(path))?;
+            archive.tensors.insert(name, (info.shape.clone(), bytes));
+        }
+        if hasher.finalize().to_string() != envelope.checksum {
+            return Err(archive.damaged("its checksum is wrong"));
+        }
+        let content = serde_json::from_str(envelope.content.get()).map_err(|error| archive.damaged(error))?;
+        Ok((content, archive))
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.tensors.contains_key(name)
+    }
+
+    /// A tensor of this shape, with every value in a range that the arithmetic can bear.
+    pub(crate) fn numbers<D: Dimension>(&self, name: &str, shape: D) -> Result<Array<f32, D>> {
+        let tensor = self.tensors.get(name).filter(|(found, _)| found == shape.slice());
+        let values = tensor.map(|(_, bytes)| bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)));
+        let array = values.and_then(|values| Array::from_shape_vec(shape, values.collect()).ok());
+        let sound = array.filter(|array| array.iter().all(|value| value.abs() < 1e6));
+        sound.ok_or_else(|| self.damaged(format!("the tensor {name:?} is missing or wrong")))
+    }
+
+    pub(crate) fn take_bytes(&mut self, name: &str) -> Result<Vec<u8>> {
+        let tensor = self.tensors.remove(name);
+        tensor.map(|(_, bytes)| bytes).ok_or_else(|| self.damaged(format!("the tensor {name:?} is missing")))
+    }
+
+    pub(crate) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        Error::malformed(&self.path, format!("not a {}, or a damaged one: {cause}", self.kind.name))
+    }
+}
+
+fn read_header(file: &mut impl Read) -> Option<(Metadata, Envelope)> {
+    let mut length = [0; 8];
+    file.read_exact(&mut length).ok()?;
+    let mut header = vec![0; Some(u64::from_le_bytes(length)).filter(|length| *length <= LARGEST_HEADER)? as usize];
+    file.read_exact(&mut header).ok()?;
+    let layout: Metadata = serde_json::from_slice(&header).ok()?;
+    let envelope = serde_json::from_str(layout.metadata().as_ref()?.get(KEY)?).ok()?;
+    Some((layout, envelope))
+}

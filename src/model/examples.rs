@@ -1,0 +1,148 @@
+//! The sound that a source is learned from.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+
+use super::Recording;
+use super::reservoir::Reservoir;
+use crate::audio::{self, Format, Reader};
+use crate::error::ensure;
+use crate::time::{Clock, Span};
+use crate::{Error, Progress, Result};
+
+const CLIP_SECONDS: usize = 5;
+/// The shortest range. Anything less is a slip, such as minutes written as seconds.
+pub(crate) const SHORTEST_SPAN: f64 = 0.25;
+/// How far a range may pass the end, since players round the length that they show.
+const GRACE_SECONDS: f64 = 0.5;
+
+/// Files, stretches of files and samples in which one source is heard alone.
+#[derive(Default)]
+pub struct Examples {
+    items: Vec<Item>,
+    files: HashSet<PathBuf>,
+}
+
+enum Item {
+    File(PathBuf),
+    Spans(Box<std::sync::Mutex<Reader>>, Vec<Span>, Strictness),
+    Samples(Vec<f32>, Format),
+}
+
+/// Whether a silent stretch is a mistake, as it is in a range that someone typed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Strictness {
+    Typed,
+    Labelled,
+}
+
+impl Examples {
+    /// No examples yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a file, or every audio file in a folder. A file that is added twice counts once.
+    pub fn add_path(&mut self, path: impl AsRef<Path>) -> Result<&mut Self> {
+        for file in audio::find(path.as_ref())? {
+            if self.files.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                self.items.push(Item::File(file));
+            }
+        }
+        Ok(self)
+    }
+
+    /// Adds stretches of a recording. One that is too short, silent or past the end is an error that names it.
+    pub fn add_spans(&mut self, recording: &Reader, spans: &[Span]) -> Result<&mut Self> {
+        for span in spans {
+            ensure!(span.end - span.start >= SHORTEST_SPAN, "the range {span} is too short: under {SHORTEST_SPAN} s");
+        }
+        self.add_stretches(recording, spans, Strictness::Typed)
+    }
+
+    pub(crate) fn add_stretches(&mut self, recording: &Reader, spans: &[Span], how: Strictness) -> Result<&mut Self> {
+        let reader = std::sync::Mutex::new(recording.reopen()?);
+        self.items.push(Item::Spans(Box::new(reader), Span::merge(spans.to_vec()), how));
+        Ok(self)
+    }
+
+    /// Adds interleaved samples.
+    pub fn add_samples(&mut self, samples: Vec<f32>, format: Format) -> Result<&mut Self> {
+        ensure!(samples.iter().all(|sample| sample.abs() <= audio::LOUDEST), "the examples hold NaN or infinity");
+        self.items.push(Item::Samples(samples, format));
+        Ok(self)
+    }
+
+    /// Reads everything, and keeps a sample of it that fits in bounded memory.
+    pub(super) fn gather(&self, seed: u64, progress: Progress<'_>) -> Result<Recording> {
+        let (reservoir, done) = (Reservoir::new(seed), AtomicU64::new(0));
+        let total = if self.items.len() > 1 { self.items.len() as u64 } else { 0 };
+        let failure = self.items.par_iter().enumerate().find_map_first(|(index, item)| {
+            let mut clips = 0..;
+            let outcome = item.read(&mut |clip, format| {
+                progress.report("reading", done.load(Ordering::Relaxed), total)?;
+                reservoir.offer((index, clips.next().unwrap_or(0)), mono(clip, format.channels), format.rate)
+            });
+            done.fetch_add(1, Ordering::Relaxed);
+            outcome.err()
+        });
+        failure.map_or_else(|| reservoir.into_recording(), Err)
+    }
+}
+
+type Take<'a> = dyn FnMut(&[f32], Format) -> Result<()> + 'a;
+
+impl Item {
+    fn read(&self, take: &mut Take<'_>) -> Result<()> {
+        match self {
+            Self::File(path) => read_until(&mut Reader::open(path)?, u64::MAX, take).map(drop),
+            Self::Samples(samples, format) => {
+                let clip = CLIP_SECONDS * format.rate as usize * format.channels;
+                samples.chunks(clip).try_for_each(|clip| take(clip, *format))
+            }
+            Self::Spans(reader, spans, strictness) => {
+                let mut reader = reader.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+                spans.iter().try_for_each(|span| read_span(&mut reader, *span, *strictness, take))
+            }
+        }
+    }
+}
+
+fn read_span(reader: &mut Reader, span: Span, strictness: Strictness, take: &mut Take<'_>) -> Result<()> {
+    let format = reader.format();
+    reader.seek(format.frame_at(span.start))?;
+    let peak = read_until(reader, format.frame_at(span.end), take)?;
+    let (end, file) = (format.seconds(reader.position()), reader.path().display());
+    if span.end > end + GRACE_SECONDS || (span.start >= end && strictness == Strictness::Typed) {
+        return Err(Error::Invalid(format!("{file}: the range {span} is past the end, at {}", Clock(end))));
+    }
+    // The dither on integer silence reaches one step.
+    let step = if format.encoding == audio::Encoding::Float { 0.0 } else { 0.5_f32.powi(format.encoding.bits().into()) * 2.0 };
+    ensure!(peak > step || strictness == Strictness::Labelled, "{file}: the range {span} is silent");
+    Ok(())
+}
+
+/// Hands over clips up to the frame `end`, and returns their peak.
+fn read_until(reader: &mut Reader, end: u64, take: &mut Take<'_>) -> Result<f32> {
+    let (format, mut clip, mut peak) = (reader.format(), Vec::new(), 0.0_f32);
+    let longest = CLIP_SECONDS as u64 * u64::from(format.rate);
+    while reader.read(end.saturating_sub(reader.position()).min(longest) as usize, &mut clip)? > 0 {
+        peak = clip.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
+        take(&clip, format)?;
+    }
+    Ok(peak)
+}
+
+/// The mean of the channels, each with the polarity that agrees with those before it, so that none cancels.
+fn mono(samples: &[f32], channels: usize) -> Vec<f32> {
+    let channel = |index: usize| samples.iter().skip(index).step_by(channels).map(move |sample| sample / channels as f32);
+    let mut sum: Vec<f32> = channel(0).take(samples.len() / channels).collect();
+    for index in 1..channels {
+        let sign = sum.iter().zip(channel(index)).map(|(sum, sample)| sum * sample).sum::<f32>().signum();
+        sum.iter_mut().zip(channel(index)).for_each(|(sum, sample)| *sum += sign * sample);
+    }
+    sum
+}

@@ -1,0 +1,80 @@
+//! A model's file. `docs/formats.md` describes it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use ndarray::{Dim, Dimension};
+
+use super::recording::{Packed, Recording};
+use super::{Kept, Model, ModelInfo, Profile, name};
+use crate::archive::{Archive, Contents, Kind, Load};
+use crate::audio::{Bands, RATES};
+use crate::{Error, Existing, Result, output};
+
+const KIND: Kind = Kind { name: "model", version: 1 };
+const TRAINING: &str = "training.flac";
+const HELD_OUT: &str = "held_out.flac";
+
+impl Model {
+    /// Reads and checks a model's file. The copy of the examples stays on disk until it is needed.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let (info, archive): (ModelInfo, _) = Archive::open(path, KIND, Load::Numbers)?;
+        name::check(&info.name).and(info.training.check()).map_err(|error| archive.damaged(error))?;
+        if !RATES.contains(&info.rate) || !info.misfit.is_finite() {
+            return Err(archive.damaged("its description is wrong"));
+        }
+        let bands = Bands::new(info.training.window_ms, info.rate).len();
+        let atoms = spectra(&archive, "atoms", Dim([info.training.atoms, bands]))?;
+        let spectrum = |name: &str| spectra(&archive, name, Dim([bands]));
+        let profile = Profile { mean: spectrum("mean")?, pauses: spectrum("pauses")? };
+        let kept = if archive.has(TRAINING) { Kept::InFile(path.to_owned()) } else { Kept::Nowhere };
+        Ok(Self { info, atoms, profile, kept })
+    }
+
+    /// Writes the model to a file, with the copy of its examples if it has one.
+    pub fn save(&self, path: impl AsRef<Path>, existing: Existing) -> Result<()> {
+        let mut contents = Contents::default();
+        contents.add_numbers("atoms", self.atoms.view());
+        contents.add_numbers("mean", self.profile.mean.view());
+        contents.add_numbers("pauses", self.profile.pauses.view());
+        if let Some(Packed { training, held_out }) = self.packed()?.map(Arc::unwrap_or_clone) {
+            contents.add_bytes(TRAINING, training);
+            if !held_out.is_empty() {
+                contents.add_bytes(HELD_OUT, held_out);
+            }
+        }
+        output::write(path.as_ref(), &contents.seal(KIND, &self.info)?, existing).map(drop)
+    }
+
+    /// The copy of the examples.
+    pub(crate) fn recording(&self) -> Result<Recording> {
+        let name = self.name();
+        let packed = self.packed()?.ok_or_else(|| {
+            Error::Invalid(format!(
+                "the model {name} holds no copy of its examples, which a refiner learns from; supply them with \
+                 `separate train {name} AUDIO --force`, or import a file that was exported with --with-audio"
+            ))
+        })?;
+        packed.unpack(self.info.rate).ok_or_else(|| Error::Invalid(format!("the examples in the model {name} are damaged")))
+    }
+
+    fn packed(&self) -> Result<Option<Arc<Packed>>> {
+        let path = match &self.kept {
+            Kept::Nowhere => return Ok(None),
+            Kept::InMemory(packed) => return Ok(Some(packed.clone())),
+            Kept::InFile(path) => path,
+        };
+        let (info, mut archive): (ModelInfo, _) = Archive::open(path, KIND, Load::Everything)?;
+        if info.id != self.info.id {
+            return Err(Error::malformed(path, "the model was replaced while it was in use"));
+        }
+        let held_out = if archive.has(HELD_OUT) { archive.take_bytes(HELD_OUT)? } else { Vec::new() };
+        Ok(Some(Arc::new(Packed { training: archive.take_bytes(TRAINING)?, held_out })))
+    }
+}
+
+fn spectra<D: Dimension>(archive: &Archive, name: &str, shape: D) -> Result<ndarray::Array<f32, D>> {
+    let values = archive.numbers(name, shape)?;
+    if values.iter().all(|value| *value >= 0.0) { Ok(values) } else { Err(archive.damaged(format!("{name} is negative"))) }
+}

@@ -1,0 +1,124 @@
+//! Learning a source from its examples.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Examples, Kept, Model, ModelInfo, Profile, name};
+use crate::archive::Contents;
+use crate::audio::{Bands, Stft, WINDOWS_MS, hop_size};
+use crate::error::ensure;
+use crate::nmf::{self, Dictionary, Learning, Objective};
+use crate::{Divergence, Error, Progress, Result};
+
+const MOST_ATOMS: usize = 4096;
+/// Frames are spaced more widely when their amplitudes would be more numbers than this.
+const MOST_VALUES: usize = 6 << 20;
+/// Frames that the profile and the misfit are measured on.
+const MEASURED_FRAMES: usize = 3000;
+
+/// How a dictionary is learned. The defaults suit speech, noise and instruments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Training {
+    /// The number of spectra in the dictionary, from 1 to 4,096.
+    pub atoms: usize,
+    /// The penalty on the sum of the activations, from 0 to 100.
+    pub sparsity: f32,
+    /// Updates of the dictionary, each on 768 random frames.
+    pub iterations: usize,
+    /// The length of the analysis window in milliseconds, from 8 to 512. Models used together must share it.
+    pub window_ms: f32,
+    /// The measure of misfit. Models used together must share it.
+    pub divergence: Divergence,
+    /// Seeds every random choice.
+    pub seed: u64,
+}
+
+impl Default for Training {
+    fn default() -> Self {
+        Self { atoms: 128, sparsity: 2.0, iterations: 120, window_ms: 64.0, divergence: Divergence::Kl, seed: 0 }
+    }
+}
+
+impl Training {
+    /// Fails if a setting is outside its limits.
+    pub fn check(&self) -> Result<()> {
+        let Self { atoms, sparsity, iterations, window_ms, .. } = self;
+        ensure!((1..=MOST_ATOMS).contains(atoms), "{atoms} atoms is outside the limits of 1 to {MOST_ATOMS}");
+        ensure!((0.0..=100.0).contains(sparsity), "a sparsity of {sparsity} is outside the limits of 0 to 100");
+        ensure!((1..=1_000_000).contains(iterations), "{iterations} iterations is outside the limits of 1 to 1000000");
+        let (shortest, longest) = WINDOWS_MS.into_inner();
+        ensure!(WINDOWS_MS.contains(window_ms), "a window of {window_ms} ms is outside the limits of {shortest} to {longest} ms");
+        Ok(())
+    }
+}
+
+impl Model {
+    /// Learns a source. The same examples and settings give the same model, on any number of threads.
+    pub fn train(name: &str, examples: &Examples, training: &Training, progress: Progress<'_>) -> Result<Self> {
+        name::check(name)?;
+        training.check()?;
+        let named = |error: Error| match error {
+            Error::Invalid(cause) => Error::Invalid(format!("cannot learn {name}: {cause}")),
+            other => other,
+        };
+        let recording = examples.gather(training.seed, progress).map_err(named)?;
+        let rate = recording.rate;
+        let frames = spectrogram(&recording.training, training.window_ms, rate);
+        let objective = Objective { divergence: training.divergence, sparsity: training.sparsity };
+        let learning = Learning { objective, atoms: training.atoms, batches: training.iterations, seed: training.seed };
+        let (atoms, packed) = rayon::join(|| nmf::learn(frames.view(), learning, progress), || recording.pack());
+        let (atoms, packed) = (atoms.map_err(named)?, packed?);
+
+        let measured = frames.slice(s![..;frames.nrows().div_ceil(MEASURED_FRAMES), ..]);
+        let ((profile, steadiness_db), misfit) =
+            rayon::join(|| Profile::measure(measured), || misfit(atoms.view(), objective, measured));
+        let seconds = |samples: &[i16]| samples.len() as f64 / f64::from(rate);
+        let mut learned = Contents::default();
+        learned.add_numbers("atoms", atoms.view());
+        let audio = blake3::Hasher::new().update(&packed.training).update(&packed.held_out).finalize();
+        let info = ModelInfo {
+            name: name.to_owned(),
+            id: learned.digest(&format!("{training:?} {audio}")),
+            rate,
+            training: training.clone(),
+            seconds: seconds(&recording.training),
+            held_out_seconds: seconds(&recording.held_out),
+            steadiness_db,
+            misfit,
+        };
+        Ok(Self { info, atoms, profile, kept: Kept::InMemory(Arc::new(packed)) })
+    }
+}
+
+/// The amplitude in each band of frames spread evenly over `samples`.
+fn spectrogram(samples: &[i16], window_ms: f32, rate: u32) -> Array2<f32> {
+    let (bands, hop) = (Bands::new(window_ms, rate), hop_size(window_ms, rate));
+    let step = hop.max(samples.len().div_ceil(MOST_VALUES / bands.len()));
+    let mut frames = Array2::zeros((samples.len().saturating_sub(4 * hop) / step + 1, bands.len()));
+    let (stft, power) = (Stft::new(4 * hop), vec![0.0; bands.bins()]);
+    let rows = frames.as_slice_mut().unwrap_or_default().par_chunks_mut(bands.len());
+    rows.enumerate().with_min_len(256).for_each_with((stft, power), |(stft, power), (index, row)| {
+        power.fill(0.0);
+        stft.add_power(&samples[index * step..], power);
+        bands.amplitudes(power, row);
+    });
+    frames
+}
+
+fn misfit(atoms: ArrayView2<'_, f32>, objective: Objective, frames: ArrayView2<'_, f32>) -> f32 {
+    let dictionary = Dictionary::new(atoms, objective.for_fitting());
+    let (mut fit, mut sum, mut weight) = (dictionary.room(48), 0.0, f32::MIN_POSITIVE);
+    for tile in frames.axis_chunks_iter(Axis(0), 48) {
+        dictionary.fit(tile, None, nmf::ITERATIONS, &mut fit);
+        dictionary.measure(&mut fit);
+        for row in 0..tile.nrows() {
+            sum += fit.mean(row) * fit.misfit(row);
+            weight += fit.mean(row);
+        }
+    }
+    sum / weight
+}

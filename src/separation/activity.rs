@@ -1,0 +1,89 @@
+//! Who is active when, from the power of the stems.
+
+use super::Stems;
+use super::masker::Misfit;
+use crate::audio::Format;
+use crate::knob;
+use crate::labels::{Labels, UNEXPLAINED};
+use crate::time::Span;
+
+/// Gathers a few numbers for each hop of a separation.
+pub(super) struct Meter {
+    /// Samples of all channels in a hop.
+    hop: usize,
+    hop_seconds: f64,
+    samples: usize,
+    /// The energy in each hop of each stem.
+    energies: Vec<Vec<f32>>,
+    misfits: Vec<Misfit>,
+}
+
+impl Meter {
+    pub(super) fn new(stems: usize, format: Format, hop: usize) -> Self {
+        let (energies, hop_seconds) = (vec![Vec::new(); stems], format.seconds(hop as u64));
+        Self { hop: hop * format.channels, hop_seconds, samples: 0, energies, misfits: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, stems: &Stems) {
+        for (energies, track) in self.energies.iter_mut().zip(&stems.tracks) {
+            energies.resize((self.samples + track.len()).div_ceil(self.hop), 0.0);
+            for (index, sample) in (self.samples..).zip(track) {
+                energies[index / self.hop] += sample * sample;
+            }
+        }
+        self.samples += stems.mixture.len();
+        self.misfits.extend(&stems.misfits);
+    }
+
+    /// Labels for the stems that have a name, and for times whose misfit is over `tolerated`. Time starts at `start`.
+    pub(super) fn labels(&self, names: &[Option<&str>], tolerated: f32, start: f64) -> Labels {
+        let mut labels = Labels::default();
+        let end = start + self.samples as f64 / self.hop as f64 * self.hop_seconds;
+        let mut add = |name: &str, active: Vec<bool>, gap: f64, shortest: f64| {
+            let time = |hop: usize| (start + hop as f64 * self.hop_seconds).min(end);
+            let hops = (0..active.len()).filter(|hop| active[*hop]);
+            // Each is stretched over the gap to be bridged, and the joined stretches are cut back.
+            let joined = Span::merge(hops.map(|hop| Span { start: time(hop), end: time(hop + 1) + gap }).collect());
+            let spans = joined.into_iter().map(|span| Span { end: span.end - gap, ..span });
+            spans.filter(|span| span.end - span.start >= shortest).for_each(|span| labels.add(span, name));
+        };
+        let total: Vec<f32> = (0..self.energies[0].len()).map(|hop| self.energies.iter().map(|e| e[hop]).sum()).collect();
+        let usual_total = usual(&total);
+        let around = self.smooth(&total, knob!("ASM", 0.25) as f64);
+        for (name, energies) in names.iter().zip(&self.energies) {
+            let Some(name) = name else { continue };
+            let (near, wide) = (self.smooth(energies, 0.05), self.smooth(energies, knob!("ASM", 0.25) as f64));
+            let threshold = (usual(&near).max(usual_total * 0.003) * knob!("ATH", 0.001)).max(3.0 * quiet(&near));
+            let active = |hop: usize| near[hop] > threshold && wide[hop] > knob!("ALEAK", 0.003) * around[hop];
+            add(name, (0..near.len()).map(active).collect(), knob!("AGAP", 0.15) as f64, 0.08);
+        }
+        let weights = self.smooth(&self.misfits.iter().map(|misfit| misfit.weight).collect::<Vec<_>>(), 1.5);
+        let sums = self.smooth(&self.misfits.iter().map(|misfit| misfit.weight * misfit.value).collect::<Vec<_>>(), 1.5);
+        if std::env::var("DUMP").is_ok() { eprintln!("DUMP {tolerated} {:?}", sums.iter().zip(&weights).step_by(30).map(|(s, w)| s / w).collect::<Vec<_>>()); }
+        let strange = |((sum, weight), energy): ((&f32, &f32), &f32)| *sum > tolerated * weight && *energy > 0.01 * usual_total;
+        add(UNEXPLAINED, sums.iter().zip(&weights).zip(&around).map(strange).collect(), 0.5, 1.0);
+        labels.sort();
+        labels
+    }
+
+    /// The mean over some seconds around each hop.
+    fn smooth(&self, values: &[f32], seconds: f64) -> Vec<f32> {
+        let reach = (seconds / 2.0 / self.hop_seconds) as usize;
+        let mean = |part: &[f32]| part.iter().sum::<f32>() / part.len() as f32;
+        (0..values.len()).map(|hop| mean(&values[hop.saturating_sub(reach)..values.len().min(hop + reach + 1)])).collect()
+    }
+}
+
+/// The energy of a hop in which the source is active: that above which nine tenths of the amplitude lies, roughly.
+fn usual(energies: &[f32]) -> f32 {
+    let weighted = energies.iter().map(|energy| (f64::from(energy.sqrt()), f64::from(*energy)));
+    let (weights, sum) = weighted.fold((1e-300, 0.0), |(weights, sum), (weight, energy)| (weights + weight, sum + weight * energy));
+    (sum / weights) as f32
+}
+
+/// The energy of the background under a source, if it is far enough below the source to be one.
+fn quiet(energies: &[f32]) -> f32 {
+    let mut sorted: Vec<f32> = energies.iter().copied().filter(|energy| *energy > 0.0).collect();
+    sorted.sort_by(f32::total_cmp);
+    sorted.get(sorted.len() / 10).copied().filter(|floor| *floor < 0.05 * usual(energies)).unwrap_or(0.0)
+}

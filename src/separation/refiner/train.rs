@@ -1,0 +1,182 @@
+//! The training loop.
+
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array2, s};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::backprop::Pass;
+use super::loss::Errors;
+use super::mixer::{Batch, Material, Mixer};
+use super::net::{Net, Shape, Weights, describe};
+use super::optimiser::Optimiser;
+use super::{Refiner, RefinerInfo, forecast};
+use crate::error::ensure;
+use crate::linalg::{Packed, Precision};
+use crate::model::Model;
+use crate::nmf::{self, Fit};
+use crate::random::{Random, seeded};
+use crate::separation::crew::TILE;
+use crate::separation::stack::{self, Stack};
+use crate::{Progress, Result, Step, knob};
+
+/// Steps between checkpoints, besides the one made on cancelling.
+const CHECKPOINT_STEPS: usize = 1000;
+
+/// How long a refiner trains.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Effort {
+    /// A fifth of the usual work.
+    Quick,
+    /// A minute or two on two recent cores.
+    #[default]
+    Normal,
+    /// Up to eight times the usual work, on a wider network.
+    Long,
+}
+
+impl std::fmt::Display for Effort {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// How a refiner is trained.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Refining {
+    /// How long it trains.
+    pub effort: Effort,
+    /// Steps of training, in place of the number that the effort gives.
+    pub steps: Option<usize>,
+    /// Sees no future frames, for live use.
+    pub causal: bool,
+    /// Seeds every random choice.
+    pub seed: u64,
+    /// A file in which training keeps its state when cancelled, and from which the same training resumes.
+    pub checkpoint: Option<PathBuf>,
+}
+
+impl Refining {
+    pub(super) fn total_steps(&self) -> usize {
+        self.steps.unwrap_or(match self.effort {
+            Effort::Quick => 400,
+            Effort::Normal => knob!("STEPS", 2000.0) as usize,
+            Effort::Long => 8000,
+        })
+    }
+}
+
+/// All that training must keep to go on exactly as it would have.
+pub(super) struct State {
+    pub step: usize,
+    pub weights: Weights,
+    pub optimiser: Optimiser,
+}
+
+/// A fixed share of each batch, with its own seed, so that the number of threads changes nothing.
+struct Shard<'a> {
+    mixer: Mixer<'a>,
+    amplitudes: Array2<f32>,
+    gains: Vec<f32>,
+    fit: Fit,
+    pass: Pass,
+}
+
+impl Refiner {
+    /// Trains a refiner on mixtures of the models' own examples, and measures what to expect of it.
+    pub fn train(models: &[Model], refining: &Refining, progress: Progress<'_>) -> Result<Self> {
+        let ordered = stack::in_order(models)?;
+        ensure!(models.len() > 1, "a refiner tells sources apart, so it needs two models or more");
+        let steps = refining.total_steps();
+        ensure!((1..=1_000_000).contains(&steps), "{steps} steps is outside the limits of 1 to 1000000");
+        let stack = Stack::new(&ordered, u32::MAX);
+        let shape = Shape {
+            sources: models.len(),
+            bands: stack.bands.len(),
+            atoms: stack.atoms,
+            iterations: knob!("ITS", nmf::ITERATIONS as f32) as usize,
+            width: if refining.effort == Effort::Long { 256 } else { knob!("W", 192.0) as usize },
+            dilations: std::env::var("DIL").unwrap_or("1,2,4,8".into()).split(',').map(|d| d.parse().unwrap()).collect(),
+            causal: refining.causal,
+        };
+        let mut info = RefinerInfo::new(&ordered, refining);
+        progress.report("refining", 0, steps as u64)?;
+        let material = Material::new(&ordered, &stack.bands, knob!("T", 64.0) as usize, knob!("SPREAD", 0.06), refining.seed)?;
+        let checkpoint = refining.checkpoint.as_deref();
+        let resumed = checkpoint.and_then(|path| State::open(path, &info, &shape));
+        let fresh = || State { step: 0, weights: Weights::initial(&shape, refining.seed), optimiser: Optimiser::new(&shape) };
+        let mut state = resumed.unwrap_or_else(fresh);
+        let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| state.save(path, &info, &shape));
+        descend(&mut state, &shape, &stack, &material, refining, progress, save)?;
+
+        let mut refiner = Self { info: info.clone(), shape, weights: state.weights };
+        forecast::measure(models, &ordered, &refiner, &material, &mut info)?;
+        refiner.info = info;
+        Ok(refiner)
+    }
+}
+
+fn descend(
+    state: &mut State,
+    shape: &Shape,
+    stack: &Stack,
+    material: &Material,
+    refining: &Refining,
+    progress: Progress<'_>,
+    save: impl Fn(&State) -> Result<()>,
+) -> Result<()> {
+    let (steps, count, excerpts, frames) = (refining.total_steps(), knob!("SHARDS", 4.0) as usize, knob!("EX", 6.0) as usize, knob!("T", 64.0) as usize);
+    let shard = |_| Shard {
+        mixer: Mixer::new(material),
+        amplitudes: Array2::zeros((excerpts * frames, shape.bands)),
+        gains: vec![0.0; excerpts * frames],
+        fit: stack.dictionary.room(TILE),
+        pass: Pass::new(shape, excerpts, frames, Precision::Fast),
+    };
+    let mut shards: Vec<Shard<'_>> = (0..count).map(shard).collect();
+    let mut net = Net::new(shape, &state.weights, Precision::Fast);
+    let mut transposed = vec![Packed::default(); shape.dilations.len() + 1];
+    let (mut masked, mut unmasked) = (0.0, 0.0);
+    while state.step < steps {
+        net.set(&state.weights, Precision::Fast);
+        let matrices = transposed.par_iter_mut().zip(&state.weights.matrices[1..]);
+        matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), Precision::Fast));
+        let run = |(index, shard): (usize, &mut Shard<'_>)| {
+            shard.prepare(&mut seeded(refining.seed, (state.step * count + index) as u64), stack, shape.iterations);
+            shard.pass.run(&net, &transposed)
+        };
+        let errors: Vec<Errors> = shards.par_iter_mut().enumerate().map(run).collect();
+        ensure!(errors.iter().all(|errors| errors.loss.is_finite()), "training diverged; try another --seed");
+        let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
+        state.optimiser.step(&mut state.weights, &gradients, state.step, steps);
+        state.step += 1;
+
+        masked = 0.97 * masked + errors.iter().map(|errors| errors.masked).sum::<f32>();
+        unmasked = 0.97 * unmasked + errors.iter().map(|errors| errors.unmasked).sum::<f32>();
+        let score = Some(10.0 * (unmasked / masked).log10());
+        let going = progress.send(Step { stage: "refining", done: state.step as u64, total: steps as u64, score });
+        if going.is_err() || (state.step.is_multiple_of(CHECKPOINT_STEPS) && state.step < steps) {
+            save(state)?;
+        }
+        going?;
+    }
+    Ok(())
+}
+
+impl Shard<'_> {
+    /// Draws mixtures, and puts them through the dictionaries as the separator would.
+    fn prepare(&mut self, random: &mut Random, stack: &Stack, iterations: usize) {
+        let Self { amplitudes, gains, fit, pass, .. } = self;
+        self.mixer.fill(random, &mut Batch { amplitudes, gains, targets: &mut pass.targets });
+        for (gains, start) in gains.chunks(TILE).zip((0..).step_by(TILE)) {
+            let rows = s![start..start + gains.len(), ..];
+            stack.dictionary.fit(amplitudes.slice(rows), None, iterations, fit);
+            stack.parts(fit, pass.prior.slice_mut(rows));
+            describe(amplitudes.slice(rows), gains, fit, pass.prior.slice_mut(rows), pass.features.slice_mut(rows));
+        }
+    }
+}
