@@ -169,7 +169,9 @@ impl Job {
         let (first, wanted) = (format.frame_at(self.start), self.frames(format));
         let total = input.frames().map_or(0, |frames| frames.saturating_sub(first).min(wanted));
         input.seek(separator.seek(first))?;
-        let (mut samples, mut next, mut stems, mut ready, mut done) = (Vec::new(), Vec::new(), Stems::default(), Stems::default(), 0);
+        let (mut samples, mut next, mut done) = (Vec::new(), Vec::new(), 0);
+        let (mut stems, mut ready) = (Stems::default(), Stems::default());
+        ready.clear(separator.names().len());
         let mut more = input.read(block, &mut samples)? > 0;
         while more && done < wanted {
             progress.report(stage, done, total)?;

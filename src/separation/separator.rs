@@ -34,7 +34,7 @@ pub struct Stems {
 }
 
 impl Stems {
-    fn clear(&mut self, tracks: usize) {
+    pub(super) fn clear(&mut self, tracks: usize) {
         self.tracks.resize_with(tracks, Vec::new);
         self.tracks.iter_mut().for_each(Vec::clear);
         self.mixture.clear();
