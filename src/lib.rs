@@ -10,6 +10,7 @@ mod gp;
 mod input;
 mod labels;
 mod linalg;
+mod memory;
 mod model;
 mod nmf;
 mod output;

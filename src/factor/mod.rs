@@ -1,1 +1,98 @@
-//! Non-negative factorization of any matrix.
+//! Non-negative factorization of any matrix, X ≈ DH, with or without Gaussian-process priors.
+//!
+//! X has a feature in each row and a sample in each column. D holds K patterns as columns, and H says how much of
+//! each is in each sample. With no kernel or link in [`Settings`] this is plain NMF. With one, each component is a
+//! Gaussian process passed through a link that makes it positive (Schmidt and Laurberg 2008).
+//!
+//! ```
+//! use separate::Progress;
+//! use separate::factor::{Data, Example, Rank, Settings, factor};
+//!
+//! // Two smooth components under heavy noise.
+//! let toy = Example::Toy.generate(0);
+//! let data = Data::matrix(toy.x.clone())?;
+//!
+//! let mut settings = Settings::new(Rank::Fixed(2));
+//! let plain = factor(&data, &settings, Progress::NONE)?;
+//!
+//! settings.rows.kernel = Some("rbf:7".parse()?);
+//! settings.columns.kernel = Some("rbf:7".parse()?);
+//! let smooth = factor(&data, &settings, Progress::NONE)?;
+//!
+//! assert!(toy.error(&smooth) < 0.5 * toy.error(&plain));
+//! # Ok::<(), separate::Error>(())
+//! ```
+
+mod check;
+mod choice;
+mod data;
+mod example;
+mod fit;
+mod holdout;
+mod intervals;
+mod kernel;
+mod plain;
+mod prior;
+mod process;
+mod search;
+mod settings;
+
+pub use choice::{Choice, Criterion, Trial};
+pub use data::{Data, Weight};
+pub use example::{Example, Generated};
+pub use fit::{Fit, FittedPrior, Surveyed};
+pub use intervals::{Band, Posterior};
+pub use kernel::{Kernel, Length, Link};
+pub use prior::{Grid, Mirror, Prior};
+pub use settings::{Rank, Settings, Start};
+
+pub use crate::nmf::solve::Consensus;
+use crate::{Progress, Result};
+
+/// Factors `data`. The same arguments give the same result on one machine, whatever the number of threads.
+///
+/// # Errors
+/// If the settings contradict each other or the data, if the job cannot fit in memory, or if `progress` cancels.
+pub fn factor(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
+    check::check(data, settings)?;
+    // From inside the thread pool, a small parallel step costs no more than a call.
+    rayon::scope(|_| {
+        let mut fit = match settings.rank {
+            Rank::Survey(least, most) => survey(data, settings, least..=most, progress)?,
+            _ => fit_once(data, settings, progress)?,
+        };
+        fit.add_warnings(data, settings);
+        Ok(fit)
+    })
+}
+
+fn fit_once(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
+    match data.as_matrix().filter(|_| !settings.has_priors()) {
+        Some(matrix) => plain::fit(matrix, settings, progress),
+        None => process::fit(data, settings, progress),
+    }
+}
+
+/// Fits each rank, and keeps the highest whose clusters are as stable as any.
+fn survey(
+    data: &Data,
+    settings: &Settings,
+    ranks: std::ops::RangeInclusive<usize>,
+    progress: Progress<'_>,
+) -> Result<Fit> {
+    /// Cophenetic coefficients this close count as equal.
+    const TIE: f64 = 0.01;
+    let (mut surveyed, mut kept, mut best) = (Vec::new(), None, f64::MIN);
+    for rank in ranks {
+        let settings = Settings { rank: Rank::Fixed(rank), restarts: Some(settings.restarts()), ..settings.clone() };
+        let fit = fit_once(data, &settings, progress)?;
+        let cophenetic = fit.consensus.as_ref().map_or(1.0, |consensus| consensus.cophenetic);
+        surveyed.push(Surveyed { rank, misfit: fit.misfit, cophenetic, consensus: fit.consensus.clone() });
+        best = best.max(cophenetic);
+        if cophenetic >= best - TIE {
+            kept = Some(fit);
+        }
+    }
+    let fit = kept.ok_or_else(|| crate::Error::Invalid("the survey has no ranks".into()))?;
+    Ok(Fit { survey: surveyed, ..fit })
+}

@@ -1,1 +1,36 @@
-//! Gaussian-process priors for the factors.
+//! Non-negative factorization with Gaussian-process priors, after Schmidt and Laurberg (2008).
+//!
+//! X ≈ DH, where X is M × N, D is M × K and H is K × N. Each component of each factor is a Gaussian process G
+//! passed through a [`Link`] that makes it positive. G is written as Lz, where the [`Root`] L satisfies LL' = kernel,
+//! so that the *latent* vector z is standard normal, has no constraints, and no kernel is ever inverted:
+//!
+//! ```text
+//! z ── Root ──▶ G ── Link ──▶ D, H ── Operator ──▶ prediction ── Likelihood ──▶ misfit
+//!
+//! J(z) = misfit / dispersion + |z|² / 2
+//! ```
+//!
+//! The *dispersion* is the noise's variance where the prediction is 1. Each stage is a trait with its own adjoint.
+
+mod diagnose;
+mod kernel;
+mod likelihood;
+mod link;
+mod metric;
+mod operator;
+mod optimise;
+mod posterior;
+mod root;
+mod sample;
+
+pub(crate) use diagnose::{Mixing, mixing};
+pub(crate) use kernel::{Covariance, Geometry};
+pub(crate) use likelihood::{Likelihood, likelihood, pointwise_loss};
+pub(crate) use link::{Exponential, HalfNormal, Link, Weibull};
+pub(crate) use operator::{Bilinear, Identity, Operator, Term, Weighted};
+pub(crate) use optimise::{Descent, Mode};
+pub(crate) use posterior::{Posterior, Side};
+pub(crate) use root::Root;
+pub(crate) use sample::{Chain, Sampler};
+
+use crate::nmf::solve::Pair;

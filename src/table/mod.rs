@@ -1,1 +1,146 @@
-//! Matrices in CSV, TSV and NPY files.
+//! Matrices in CSV, TSV and NPY files, with the names of their rows and columns.
+//!
+//! ```
+//! use separate::table::{Reading, Table};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("genes.csv");
+//! std::fs::write(&path, "gene;before;after\nBRCA1;1,5;2\nTP53;;4\n")?;
+//! let table = Table::read(&path, &Reading::default())?;
+//! assert_eq!(table.values[[0, 0]], 1.5);
+//! assert!(table.values[[1, 0]].is_nan());
+//! assert_eq!(table.names.columns, ["before", "after"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cell;
+mod layout;
+mod npy;
+mod records;
+#[cfg(test)]
+mod tests;
+mod text;
+mod write;
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use ndarray::Array2;
+pub(crate) use write::draft;
+
+use crate::{Error, Result};
+
+/// A matrix, and what its file says beside the numbers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Table {
+    /// The numbers. NaN marks a missing one.
+    pub values: Array2<f64>,
+    /// The names of the rows and columns.
+    pub names: Names,
+    /// What was skipped or had to be guessed, in words for the user.
+    pub notices: Vec<String>,
+}
+
+/// The labels around a matrix. A list is empty when there are none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Names {
+    /// One for each row.
+    pub rows: Vec<String>,
+    /// One for each column.
+    pub columns: Vec<String>,
+    /// The heading of the row names.
+    pub corner: String,
+}
+
+/// What a text file leaves open. Each `None` is worked out from the file.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Reading {
+    /// Whether the first row holds names.
+    pub header: Option<bool>,
+    /// Whether the first column holds names.
+    pub row_names: Option<bool>,
+    /// Whether one and a half is written `1,5`.
+    pub decimal_comma: Option<bool>,
+}
+
+/// A kind of file, written as its extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Text with commas between the cells.
+    Csv,
+    /// Text with tabs between the cells.
+    Tsv,
+    /// NumPy's array file, which has no names.
+    Npy,
+}
+
+impl Table {
+    /// Reads an NPY file if the name ends in `.npy`, and otherwise text with commas, semicolons, tabs, bars or
+    /// spaces between its cells.
+    pub fn read(path: &Path, reading: &Reading) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match extension.as_str() {
+            "npy" => npy::read(path).map(Self::unnamed),
+            "npz" | "mat" | "xls" | "xlsx" | "ods" | "gz" | "zip" | "h5" | "h5ad" | "parquet" | "mtx" => Err(
+                Error::unsupported(path, format!("cannot read .{extension} files; save the matrix as CSV, TSV or NPY")),
+            ),
+            _ => text::read(path, reading),
+        }
+    }
+
+    /// A table of numbers alone.
+    pub fn unnamed(values: Array2<f64>) -> Self {
+        Self { values, names: Names::default(), notices: Vec::new() }
+    }
+
+    /// The table with its rows as columns.
+    #[must_use]
+    pub fn transposed(self) -> Self {
+        Self { values: self.values.reversed_axes(), names: self.names.transposed(), ..self }
+    }
+}
+
+impl Names {
+    pub(crate) fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, corner: String::new() }
+    }
+}
+
+impl Format {
+    /// The format that a file's name says, or CSV.
+    pub fn of(path: &Path) -> Self {
+        path.extension().and_then(|extension| extension.to_str()?.parse().ok()).unwrap_or(Self::Csv)
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Csv => "csv",
+            Self::Tsv => "tsv",
+            Self::Npy => "npy",
+        })
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        [Self::Csv, Self::Tsv, Self::Npy]
+            .into_iter()
+            .find(|format| format.to_string().eq_ignore_ascii_case(text))
+            .ok_or_else(|| Error::Invalid(format!("{text:?} is not csv, tsv or npy")))
+    }
+}
+
+/// Refuses a matrix too large to be held, and then worked on.
+fn check_size(path: &Path, rows: u64, columns: u64) -> Result<()> {
+    crate::memory::room_for(16.0 * rows as f64 * columns as f64, || format!("a {rows} × {columns} matrix"))
+        .map_err(|cause| Error::unsupported(path, cause))
+}

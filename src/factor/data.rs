@@ -1,0 +1,148 @@
+//! What was observed, and how.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::Result;
+use crate::error::ensure;
+use crate::gp::{Bilinear, Identity, Operator, Term, Weighted};
+use crate::nmf::solve::Pair;
+
+/// Sizes beyond this, or all under its reciprocal, would leave the range of the arithmetic once squared twice.
+const LARGEST: f64 = 1e50;
+
+/// Noisy observations of DH: its entries, or linear combinations of them. NaN marks a missing value.
+pub struct Data {
+    /// In row-major order.
+    values: Array2<f64>,
+    operator: Box<dyn Operator>,
+    /// Whether the operator has a negative coefficient.
+    signed: bool,
+}
+
+/// The part of one entry of DH in one observation. All three indices count from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Weight {
+    /// Which observation, in row-major order.
+    pub observation: usize,
+    /// The entry's row.
+    pub row: usize,
+    /// The entry's column.
+    pub column: usize,
+    /// What the entry is multiplied by.
+    pub weight: f64,
+}
+
+impl Data {
+    /// The entries themselves: a feature in each row, and a sample in each column.
+    pub fn matrix(values: Array2<f64>) -> Result<Self> {
+        let operator = Box::new(Identity(values.dim().into()));
+        Self::new(values, operator, false)
+    }
+
+    /// The entries of `left · DH · right'`, such as a blurred or decimated image. `None` is the identity.
+    pub fn bilinear(values: Array2<f64>, left: Option<Array2<f64>>, right: Option<Array2<f64>>) -> Result<Self> {
+        let (matrices, observed) = ([left, right], Identity(values.dim().into()));
+        for (side, (name, axis)) in [("left", "rows"), ("right", "columns")].into_iter().enumerate() {
+            let Some(matrix) = &matrices[side] else { continue };
+            let (found, wanted) = (matrix.nrows(), observed.0[side]);
+            ensure!(found == wanted, "the {name} matrix has {found} rows, but the data have {wanted} {axis}");
+            ensure!(matrix.iter().all(|value| value.abs() < LARGEST), "the {name} matrix has a missing or huge value");
+            ensure!(matrix.iter().any(|&value| value != 0.0), "the {name} matrix is all zero");
+        }
+        let signed = matrices.iter().flatten().flatten().any(|&value| value < 0.0);
+        Self::new(values, Box::new(Bilinear { matrices, observed }), signed)
+    }
+
+    /// Weighted sums of a few entries each, where DH has this `shape`.
+    pub fn weighted(values: Array2<f64>, shape: [usize; 2], weights: &[Weight]) -> Result<Self> {
+        let (observations, [rows, columns]) = (values.len(), shape);
+        ensure!(
+            rows.max(columns).max(observations) <= u32::MAX as usize,
+            "a list of weights cannot index past 4,294,967,295"
+        );
+        let mut weighted = vec![false; observations];
+        for &Weight { observation, row, column, weight } in weights {
+            ensure!(
+                observation < observations,
+                "a weight is for observation {observation}, but they count from 0 and there are {observations}"
+            );
+            ensure!(
+                row < rows && column < columns,
+                "a weight is for entry [{row}, {column}], outside a {rows} × {columns} matrix"
+            );
+            ensure!(weight.abs() < LARGEST, "a weight of observation {observation} is missing or huge");
+            weighted[observation] |= weight != 0.0;
+        }
+        let bare = values.iter().zip(weighted).position(|(value, weighted)| !weighted && !value.is_nan());
+        ensure!(bare.is_none(), "observation {} has no weight; observations count from 0", bare.unwrap_or(0));
+        let term = |w: &Weight| Term {
+            observation: w.observation as u32,
+            row: w.row as u32,
+            column: w.column as u32,
+            weight: w.weight,
+        };
+        let operator = Weighted { shape, observations, terms: weights.iter().map(term).collect() };
+        Self::new(values, Box::new(operator), weights.iter().any(|w| w.weight < 0.0))
+    }
+
+    fn new(values: Array2<f64>, operator: Box<dyn Operator>, signed: bool) -> Result<Self> {
+        let largest = values.fold(f64::NAN, |most, value| most.max(value.abs()));
+        ensure!(!largest.is_nan(), "the data hold no values");
+        ensure!(largest > 0.0, "the data are all zero");
+        ensure!(
+            (LARGEST.recip()..LARGEST).contains(&largest),
+            "the data reach {largest:e}; rescale them to between 1e-50 and 1e50"
+        );
+        let values = if values.is_standard_layout() { values } else { values.as_standard_layout().into_owned() };
+        Ok(Self { values, operator, signed })
+    }
+
+    /// The observations.
+    pub fn values(&self) -> ArrayView2<'_, f64> {
+        self.values.view()
+    }
+
+    /// The rows and columns of DH.
+    pub fn shape(&self) -> [usize; 2] {
+        self.operator.shape()
+    }
+
+    /// The observations, if they are the entries of DH.
+    pub(crate) fn as_matrix(&self) -> Option<ArrayView2<'_, f64>> {
+        self.operator.as_matrix(self.flat())
+    }
+
+    pub(crate) fn missing(&self) -> usize {
+        self.values.iter().filter(|value| value.is_nan()).count()
+    }
+
+    /// What these factors would make of the observations.
+    pub(crate) fn predict(&self, factors: &Pair) -> Array2<f64> {
+        Array2::from_shape_vec(self.values.dim(), self.operator.apply(factors)).expect("a prediction for each value")
+    }
+
+    pub(super) fn flat(&self) -> &[f64] {
+        self.values.as_slice().expect("row-major")
+    }
+
+    pub(super) fn operator(&self) -> &dyn Operator {
+        &*self.operator
+    }
+
+    pub(super) fn is_signed(&self) -> bool {
+        self.signed
+    }
+
+    /// The constant DH that fits best, kept above its own standard error: the mean, for a plain matrix.
+    pub(super) fn level(&self) -> f64 {
+        let ones = self.shape().map(|points| Array2::ones((1, points)));
+        let observed = |response: Vec<f64>| response.into_iter().zip(self.flat()).filter(|(_, value)| !value.is_nan());
+        let sum = |[along, gain, energy, count]: [f64; 4], (response, value): (f64, &f64)| {
+            [along + response * value, gain + response * response, energy + value * value, count + 1.0]
+        };
+        let [along, gain, energy, count] = observed(self.operator.apply(&ones)).fold([0.0; 4], sum);
+        let power: f64 = observed(self.operator.squared().apply(&ones)).map(|(power, _)| power).sum();
+        // Differences do not see a constant, and only tell the size of what varies.
+        if gain < 1e-3 * power { (energy / power).sqrt() } else { (along / gain).max((energy / count / gain).sqrt()) }
+    }
+}

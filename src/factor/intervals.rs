@@ -1,0 +1,220 @@
+//! From draws to means, intervals and diagnostics.
+
+use ndarray::{Array1, Array2, Axis, s};
+use rand::RngExt;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::fit::rescale;
+use crate::gp::{Chain, Mixing, mixing};
+use crate::linalg::dense::product;
+use crate::nmf::solve::{Pair, best_match};
+use crate::random::seeded;
+use crate::{Progress, Result};
+
+/// Diagnostics watch this many entries of DH, and as many of the factors.
+const WATCHED: usize = 200;
+/// Chains disagree above this R-hat.
+const MOST_R_HAT: f64 = 1.1;
+/// Columns of DH that are formed at once.
+const BLOCK: usize = 256;
+
+/// What the draws from the posterior say.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Posterior {
+    /// DH.
+    #[serde(skip)]
+    pub product: Band,
+    /// D, with each draw's components put in the fit's order and scaled to the fit's sums.
+    #[serde(skip)]
+    pub d: Band,
+    /// H, to match.
+    #[serde(skip)]
+    pub h: Band,
+    /// The noise's standard deviation: the lower end, the mean, and the upper end.
+    pub noise: [f64; 3],
+    /// The number of draws, over all chains.
+    pub samples: usize,
+    /// The number of chains.
+    pub chains: usize,
+    /// The mean probability of accepting a move.
+    pub acceptance: f64,
+    /// The mean step that the chains adapted to.
+    pub step: f64,
+    /// The worst split R-hat of the noise and of 200 entries of DH. Near 1 when the chains agree.
+    pub r_hat: f64,
+    /// The least effective sample size among those.
+    pub effective_samples: f64,
+    /// The worst split R-hat of 200 entries of the aligned factors.
+    pub factor_r_hat: f64,
+    /// The least effective sample size among those.
+    pub factor_effective_samples: f64,
+}
+
+/// The posterior mean and the central 90% interval of each entry of a matrix.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Band {
+    /// The 5% quantile.
+    pub lower: Array2<f64>,
+    /// The mean.
+    pub mean: Array2<f64>,
+    /// The 95% quantile.
+    pub upper: Array2<f64>,
+}
+
+impl Band {
+    /// `row` gives the lower end, mean and upper end of each entry of a row.
+    fn by_rows((rows, columns): (usize, usize), row: impl Fn(usize) -> Result<Vec<[f64; 3]>> + Sync) -> Result<Self> {
+        let [mut lower, mut mean, mut upper] = [(); 3].map(|()| Array2::zeros((rows, columns)));
+        let lines: Vec<_> = lower.outer_iter_mut().zip(mean.outer_iter_mut()).zip(upper.outer_iter_mut()).collect();
+        lines.into_par_iter().enumerate().try_for_each(|(index, ((mut lower, mut mean), mut upper))| {
+            row(index)?.into_iter().enumerate().for_each(|(at, found)| [lower[at], mean[at], upper[at]] = found);
+            Ok(())
+        })?;
+        Ok(Self { lower, mean, upper })
+    }
+
+    fn transposed(self) -> Self {
+        Self { lower: self.lower.reversed_axes(), mean: self.mean.reversed_axes(), upper: self.upper.reversed_axes() }
+    }
+}
+
+impl Posterior {
+    pub(super) fn warning(&self) -> Option<String> {
+        let (what, r_hat) = [("the product", self.r_hat), ("the factors", self.factor_r_hat)]
+            .into_iter()
+            .find(|found| found.1 > MOST_R_HAT)?;
+        Some(format!(
+            "the chains disagree about {what} (R-hat {r_hat:.2}), so those intervals may be too narrow; draw more samples"
+        ))
+    }
+}
+
+/// Summarises chains of equal length. `reference` is the fit that their components are matched to.
+pub(super) fn summarise(mut chains: Vec<Chain>, reference: &Pair, progress: Progress<'_>) -> Result<Posterior> {
+    chains.iter_mut().for_each(|chain| chain.factors.par_iter_mut().for_each(|draw| align(draw, reference)));
+    let draws: Vec<&Pair> = chains.iter().flat_map(|chain| &chain.factors).collect();
+    let mut noises: Vec<f64> =
+        chains.iter().flat_map(|chain| &chain.dispersions).map(|variance| variance.sqrt()).collect();
+    let (rank, [rows, columns]) = (reference[0].nrows(), reference.each_ref().map(Array2::ncols));
+
+    let mut random = seeded(0, 0);
+    let (mut of_product, mut of_factors) = (vec![noises.clone()], Vec::new());
+    for side in (0..WATCHED).map(|index| index % 2) {
+        let (k, at) = (random.random_range(0..rank), [random.random_range(0..rows), random.random_range(0..columns)]);
+        of_product.push(draws.iter().map(|[d, h]| d.column(at[0]).dot(&h.column(at[1]))).collect());
+        of_factors.push(draws.iter().map(|draw| draw[side][[k, at[side]]]).collect());
+    }
+    let [product_mixing, factor_mixing] = [of_product, of_factors].map(|watched| worst(watched, chains.len()));
+
+    let factor = |side: usize| {
+        let entry = |k, point| interval(&mut draws.iter().map(|draw| draw[side][[k, point]]).collect::<Vec<f64>>());
+        Band::by_rows(reference[side].dim(), |k| {
+            Ok((0..reference[side].ncols()).map(|point| entry(k, point)).collect())
+        })
+    };
+    let done = std::sync::atomic::AtomicU64::new(0);
+    let row_of_product = |row: usize| {
+        progress.report("finding intervals", done.fetch_add(1, std::sync::atomic::Ordering::Relaxed), rows as u64)?;
+        Ok((0..columns)
+            .step_by(BLOCK)
+            .flat_map(|first| block_of_product(&draws, row, first..columns.min(first + BLOCK)))
+            .collect())
+    };
+    let mean = |of: fn(&Chain) -> f64| chains.iter().map(of).sum::<f64>() / chains.len() as f64;
+    Ok(Posterior {
+        product: Band::by_rows((rows, columns), row_of_product)?,
+        d: factor(0)?.transposed(),
+        h: factor(1)?,
+        noise: interval(&mut noises),
+        samples: draws.len(),
+        chains: chains.len(),
+        acceptance: mean(|chain| chain.acceptance),
+        step: mean(|chain| chain.step),
+        r_hat: product_mixing.r_hat,
+        effective_samples: product_mixing.effective,
+        factor_r_hat: factor_mixing.r_hat,
+        factor_effective_samples: factor_mixing.effective,
+    })
+}
+
+fn block_of_product(draws: &[&Pair], row: usize, columns: std::ops::Range<usize>) -> Vec<[f64; 3]> {
+    let mut entries = Array2::zeros((draws.len(), columns.len()));
+    for (mut entries, [d, h]) in entries.outer_iter_mut().zip(draws) {
+        d.column(row)
+            .iter()
+            .zip(h.outer_iter())
+            .for_each(|(&weight, h)| entries.scaled_add(weight, &h.slice(s![columns.clone()])));
+    }
+    entries.columns().into_iter().map(|entry| interval(&mut entry.to_vec())).collect()
+}
+
+/// Undoes the two changes that leave DH as it is: the order of the components, and their scale.
+fn align(draw: &mut Pair, reference: &Pair) {
+    let directions = |factor: &Array2<f64>| {
+        factor / &(factor.pow2().sum_axis(Axis(1)).sqrt() + f64::MIN_POSITIVE).insert_axis(Axis(1))
+    };
+    let [d, h] = [0, 1].map(|side| product(directions(&reference[side]).view(), directions(&draw[side]).t()));
+    let order = best_match(&(d * h));
+    *draw = draw.each_ref().map(|factor| factor.select(Axis(0), &order).as_standard_layout().into_owned());
+    let scales: Array1<f64> = reference[0].sum_axis(Axis(1)) / draw[0].sum_axis(Axis(1));
+    rescale(draw, 0, &scales);
+}
+
+/// The 5% quantile, the mean and the 95% quantile. A further draw falls between the two with probability 0.9.
+fn interval(values: &mut [f64]) -> [f64; 3] {
+    let (count, mean) = (values.len(), values.iter().sum::<f64>() / values.len() as f64);
+    let [lower, upper] = [0.05, 0.95].map(|share: f64| {
+        let place = (share * (count + 1) as f64 - 1.0).clamp(0.0, (count - 1) as f64);
+        let (_, &mut below, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+        below + place.fract() * (above.iter().copied().reduce(f64::min).unwrap_or(below) - below)
+    });
+    [lower, mean, upper]
+}
+
+/// The worst diagnostics among quantities whose draws run chain after chain.
+fn worst(watched: Vec<Vec<f64>>, chains: usize) -> Mixing {
+    let best = Mixing { r_hat: 1.0, effective: watched[0].len() as f64 };
+    let each = watched
+        .iter()
+        .filter_map(|draws| mixing(ndarray::aview1(draws).into_shape_with_order((chains, draws.len() / chains)).ok()?));
+    each.fold(best, |worst, next| Mixing {
+        r_hat: worst.r_hat.max(next.r_hat),
+        effective: worst.effective.min(next.effective),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::dense::tests::{distance, noise};
+
+    fn chain(draw: impl Fn(u64) -> Pair) -> Chain {
+        Chain { factors: (0..50).map(draw).collect(), dispersions: vec![1.0; 50], acceptance: 0.8, step: 0.1 }
+    }
+
+    #[test]
+    fn swapped_and_rescaled_components_are_aligned_but_a_chain_elsewhere_is_reported() {
+        let truth = [noise((3, 20), 1).abs(), noise((3, 30), 2).abs()];
+        let near = |seed| truth.each_ref().map(|factor| factor * (noise(factor.dim(), seed) * 0.01 + 1.0));
+        let swapped = |seed: u64| {
+            let [d, h] = near(seed + 50).map(|factor| factor.select(Axis(0), &[2, 0, 1]));
+            [d * 4.0, h / 4.0]
+        };
+        let agreed = summarise(vec![chain(near), chain(swapped)], &truth, Progress::NONE).unwrap();
+        assert!(
+            distance(&agreed.h.mean, &truth[1]) < 0.02 && distance(&agreed.d.upper.t().to_owned(), &truth[0]) < 0.1
+        );
+        assert_eq!(agreed.warning(), None);
+        let elsewhere = chain(|seed| near(seed).map(|factor| factor + 0.1));
+        assert!(summarise(vec![chain(near), elsewhere], &truth, Progress::NONE).unwrap().warning().is_some());
+    }
+
+    #[test]
+    fn an_interval_leaves_a_twentieth_on_each_side() {
+        let [lower, mean, upper] = interval(&mut (1..100).rev().map(f64::from).collect::<Vec<f64>>());
+        assert!((lower - 5.0).abs() < 1e-9 && mean == 50.0 && (upper - 95.0).abs() < 1e-9);
+    }
+}

@@ -1,0 +1,137 @@
+//! The fit with Gaussian-process priors: from settings to a posterior, and from starts to its mode.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ndarray::{Array1, ArrayView2};
+use rayon::prelude::*;
+
+use super::fit::{best_of, largest_first, peaking_at_one};
+use super::{Data, Fit, FittedPrior, Link, Settings, Start, intervals, search};
+use crate::gp::{Descent, Geometry, Mode, Posterior, Sampler, Side, likelihood};
+use crate::nmf::solve::{Pair, Plan, Problem, Tick, labels};
+use crate::random::seeded;
+use crate::{Divergence, Progress, Result};
+
+/// Iterations after which only the best of several starts goes on.
+const HEAT: usize = 60;
+/// How closely a start follows given factors: those of plain NMF carry noise, and those of a mode do not.
+const RIDGE_FOR_PLAIN: f64 = 0.1;
+const RIDGE_FOR_MODE: f64 = 1e-3;
+
+/// A value for everything that can be `auto`.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Candidate {
+    pub rank: usize,
+    pub lengths: [Vec<f64>; 2],
+    pub links: [Link; 2],
+}
+
+/// What all candidates share.
+pub(super) struct Model<'a> {
+    pub data: &'a Data,
+    pub settings: &'a Settings,
+    pub geometries: [Geometry; 2],
+    level: f64,
+}
+
+pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
+    let [rows, columns] = data.shape();
+    let geometries = [settings.rows.geometry(rows, "row")?, settings.columns.geometry(columns, "column")?];
+    let model = Model { data, settings, geometries, level: data.level() };
+    let found = search::run(&model, progress)?;
+    let likelihood = likelihood(settings.loss, data.operator(), data.flat());
+    let posterior = Posterior { sides: model.sides(&found.best)?, rank: found.best.rank, likelihood: &*likelihood };
+
+    let (restarts, done) = (settings.restarts(), AtomicU64::new(0));
+    let tick = |iteration: usize| match restarts {
+        1 => progress.report("fitting", iteration as u64, 0),
+        _ => {
+            progress.report(&format!("fitting rank {}", posterior.rank), done.load(Ordering::Relaxed), restarts as u64)
+        }
+    };
+    let descent = model.descent(settings.iterations, settings.tolerance);
+    let (mode, runs) = best_of(restarts, |restart| {
+        let mut starts = vec![posterior.random_start(&mut seeded(settings.seed, restart as u64))];
+        if restart == 0 && settings.start == Start::Nndsvd {
+            starts.extend(model.plain_start(&posterior, data.flat(), &tick)?);
+            starts.extend(found.factors.iter().map(|factors| start_from_mode(&posterior, factors)));
+        }
+        let mode = race(&posterior, starts, &descent, &tick)?;
+        done.fetch_add(1, Ordering::Relaxed);
+        Ok((mode.objective(), labels(&posterior.factors(mode.latent.view())), mode))
+    })?;
+
+    let factors = largest_first(peaking_at_one(posterior.factors(mode.latent.view())));
+    let mut fit = Fit::new(factors, settings.loss, mode.history.clone(), &runs)?;
+    (fit.misfit, fit.noise, fit.converged) = (mode.misfit, mode.dispersion.sqrt(), mode.converged);
+    [fit.rows, fit.columns] = [0, 1].map(|side| {
+        let kernel = settings.priors()[side].kernel().with_lengths(&found.best.lengths[side]).to_string();
+        Some(FittedPrior { kernel, link: found.best.links[side].to_string(), scale: posterior.sides[side].mean })
+    });
+    fit.choices = found.choices;
+    if settings.samples > 0 {
+        let Settings { chains, samples, seed, .. } = *settings;
+        let sampler =
+            Sampler { chains, draws: samples.div_ceil(chains), noise_unknown: settings.noise.is_none(), seed };
+        let summary = intervals::summarise(sampler.run(&posterior, &mode, progress)?, &fit.factors(), progress)?;
+        fit.warnings.extend(summary.warning());
+        fit.posterior = Some(summary);
+    }
+    Ok(fit)
+}
+
+impl Model<'_> {
+    pub fn sides(&self, candidate: &Candidate) -> Result<[Side; 2]> {
+        let per_component = self.level / candidate.rank as f64;
+        let side = |side: usize| -> Result<Side> {
+            let (this, other) = (self.settings.priors()[side], self.settings.priors()[1 - side]);
+            let mean = this.scale.or(other.scale.map(|scale| per_component / scale)).unwrap_or(per_component.sqrt());
+            let root = self.geometries[side].root(this.kernel().parts().0, &candidate.lengths[side])?;
+            Ok(Side { root, link: candidate.links[side].function(), mean })
+        };
+        let (rows, columns) = rayon::join(|| side(0), || side(1));
+        Ok([rows?, columns?])
+    }
+
+    pub fn descent(&self, iterations: usize, tolerance: f64) -> Descent {
+        Descent { dispersion: self.settings.noise.map(|noise| noise * noise), iterations, tolerance }
+    }
+
+    /// A start near plain NMF of `values`, if they form a matrix. It suits clean data, as a random one suits noisy.
+    pub fn plain_start(
+        &self,
+        posterior: &Posterior<'_>,
+        values: &[f64],
+        tick: Tick<'_>,
+    ) -> Result<Option<Array1<f64>>> {
+        let Some(matrix) = self.data.operator().as_matrix(values) else { return Ok(None) };
+        let factors = rough_factors(matrix, self.settings.loss, posterior.rank, tick)?;
+        Ok(Some(posterior.start_near(&factors, RIDGE_FOR_PLAIN)))
+    }
+}
+
+fn rough_factors(matrix: ArrayView2<'_, f64>, loss: Divergence, rank: usize, tick: Tick<'_>) -> Result<Pair> {
+    let problem = Problem::new(matrix, loss);
+    Ok(match problem.has_gaps() {
+        true => problem.cautious_fit(rank, tick)?.1.factors,
+        false => problem.solve(&problem.singular_start(rank), &Plan::ROUGH, tick)?.factors,
+    })
+}
+
+/// A start near the factors that another candidate of the same rank ended with.
+pub(super) fn start_from_mode(posterior: &Posterior<'_>, factors: &Pair) -> Array1<f64> {
+    posterior.start_near(factors, RIDGE_FOR_MODE)
+}
+
+/// Descends a little from each start, and then to the end from the one that is ahead.
+pub(super) fn race(
+    posterior: &Posterior<'_>,
+    starts: Vec<Array1<f64>>,
+    descent: &Descent,
+    tick: Tick<'_>,
+) -> Result<Mode> {
+    let heat = Descent { iterations: descent.iterations.min(HEAT), ..*descent };
+    let modes = starts.into_par_iter().map(|start| heat.run(posterior, start, tick)).collect::<Result<Vec<_>>>()?;
+    let ahead = modes.into_iter().min_by(|a, b| a.objective().total_cmp(&b.objective())).expect("at least one start");
+    descent.resume(posterior, ahead, tick)
+}

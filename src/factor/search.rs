@@ -1,0 +1,251 @@
+//! Learning the rank, the lengths and the links, one at a time, until none changes.
+//!
+//! The objective that a fit minimises cannot compare them, since it always favours the freest model. Small problems
+//! are scored by the Laplace evidence, and others on held-out values.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::choice::climb_ranks;
+use super::holdout::Holdout;
+use super::process::{Candidate, Model, race, start_from_mode};
+use super::{Choice, Criterion, Length, Link, Rank, plain};
+use crate::gp::{Mode, Posterior, likelihood};
+use crate::nmf::solve::Pair;
+use crate::random::seeded;
+use crate::{Progress, Result};
+
+/// The evidence takes a determinant, so it is used while the factors have at most this many entries.
+const MOST_FOR_EVIDENCE: usize = 2400;
+const MOST_ROUNDS: usize = 3;
+const ITERATIONS: usize = 400;
+const TOLERANCE: f64 = 2e-6;
+/// Lengths and shapes lie on a ladder with this many rungs to a doubling.
+const RUNGS: f64 = 4.0;
+
+/// What a search ends with.
+pub(super) struct Found {
+    pub best: Candidate,
+    /// The factors that the best candidate was scored with, if anything was scored.
+    pub factors: Option<Pair>,
+    pub choices: Vec<Choice>,
+}
+
+pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
+    let (settings, points) = (model.settings, model.data.shape().iter().sum::<usize>());
+    let pruned = model.data.as_matrix().filter(|&matrix| plain::prunes(matrix, settings));
+    let (rank, choices) = match (settings.rank, pruned) {
+        (Rank::Fixed(rank), _) => (Some(rank), Vec::new()),
+        (_, Some(matrix)) => plain::prune(matrix, settings, progress).map(|found| (Some(found.0), vec![found.1]))?,
+        _ => (None, Vec::new()),
+    };
+    let lengths = [0, 1].map(|side| {
+        let spans = model.geometries[side].spans().into_iter().enumerate();
+        let first = |(axis, span)| match settings.priors()[side].length(axis) {
+            Length::Fixed(length) => length,
+            Length::Auto => Ladder::of_lengths(span).at(0),
+        };
+        spans.map(first).collect()
+    });
+    let links = settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or_default());
+    let best = Candidate { rank: rank.unwrap_or(1), lengths, links };
+    let (most_rank, affordable) = (settings.largest_rank(model.data.shape()), MOST_FOR_EVIDENCE / points);
+    let search = |criterion, most_rank| {
+        let (best, choices, tried, fits) = (best.clone(), choices.clone(), Vec::new(), AtomicU64::new(0));
+        Search { model, progress, criterion, holdout: None, best, choices, tried, fits }
+            .run(rank.is_none().then_some(most_rank))
+    };
+    if affordable >= rank.unwrap_or(most_rank.min(4)) {
+        let found = search(Criterion::Evidence, most_rank.min(affordable))?;
+        if rank.is_some() || found.best.rank < affordable || affordable >= most_rank {
+            return Ok(found);
+        }
+    }
+    search(Criterion::HeldOut, most_rank)
+}
+
+/// A candidate, its score, and the factors of each fit behind that.
+struct Tried {
+    candidate: Candidate,
+    score: f64,
+    factors: Vec<Pair>,
+}
+
+struct Search<'a> {
+    model: &'a Model<'a>,
+    progress: Progress<'a>,
+    criterion: Criterion,
+    /// Made when it is first needed.
+    holdout: Option<Holdout<'a>>,
+    best: Candidate,
+    choices: Vec<Choice>,
+    tried: Vec<Tried>,
+    fits: AtomicU64,
+}
+
+impl Search<'_> {
+    /// Learns the rank too, if `most_rank` is given.
+    fn run(mut self, most_rank: Option<usize>) -> Result<Found> {
+        for _ in 0..MOST_ROUNDS {
+            let before = self.best.clone();
+            if let Some(most) = most_rank {
+                self.learn_rank(most)?;
+            }
+            for (side, prior) in self.model.settings.priors().into_iter().enumerate() {
+                for axis in (0..self.best.lengths[side].len()).filter(|&axis| prior.length(axis) == Length::Auto) {
+                    self.learn_length(side, axis)?;
+                }
+            }
+            for side in (0..2).filter(|&side| self.model.settings.priors()[side].link == Some(Link::Auto)) {
+                self.learn_link(side)?;
+            }
+            if self.best == before {
+                break;
+            }
+        }
+        let factors =
+            self.tried.into_iter().find(|tried| tried.candidate == self.best).and_then(|mut tried| tried.factors.pop());
+        Ok(Found { best: self.best, factors, choices: self.choices })
+    }
+
+    fn learn_rank(&mut self, most: usize) -> Result<()> {
+        let first = self.score("the rank", Candidate { rank: 1, ..self.best.clone() })?;
+        let margin = self.holdout.as_ref().map_or(0.0, |holdout| holdout.margin(0.0));
+        let score =
+            |rank| if rank == 1 { Ok(first) } else { self.score("the rank", Candidate { rank, ..self.best.clone() }) };
+        let (rank, choice) = climb_ranks(most, Criterion::HeldOut, |_| margin, score)?;
+        self.best.rank = rank;
+        self.record(Choice { criterion: self.criterion, ..choice });
+        Ok(())
+    }
+
+    fn learn_length(&mut self, side: usize, axis: usize) -> Result<()> {
+        let spans = self.model.geometries[side].spans();
+        let axis_name = if spans.len() > 1 { format!(", axis {axis}") } else { String::new() };
+        let setting = format!("{} length{axis_name}", ["row", "column"][side]);
+        let trials = Ladder::of_lengths(spans[axis]).walk(self.best.lengths[side][axis], |length| {
+            let mut candidate = self.best.clone();
+            candidate.lengths[side][axis] = length;
+            self.score(&setting, candidate)
+        })?;
+        self.best.lengths[side][axis] = lowest(&trials);
+        self.record(Choice::new(&setting, self.criterion, &lowest(&trials), &trials));
+        Ok(())
+    }
+
+    fn learn_link(&mut self, side: usize) -> Result<()> {
+        let setting = format!("{} link", ["row", "column"][side]);
+        let shape = if let Link::Weibull(shape) = self.best.links[side] { shape } else { 1.0 };
+        let link_of = |shape: f64| if shape == 1.0 { Link::Exponential } else { Link::Weibull(shape) };
+        let mut score = |link: Link| {
+            let mut candidate = self.best.clone();
+            candidate.links[side] = link;
+            self.score(&setting, candidate)
+        };
+        let shapes = Ladder::SHAPES.walk(shape, |shape| score(link_of(shape)))?;
+        let mut trials: Vec<(Link, f64)> = shapes.into_iter().map(|(shape, score)| (link_of(shape), score)).collect();
+        for link in [Link::Exponential, Link::HalfNormal] {
+            if trials.iter().all(|trial| trial.0 != link) {
+                trials.push((link, score(link)?));
+            }
+        }
+        self.best.links[side] = lowest(&trials);
+        self.record(Choice::new(&setting, self.criterion, &lowest(&trials), &trials));
+        Ok(())
+    }
+
+    /// Keeps the latest word on each setting.
+    fn record(&mut self, choice: Choice) {
+        self.choices.retain(|earlier| earlier.setting != choice.setting);
+        self.choices.push(choice);
+        // Only the best candidate's factors are started from.
+        self.tried.iter_mut().filter(|tried| tried.candidate != self.best).for_each(|tried| tried.factors.clear());
+    }
+
+    fn score(&mut self, setting: &str, candidate: Candidate) -> Result<f64> {
+        if let Some(tried) = self.tried.iter().find(|tried| tried.candidate == candidate) {
+            return Ok(tried.score);
+        }
+        let (model, settings) = (self.model, self.model.settings);
+        if self.criterion == Criterion::HeldOut && self.holdout.is_none() {
+            self.holdout = Some(Holdout::new(model.data.flat(), settings.loss, settings.seed)?);
+        }
+        let (sides, stage) = (model.sides(&candidate)?, format!("learning {setting}"));
+        let tick = |_| self.progress.report(&stage, self.fits.fetch_add(1, Ordering::Relaxed), 0);
+        let neighbours =
+            self.tried.iter().filter(|tried| tried.candidate.rank == candidate.rank && !tried.factors.is_empty());
+        let neighbour = neighbours.min_by(|a, b| a.score.total_cmp(&b.score));
+        // Each fold starts from factors of its own, since those of another have seen its hidden values.
+        let fit = |fold: usize, values: &[f64], judge: &dyn Fn(&Posterior<'_>, &Mode, &Pair) -> Vec<f64>| {
+            let likelihood = likelihood(settings.loss, model.data.operator(), values);
+            let posterior = Posterior { sides: sides.clone(), rank: candidate.rank, likelihood: &*likelihood };
+            let starts = match neighbour {
+                Some(neighbour) => vec![start_from_mode(&posterior, &neighbour.factors[fold])],
+                None => {
+                    let random = posterior.random_start(&mut seeded(settings.seed, 0));
+                    model.plain_start(&posterior, values, &tick)?.into_iter().chain([random]).collect()
+                }
+            };
+            let mode = race(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), &tick)?;
+            let factors = posterior.factors(mode.latent.view());
+            Ok((judge(&posterior, &mode, &factors), factors))
+        };
+        let (score, factors) = match &self.holdout {
+            Some(holdout) => {
+                holdout.score(|fold, shown| fit(fold, shown, &|_, _, factors| model.data.operator().apply(factors)))?
+            }
+            None => {
+                let (score, factors) =
+                    fit(0, model.data.flat(), &|posterior, mode, _| vec![mode.negative_log_evidence(posterior)])?;
+                (score[0], vec![factors])
+            }
+        };
+        let score = if score.is_nan() { f64::INFINITY } else { score };
+        self.tried.push(Tried { candidate, score, factors });
+        Ok(score)
+    }
+}
+
+/// The value with the lowest score.
+fn lowest<T: Copy>(trials: &[(T, f64)]) -> T {
+    trials.iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("at least one trial").0
+}
+
+/// Round values in equal ratios, within bounds.
+struct Ladder {
+    middle: f64,
+    bounds: (f64, f64),
+}
+
+impl Ladder {
+    const SHAPES: Self = Self { middle: 1.0, bounds: (0.3, 4.0) };
+
+    /// From nearly white to nearly constant, on an axis with this step and extent.
+    fn of_lengths((step, extent): (f64, f64)) -> Self {
+        Self { middle: 0.5 * (step * extent).sqrt(), bounds: (0.25 * step, 4.0 * extent) }
+    }
+
+    fn at(&self, rung: i32) -> f64 {
+        let value = self.middle * (f64::from(rung) / RUNGS).exp2();
+        format!("{value:.2e}").parse().unwrap_or(value)
+    }
+
+    /// Goes downhill from `start` in ever shorter strides. Returns each value tried with its score, in rising order.
+    fn walk(&self, start: f64, mut score: impl FnMut(f64) -> Result<f64>) -> Result<Vec<(f64, f64)>> {
+        let mut best = (((start / self.middle).log2() * RUNGS).round() as i32, score(start)?);
+        let mut trials = vec![(start, best.1)];
+        for stride in [4, -4, 2, -2, 1, -1] {
+            while let value = self.at(best.0 + stride)
+                && (self.bounds.0..=self.bounds.1).contains(&value)
+                && trials.iter().all(|trial| trial.0 != value)
+            {
+                let found = score(value)?;
+                trials.push((value, found));
+                if found < best.1 {
+                    best = (best.0 + stride, found);
+                }
+            }
+        }
+        trials.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(trials)
+    }
+}

@@ -1,0 +1,138 @@
+//! What to fit, and how hard to try.
+
+use std::str::FromStr;
+
+use ndarray::Array2;
+
+use super::Prior;
+use crate::{Divergence, Error, Result};
+
+/// How many components to fit. Written `K`, `auto`, `ard` or `LEAST-MOST`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rank {
+    /// This many.
+    Fixed(usize),
+    /// As many as predict the data best, up to [`Settings::max_rank`]. Above four million entries, as [`Self::Pruned`].
+    Auto,
+    /// As many as survive automatic relevance determination, which starts from [`Settings::max_rank`].
+    Pruned,
+    /// Each number from the first to the second, with restarts. The highest with the most stable clusters is kept.
+    Survey(usize, usize),
+}
+
+/// Where the first fit starts. Restarts are random. Written `nndsvd` or `random`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// From the singular vectors. With priors, the better of that and a random start.
+    #[default]
+    Nndsvd,
+    /// From the seed.
+    Random,
+}
+
+/// Everything that [`factor`](super::factor) can be told.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The number of components.
+    pub rank: Rank,
+    /// The most components that [`Rank::Auto`] and [`Rank::Pruned`] try. Default 20.
+    pub max_rank: usize,
+    /// The misfit to minimise. Default squares, which accepts negative data.
+    pub loss: Divergence,
+    /// The prior on D.
+    pub rows: Prior,
+    /// The prior on H.
+    pub columns: Prior,
+    /// With priors: the noise's standard deviation where the prediction is 1. The default estimates it.
+    pub noise: Option<f64>,
+    /// Holds D at this matrix and fits only H. The rank must be its number of columns.
+    pub dictionary: Option<Array2<f64>>,
+    /// Keeps the best of this many fits, and clusters the columns by their consensus. Default 1, or 20 in a survey.
+    pub restarts: Option<usize>,
+    /// Where the first fit starts.
+    pub start: Start,
+    /// Decides everything random. Default 0.
+    pub seed: u64,
+    /// The most iterations in a fit. Default 3,000.
+    pub iterations: usize,
+    /// A fit stops when ten iterations lower the loss by less than this share of it. Default 1e-6.
+    pub tolerance: f64,
+    /// Draws from the posterior, over all chains. Default 0, which does not sample.
+    pub samples: usize,
+    /// Independent chains to draw them from. Default 4.
+    pub chains: usize,
+}
+
+impl Settings {
+    /// Plain NMF under squares.
+    pub fn new(rank: Rank) -> Self {
+        Self {
+            rank,
+            max_rank: 20,
+            loss: Divergence::Squares,
+            rows: Prior::default(),
+            columns: Prior::default(),
+            noise: None,
+            dictionary: None,
+            restarts: None,
+            start: Start::default(),
+            seed: 0,
+            iterations: 3000,
+            tolerance: 1e-6,
+            samples: 0,
+            chains: 4,
+        }
+    }
+
+    pub(crate) fn restarts(&self) -> usize {
+        self.restarts.unwrap_or(if matches!(self.rank, Rank::Survey(..)) { 20 } else { 1 })
+    }
+
+    pub(crate) fn priors(&self) -> [&Prior; 2] {
+        [&self.rows, &self.columns]
+    }
+
+    /// Whether anything asks for the Gaussian-process model.
+    pub(super) fn has_priors(&self) -> bool {
+        self.rows.is_process() || self.columns.is_process() || self.noise.is_some() || self.samples > 0
+    }
+
+    /// The most components that will be tried on a matrix of this shape.
+    pub(super) fn largest_rank(&self, shape: [usize; 2]) -> usize {
+        match self.rank {
+            Rank::Fixed(rank) | Rank::Survey(_, rank) => rank,
+            Rank::Auto | Rank::Pruned => self.max_rank.min(shape[0]).min(shape[1]),
+        }
+    }
+}
+
+impl FromStr for Rank {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let count = |word: &str| word.parse().ok().filter(|&count: &usize| count > 0);
+        let survey =
+            |(least, most)| Some(Self::Survey(count(least)?, count(most)?)).filter(|_| count(least) < count(most));
+        match text.to_lowercase().as_str() {
+            "auto" => Some(Self::Auto),
+            "ard" => Some(Self::Pruned),
+            word => count(word).map(Self::Fixed).or_else(|| text.split_once('-').and_then(survey)),
+        }
+        .ok_or_else(|| Error::Invalid(format!("{text:?} is not a number from 1, a range such as 2-5, auto or ard")))
+    }
+}
+
+impl FromStr for Start {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "nndsvd" => Ok(Self::Nndsvd),
+            "random" => Ok(Self::Random),
+            _ => Err(Error::Invalid(format!("{text:?} is not nndsvd or random"))),
+        }
+    }
+}

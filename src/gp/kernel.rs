@@ -1,0 +1,173 @@
+//! Kernels, and the choice of a root for each arrangement of points.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use super::root::{Convolution, Dense, Kronecker, Markov, Mirror, Root, White};
+use crate::linalg::dense::{Cholesky, principal_columns};
+use crate::{Error, Result};
+
+/// Up to this many points an axis is written in its kernel's eigenvectors, which need fewer unknowns and which a
+/// diagonal preconditioner suits. Longer axes keep a root of linear cost.
+const MOST_FOR_EIGENVECTORS: usize = 400;
+/// Eigenvalues under this share of the largest are dropped.
+const EIGENVALUE_CUT: f64 = 1e-7;
+const JITTER: f64 = 1e-6;
+
+/// A family of kernels with unit diagonal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Covariance {
+    White,
+    Rbf,
+    Matern32,
+}
+
+impl Covariance {
+    /// The kernel at a distance given in length scales.
+    fn at(self, distance: f64) -> f64 {
+        match self {
+            Self::White => f64::from(distance == 0.0),
+            Self::Rbf => (-0.5 * distance * distance).exp(),
+            Self::Matern32 => (1.0 + 3f64.sqrt() * distance) * (-(3f64.sqrt()) * distance).exp(),
+        }
+    }
+}
+
+/// Where a factor's entries lie.
+#[derive(Clone, Debug)]
+pub(crate) enum Geometry {
+    /// The coordinates along each axis of a grid, and the axis and strength of a symmetry.
+    Grid { axes: Vec<Vec<f64>>, mirror: Option<(usize, f64)> },
+    /// A point in each row, with one length scale for all directions.
+    Scattered(Array2<f64>),
+}
+
+impl Geometry {
+    /// `count` points, one step apart.
+    pub(crate) fn steps(count: usize) -> Vec<f64> {
+        (0..count).map(|i| i as f64).collect()
+    }
+
+    /// For each length scale that a kernel needs here: the usual distance between neighbours, and the whole extent.
+    pub(crate) fn spans(&self) -> Vec<(f64, f64)> {
+        let extent = |values: &[f64]| {
+            values.iter().copied().fold(f64::MIN, f64::max) - values.iter().copied().fold(f64::MAX, f64::min)
+        };
+        let span =
+            |extent: f64, count: f64| if extent > 0.0 { (extent / (count - 1.0).max(1.0), extent) } else { (1.0, 1.0) };
+        match self {
+            Self::Grid { axes, .. } => axes.iter().map(|axis| span(extent(axis), axis.len() as f64)).collect(),
+            Self::Scattered(points) => {
+                let widest = points.columns().into_iter().map(|axis| extent(&axis.to_vec())).fold(0.0, f64::max);
+                vec![span(widest, (points.nrows() as f64).powf(1.0 / points.ncols() as f64))]
+            }
+        }
+    }
+
+    /// A root of the kernel, given a length for each of [`Self::spans`].
+    pub(crate) fn root(&self, kernel: Covariance, lengths: &[f64]) -> Result<Arc<dyn Root>> {
+        Ok(match self {
+            Self::Scattered(points) => scattered(points, kernel, lengths[0])?.into(),
+            Self::Grid { axes, mirror } => {
+                let strength = |axis| mirror.filter(|mirror| mirror.0 == axis).map(|mirror| mirror.1);
+                let mut roots: Vec<_> =
+                    (0..axes.len()).map(|i| line(&axes[i], kernel, lengths[i], strength(i))).collect();
+                if roots.len() == 1 { roots.remove(0).into() } else { Arc::new(Kronecker(roots)) }
+            }
+        })
+    }
+}
+
+fn line(coordinates: &[f64], kernel: Covariance, length: f64, mirror: Option<f64>) -> Box<dyn Root> {
+    let positions: Vec<f64> = match kernel {
+        Covariance::White => Geometry::steps(coordinates.len()),
+        _ => coordinates.iter().map(|x| (x - coordinates[0]) / length).collect(),
+    };
+    let mut sorted: Vec<(usize, f64)> = positions.iter().copied().enumerate().collect();
+    sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let mut root: Box<dyn Root> = match kernel {
+        Covariance::White => Box::new(White(sorted.len())),
+        Covariance::Rbf => Box::new(Convolution::new(&sorted)),
+        Covariance::Matern32 => Box::new(Markov::new(&sorted)),
+    };
+    if let Some(strength) = mirror {
+        let opposite = positions.iter().zip(positions.iter().rev()).map(|(a, b)| kernel.at((a - b).abs()));
+        root = Box::new(Mirror::new(root, strength, opposite));
+    }
+    if kernel == Covariance::White { root } else { in_eigenvectors(root) }
+}
+
+fn scattered(points: &Array2<f64>, kernel: Covariance, length: f64) -> Result<Box<dyn Root>> {
+    let n = points.nrows();
+    if kernel == Covariance::White {
+        return Ok(Box::new(White(n)));
+    }
+    let matrix = Array2::from_shape_fn((n, n), |(i, j)| {
+        let squared: f64 = points.row(i).iter().zip(points.row(j)).map(|(a, b)| (a - b) * (a - b)).sum();
+        if i == j { 1.0 } else { (1.0 - JITTER) * kernel.at(squared.sqrt() / length) }
+    });
+    let root = Cholesky::new(matrix).ok_or_else(|| Error::Invalid("these coordinates give no valid kernel".into()))?;
+    Ok(in_eigenvectors(Box::new(Dense(root.into_lower()))))
+}
+
+fn in_eigenvectors(root: Box<dyn Root>) -> Box<dyn Root> {
+    let points = root.shape().0;
+    if points > MOST_FOR_EIGENVECTORS {
+        return root;
+    }
+    Box::new(Dense(principal_columns(root.adjoint(Array2::eye(points).view()).view(), EIGENVALUE_CUT)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::dense::tests::{distance, noise};
+
+    /// Checks that `apply` and `adjoint` are one matrix, and that its square is the kernel.
+    fn assert_root_of(root: &dyn Root, kernel: impl Fn(usize, usize) -> f64) {
+        let (points, latent) = root.shape();
+        let matrix = root.adjoint(Array2::eye(points).view());
+        let z = noise((3, latent), 1);
+        assert!(distance(&root.apply(z.view()), &z.dot(&matrix.t())) < 1e-9);
+        for ((i, j), found) in matrix.dot(&matrix.t()).indexed_iter() {
+            assert!((found - kernel(i, j)).abs() < 2e-5, "at {i}, {j}: {found} for {}", kernel(i, j));
+        }
+    }
+
+    const KERNELS: [Covariance; 3] = [Covariance::White, Covariance::Rbf, Covariance::Matern32];
+
+    #[test]
+    fn short_and_long_lines_take_unsorted_uneven_coordinates_with_gaps_and_ties() {
+        for (count, kernel) in [30, 450].into_iter().flat_map(|n| [(n, Covariance::Rbf), (n, Covariance::Matern32)]) {
+            let mut x: Vec<f64> = noise((1, count), 2).iter().map(|v| v * count as f64).collect();
+            (x[3], x[7]) = (x[4], 1e9);
+            let root = Geometry::Grid { axes: vec![x.clone()], mirror: None }.root(kernel, &[9.0]).unwrap();
+            assert!(root.shape().1 <= count);
+            assert_root_of(&*root, |i, j| kernel.at((x[i] - x[j]).abs() / 9.0));
+        }
+    }
+
+    #[test]
+    fn a_grid_is_a_product_and_its_mirror_adds_the_reflection() {
+        for (kernel, strength) in KERNELS.into_iter().flat_map(|kernel| [(kernel, 0.7), (kernel, 1.0)]) {
+            let axes = [2, 5, 3].map(Geometry::steps).to_vec();
+            let root = Geometry::Grid { axes, mirror: Some((1, strength)) }.root(kernel, &[1.0, 2.0, 0.7]).unwrap();
+            let k = |i: usize, j: usize, length: f64| kernel.at(i.abs_diff(j) as f64 / length);
+            let both = |i, j| k(i, j, 2.0) + strength * k(i, 4 - j, 2.0);
+            let mirrored = |i, j| both(i, j) / (both(i, i) * both(j, j)).sqrt();
+            assert_root_of(&*root, |i, j| {
+                k(i / 15, j / 15, 1.0) * mirrored(i / 3 % 5, j / 3 % 5) * k(i % 3, j % 3, 0.7)
+            });
+        }
+    }
+
+    #[test]
+    fn scattered_points_use_their_distances() {
+        let points = noise((40, 2), 3);
+        for kernel in KERNELS {
+            let root = Geometry::Scattered(points.clone()).root(kernel, &[0.4]).unwrap();
+            assert_root_of(&*root, |i, j| kernel.at((&points.row(i) - &points.row(j)).pow2().sum().sqrt() / 0.4));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Sweeps with momentum, until the loss stops falling.
+//!
+//! Each sweep starts beyond the result of the one before, along the last step (Nesterov's scheme, with the restart of
+//! O'Donoghue and Candès 2015). A point that turns out worse is dropped with the momentum, so the loss never rises.
+
+use super::penalty::sizes;
+use super::{Pair, Penalty, Problem, Tick, flat, narrow};
+use crate::Result;
+
+/// The stopping rule looks back this many iterations.
+const WINDOW: usize = 10;
+
+/// What to minimise, and when to stop.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
+    pub penalty: Penalty,
+    /// Whether D stays as it starts.
+    pub hold_d: bool,
+    pub iterations: usize,
+    /// Stop when ten iterations lower the loss by less than this share of it.
+    pub tolerance: f64,
+}
+
+impl Plan {
+    /// A rough fit, to start from or to compare.
+    pub(crate) const ROUGH: Self = Self { penalty: Penalty::NONE, hold_d: false, iterations: 100, tolerance: 1e-5 };
+}
+
+/// Where a descent ended.
+pub(crate) struct Solution {
+    pub factors: Pair,
+    /// The divergence alone.
+    pub misfit: f64,
+    /// The divergence plus the penalty, at the start and after each iteration.
+    pub history: Vec<f64>,
+    pub converged: bool,
+}
+
+impl Solution {
+    pub(crate) fn objective(&self) -> f64 {
+        self.history.last().copied().unwrap_or(f64::INFINITY)
+    }
+}
+
+impl Problem<'_> {
+    pub(crate) fn solve(&self, start: &Pair, plan: &Plan, tick: Tick<'_>) -> Result<Solution> {
+        let (root, loss_unit) = (self.unit.sqrt(), self.loss_unit());
+        let shrink = |side: usize, factors: &Pair<f32>| {
+            let weights = plan.penalty.weights(side, &sizes(factors, root)).into_iter();
+            let scaled = weights.map(|w| ((w.l1 * root / loss_unit) as f32, (w.l2 * self.unit / loss_unit) as f32));
+            (side == 1 || !plan.hold_d).then(|| scaled.collect())
+        };
+        // `trial` is the next point to sweep from, `swept` what the last good sweep made of `best`.
+        let mut trial = start.each_ref().map(|factor| narrow(factor.view(), root.recip()));
+        let (mut best, mut swept, mut next) = (trial.clone(), trial.clone(), trial.clone());
+        let (mut history, mut misfit, mut converged) = (Vec::<f64>::new(), f64::INFINITY, false);
+        let (mut streak, mut momentum) = (0.0, 0.0);
+        while history.len() <= plan.iterations && !converged {
+            tick(history.len())?;
+            next.clone_from(&trial);
+            let found = self.method.sweep(&mut next, &shrink) * loss_unit;
+            let loss = found + plan.penalty.value(&sizes(&trial, root));
+            let last = history.last().copied().unwrap_or(f64::INFINITY);
+            if loss < last {
+                history.push(loss);
+                converged = history.iter().rev().nth(WINDOW).is_some_and(|old| old - loss <= plan.tolerance * loss);
+                (misfit, streak) = (found, streak + 1.0);
+                momentum = (streak - 1.0) / (streak + 2.0);
+                std::mem::swap(&mut best, &mut trial);
+                std::mem::swap(&mut trial, &mut swept);
+                std::mem::swap(&mut swept, &mut next);
+                for side in usize::from(plan.hold_d)..2 {
+                    let from = trial[side].as_slice_mut().expect("row-major");
+                    self.method.overshoot(from, flat(&swept[side]), momentum);
+                }
+            } else {
+                history.push(last);
+                // A plain sweep only fails to descend within rounding errors.
+                converged = momentum == 0.0;
+                (streak, momentum) = ((streak / 2.0).floor(), 0.0);
+                trial.clone_from(&swept);
+            }
+        }
+        let factors = best.map(|factor| factor.mapv(|value| f64::from(value) * root));
+        Ok(Solution { factors, misfit, history, converged })
+    }
+}

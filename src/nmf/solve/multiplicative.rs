@@ -1,0 +1,238 @@
+//! Multiplicative updates for any divergence, with or without gaps (Févotte and Idier 2011).
+//!
+//! The data are cut into strips along their longer side. A strip updates its part of the long factor and adds to the
+//! slopes of the short one while it is in the cache, so a sweep reads the data once.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
+use rayon::prelude::*;
+
+use super::{Pair, Shrinkage, Sweep, flat, narrow};
+use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
+use crate::nmf::Divergence;
+
+/// The strips are summed in at most this many groups, whatever the number of threads.
+const SHARDS: usize = 16;
+/// About this many entries make a strip.
+const STRIP_ENTRIES: usize = 48 << 10;
+/// The least entry of a factor, since a multiplicative update never leaves zero.
+const LEAST: f32 = 1e-9;
+/// Keeps divisions finite.
+const TINY: f32 = 1e-15;
+
+pub(super) struct Multiplicative {
+    loss: Divergence,
+    /// Under KL with no gaps the positive part of the slope is 1 everywhere, and needs no product.
+    constant_down: bool,
+    /// The side with more points, which are the strips' columns.
+    long: usize,
+    strips: Vec<Array2<f32>>,
+}
+
+/// The slope of the loss at each entry of a strip, as `down − up`.
+#[derive(Default)]
+struct Scratch {
+    up: Array2<f32>,
+    down: Array2<f32>,
+    packed: Packed,
+}
+
+impl Multiplicative {
+    pub fn new(data: ArrayView2<'_, f64>, unit: f64, loss: Divergence, gaps: bool) -> Self {
+        let long = usize::from(data.ncols() >= data.nrows());
+        let data = if long == 1 { data } else { data.reversed_axes() };
+        let width = (STRIP_ENTRIES / data.nrows()).next_multiple_of(64).clamp(64, 512);
+        let strips = data.axis_chunks_iter(Axis(1), width).map(|strip| narrow(strip, unit.recip())).collect();
+        Self { loss, constant_down: loss == Divergence::Kl && !gaps, long, strips }
+    }
+
+    /// Fills the scratch with the slopes on one strip. Returns the misfit there, if asked to `measure` it.
+    fn slopes(
+        &self,
+        strip: &Array2<f32>,
+        factors: [ArrayView2<'_, f32>; 2],
+        measure: bool,
+        scratch: &mut Scratch,
+    ) -> f64 {
+        if scratch.up.dim() != strip.dim() {
+            scratch.up = Array2::zeros(strip.dim());
+            scratch.down = Array2::zeros(if self.constant_down { (0, 0) } else { strip.dim() });
+        }
+        let [up, down] = [&mut scratch.up, &mut scratch.down].map(|slope| slope.as_slice_mut().expect("row-major"));
+        let (data, mut misfit) = (flat(strip), 0.0);
+        scratch.packed.set(factors[1], Precision::Full);
+        multiply(
+            factors[0].t(),
+            &scratch.packed,
+            #[inline(always)]
+            |row, first, predicted| {
+                let at = row * strip.ncols() + first;
+                let (data, up) = (&data[at..], &mut up[at..]);
+                if measure {
+                    misfit += f64::from(divergence(self.loss, data, predicted));
+                }
+                match self.loss {
+                    _ if self.constant_down => {
+                        up.iter_mut().zip(data).zip(predicted).for_each(|((up, x), y)| *up = x / (y + TINY));
+                    }
+                    // Spelled out, so that each gets a loop of its own.
+                    Divergence::Kl => split(Divergence::Kl, data, predicted, up, &mut down[at..]),
+                    Divergence::Squares => split(Divergence::Squares, data, predicted, up, &mut down[at..]),
+                    Divergence::ItakuraSaito => split(Divergence::ItakuraSaito, data, predicted, up, &mut down[at..]),
+                }
+            },
+        );
+        misfit
+    }
+
+    /// Moves each component to the least point of a bound on the loss. `down` may have a single column.
+    fn update(&self, mut factor: ArrayViewMut2<'_, f32>, up: &Array2<f32>, down: &Array2<f32>, shrink: &[(f32, f32)]) {
+        let mut constant = Vec::new();
+        for (k, (mut row, &(l1, l2))) in factor.rows_mut().into_iter().zip(shrink).enumerate() {
+            let row = row.as_slice_mut().expect("row-major");
+            let down = if down.dim() == up.dim() {
+                &flat(down)[k * row.len()..]
+            } else {
+                constant.clear();
+                constant.resize(row.len(), down[[k, 0]]);
+                &constant
+            };
+            let entries = flat(up)[k * row.len()..].iter().zip(down).zip(row);
+            // The bound is steeper under Itakura–Saito, and with an L2 term: each halves the step's logarithm.
+            let halvings = u8::from(self.loss == Divergence::ItakuraSaito) + u8::from(l2 > 0.0);
+            let squares = self.loss == Divergence::Squares;
+            vectorized(
+                #[inline(always)]
+                || {
+                    for ((up, down), value) in entries {
+                        let down = down + l2 * *value + TINY;
+                        // Negative data can make `up` negative. A short step keeps the entry able to recover.
+                        let ratio = if squares { ((up - l1) / down).max(0.2) } else { up / (down + l1) };
+                        let ratio = match halvings {
+                            1 if !squares => ratio.sqrt(),
+                            2 => ratio.sqrt().sqrt(),
+                            _ => ratio,
+                        };
+                        *value = (*value * ratio).max(LEAST);
+                    }
+                },
+            );
+        }
+    }
+
+    fn update_block(
+        &self,
+        short: &Array2<f32>,
+        block: ArrayViewMut2<'_, f32>,
+        shrink: &[(f32, f32)],
+        scratch: &mut Scratch,
+    ) {
+        let mut carry = |slope: &Array2<f32>| {
+            let mut carried = Array2::zeros(block.dim());
+            scratch.packed.set(slope.view(), Precision::Full);
+            multiply_into(short.view(), &scratch.packed, carried.view_mut(), |out, value| *out = value);
+            carried
+        };
+        let (up, down) = (carry(&scratch.up), if self.constant_down { row_sums(short) } else { carry(&scratch.down) });
+        self.update(block, &up, &down, shrink);
+    }
+
+    /// Adds a strip's part to the short factor's `up` and `down`, which have a component in each column.
+    fn gather(&self, block: ArrayView2<'_, f32>, scratch: &mut Scratch, sums: &mut Pair<f32>) {
+        scratch.packed.set(block.t(), Precision::Full);
+        for (slope, sum) in [&scratch.up, &scratch.down].into_iter().zip(sums).filter(|(slope, _)| !slope.is_empty()) {
+            multiply_into(slope.view(), &scratch.packed, sum.view_mut(), |out, value| *out += value);
+        }
+    }
+}
+
+impl Sweep for Multiplicative {
+    fn sweep(&self, factors: &mut Pair<f32>, shrink: &Shrinkage<'_>) -> f64 {
+        let (long_shrink, short_moves) = (shrink(self.long, factors), shrink(1 - self.long, factors).is_some());
+        let [d, h] = &mut *factors;
+        let (short, long) = if self.long == 1 { (&*d, h) } else { (&*h, d) };
+        let mut blocks: Vec<_> = long.axis_chunks_iter_mut(Axis(1), self.strips[0].ncols()).zip(&self.strips).collect();
+        let shards =
+            blocks.par_chunks_mut(self.strips.len().div_ceil(SHARDS)).map_init(Scratch::default, |scratch, shard| {
+                let (mut misfit, mut sums) = (0.0, [(); 2].map(|()| Array2::zeros(short.t().dim())));
+                for (block, strip) in shard {
+                    misfit += self.slopes(strip, [short.view(), block.view()], true, scratch);
+                    if let Some(shrink) = &long_shrink {
+                        self.update_block(short, block.view_mut(), shrink, scratch);
+                        if short_moves {
+                            self.slopes(strip, [short.view(), block.view()], false, scratch);
+                        }
+                    }
+                    if short_moves {
+                        self.gather(block.view(), scratch, &mut sums);
+                    }
+                }
+                (misfit, sums)
+            });
+        let shards: Vec<(f64, Pair<f32>)> = shards.collect();
+        if let Some(shrink) = shrink(1 - self.long, factors) {
+            let total = |part: usize| {
+                let mut total = shards[0].1[part].clone();
+                shards[1..].iter().for_each(|(_, sums)| total += &sums[part]);
+                total.t().as_standard_layout().into_owned()
+            };
+            let down = if self.constant_down { row_sums(&factors[self.long]) } else { total(1) };
+            self.update(factors[1 - self.long].view_mut(), &total(0), &down, &shrink);
+        }
+        shards.iter().map(|shard| shard.0).sum()
+    }
+
+    /// Goes on in the logarithm, where multiplicative steps add.
+    fn overshoot(&self, from: &mut [f32], to: &[f32], momentum: f32) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (from, to) in from.iter_mut().zip(to) {
+                    let step = math::ln(to / from.max(LEAST)).clamp(-1.0, 1.0);
+                    *from = (to * math::exp(momentum * step)).max(LEAST);
+                }
+            },
+        );
+    }
+}
+
+fn row_sums(factor: &Array2<f32>) -> Array2<f32> {
+    Zip::from(factor.rows()).map_collect(|row| row.sum()).insert_axis(Axis(1))
+}
+
+#[inline(always)]
+fn split(loss: Divergence, data: &[f32], predicted: &[f32], up: &mut [f32], down: &mut [f32]) {
+    for (((x, y), up), down) in data.iter().zip(predicted).zip(up).zip(down) {
+        let slope = loss.slope(*x, y + TINY);
+        (*up, *down) = if x.is_nan() { (0.0, 0.0) } else { slope };
+    }
+}
+
+/// The divergence summed over the observed entries.
+#[inline(always)]
+fn divergence(loss: Divergence, data: &[f32], predicted: &[f32]) -> f32 {
+    #[inline(always)]
+    fn observed(data: &[f32], predicted: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+        math::sum_pairs(
+            data,
+            predicted,
+            #[inline(always)]
+            |x, y| {
+                let term = term(x, y + TINY);
+                if x.is_nan() { 0.0 } else { term }
+            },
+        )
+    }
+    #[inline(always)]
+    fn kl(x: f32, y: f32) -> f32 {
+        x * math::ln(x / y + 1e-30) + (y - x)
+    }
+    #[inline(always)]
+    fn itakura_saito(x: f32, y: f32) -> f32 {
+        (x / y - 1.0) - math::ln(x / y + 1e-30)
+    }
+    match loss {
+        Divergence::Squares => observed(data, predicted, |x, y| 0.5 * (x - y) * (x - y)),
+        Divergence::Kl => observed(data, predicted, kl),
+        Divergence::ItakuraSaito => observed(data, predicted, itakura_saito),
+    }
+}

@@ -1,0 +1,73 @@
+//! Penalties that the data set: a weak one for matrices with gaps, and one that prunes components.
+
+use ndarray::Axis;
+
+use super::{Penalty, Plan, Problem, Shrink, Solution, Tick};
+use crate::Result;
+use crate::nmf::Divergence;
+
+/// A component survives pruning if its length is over this share of the longest one's.
+const ALIVE: f64 = 1e-4;
+
+impl Problem<'_> {
+    /// A rough fit under the broadest prior that suits the data's size, weighted by the noise that the fit leaves.
+    /// With many gaps and no prior, entries that few values bear on grow without bound.
+    pub(crate) fn cautious_fit(&self, rank: usize, tick: Tick<'_>) -> Result<(Penalty, Solution)> {
+        let mut fit = self.solve(&self.singular_start(rank), &Plan { iterations: 5, ..Plan::ROUGH }, tick)?;
+        let squares = self.data.fold(0.0, |sum, x| if x.is_nan() { sum } else { sum + x * x });
+        let variance = (squares / (self.count * rank) as f64).sqrt().max(f64::MIN_POSITIVE);
+        let mut penalty = Penalty::NONE;
+        for _ in 0..8 {
+            let dispersion = self.dispersion(&fit);
+            let shrink = match self.loss {
+                Divergence::Squares => Shrink { l1: 0.0, l2: dispersion / variance },
+                _ => Shrink { l1: dispersion / variance.sqrt(), l2: 0.0 },
+            };
+            penalty = Penalty::Each([shrink; 2]);
+            fit = self.solve(&fit.factors, &Plan { penalty, ..Plan::ROUGH }, tick)?;
+            if self.dispersion(&fit) > 0.6 * dispersion {
+                break;
+            }
+        }
+        Ok((penalty, fit))
+    }
+
+    /// Automatic relevance determination. Starts with `most` components, and returns the length that each ends with
+    /// as a share of the longest, in falling order, with zero for those that were pruned.
+    pub(crate) fn relevances(&self, most: usize, tick: Tick<'_>) -> Result<Vec<f64>> {
+        let points = (self.data.nrows() + self.data.ncols()) as f64;
+        let start = self.singular_start(most);
+        let free = self.solve(&start, &Plan::ROUGH, tick)?;
+        // Exact data would leave no noise to weigh the components against.
+        let dispersion = self.dispersion(&free).max(1e-4 * self.loss_unit());
+        let penalty = Penalty::Relevance { strength: 0.5 * points * dispersion, floor: 1e-3 * self.unit };
+        let plan = Plan { penalty, iterations: 2000, tolerance: 1e-6, ..Plan::ROUGH };
+        let mut fit = self.solve(&start, &plan, tick)?;
+        // Two components can share one's work and hold each other up. So the weakest must also earn its place, by
+        // Akaike's rule: one unit of log-likelihood for each of its entries.
+        while let [stronger @ .., _] = &survivors(&fit)[..]
+            && !stronger.is_empty()
+        {
+            let kept: Vec<usize> = stronger.iter().map(|survivor| survivor.0).collect();
+            let fewer = self.solve(&fit.factors.each_ref().map(|factor| factor.select(Axis(0), &kept)), &plan, tick)?;
+            if fewer.misfit - fit.misfit > points * dispersion {
+                break;
+            }
+            fit = fewer;
+        }
+        let mut shares: Vec<f64> = survivors(&fit).iter().map(|survivor| survivor.1).collect();
+        shares.resize(most, 0.0);
+        Ok(shares)
+    }
+}
+
+/// The components that are left, longest first, each with its length as a share of the longest.
+fn survivors(fit: &Solution) -> Vec<(usize, f64)> {
+    let [d, h] = fit.factors.each_ref().map(|factor| factor.pow2().sum_axis(Axis(1)).sqrt());
+    let lengths = d * h;
+    let longest = lengths.fold(0.0, |most, length| length.max(most));
+    let mut shares: Vec<_> =
+        lengths.iter().map(|length| length / longest).enumerate().filter(|found| found.1 > ALIVE).collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    shares
+}
