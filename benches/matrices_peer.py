@@ -3,10 +3,11 @@
 
     matrices_peer.py faces.npy:49 expression.tsv:3 > peer.json
 
-Each argument is a matrix and a rank. scikit-learn runs with its default start, tolerance and iterations, in both
-precisions, and the faster one counts.
+Each argument is a matrix and a rank. scikit-learn runs from its default start, once to its default tolerance and once
+to a tight one, for at most its default 200 iterations. Of single and double precision, the faster counts.
 """
 
+import itertools
 import json
 import sys
 import time
@@ -21,7 +22,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 Matrix = NDArray[np.floating]
 SOLVERS = {"squares": ("cd", "frobenius"), "kl": ("mu", "kullback-leibler")}
-REPEATS = 5
+TOLERANCES = (1e-4, 1e-6)
+REPEATS = 3
 
 
 def load(path: Path) -> Matrix:
@@ -31,10 +33,10 @@ def load(path: Path) -> Matrix:
     return np.loadtxt(path, str, delimiter="\t", skiprows=1)[:, 1:].astype(float)
 
 
-def run(data: Matrix, rank: int, loss: str) -> tuple[float, float, int]:
+def run(data: Matrix, rank: int, loss: str, tolerance: float) -> tuple[float, float, int]:
     """The seconds, the misfit and the iterations of one fit."""
     solver, beta_loss = SOLVERS[loss]
-    model = NMF(rank, solver=solver, beta_loss=beta_loss, random_state=0)
+    model = NMF(rank, solver=solver, beta_loss=beta_loss, tol=tolerance, random_state=0)
     start = time.perf_counter()
     d = model.fit_transform(data)
     seconds = time.perf_counter() - start
@@ -50,9 +52,9 @@ def main() -> None:
         name, rank = argument.rsplit(":", 1)
         path = Path(name).absolute()
         data = load(path)
-        for loss in SOLVERS:
+        for loss, tolerance in itertools.product(SOLVERS, TOLERANCES):
             copies = [data, data.astype(np.float32)] * REPEATS
-            seconds, misfit, iterations = min(run(copy, int(rank), loss) for copy in copies)
+            seconds, misfit, iterations = min(run(copy, int(rank), loss, tolerance) for copy in copies)
             case = {"path": str(path), "rank": int(rank), "loss": loss}
             cases.append(case | {"seconds": seconds, "misfit": misfit, "iterations": iterations})
     print(json.dumps(cases, indent=2))

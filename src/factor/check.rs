@@ -60,13 +60,13 @@ fn numbers(settings: &Settings) -> Result<()> {
 }
 
 fn signs(data: &Data, loss: Divergence) -> Result<()> {
-    let (unfit, needs): (fn(f64) -> bool, _) = match loss {
+    let (least, needs) = match loss {
         Divergence::Squares => return Ok(()),
-        Divergence::Kl => (|value| value < 0.0, "no negative data"),
-        Divergence::ItakuraSaito => (|value| value <= 0.0, "only data above 0"),
+        Divergence::Kl => (0.0, "no negative data"),
+        Divergence::ItakuraSaito => (f64::MIN_POSITIVE, "only data above 0"),
     };
-    if let Some(((row, column), value)) = data.values().indexed_iter().find(|(_, value)| unfit(**value)) {
-        let (row, column) = (row + 1, column + 1);
+    if let Some(at) = data.flat().iter().position(|&value| value < least) {
+        let (row, column, value) = (at / data.values().ncols() + 1, at % data.values().ncols() + 1, data.flat()[at]);
         let cause = format!("the {loss} loss takes {needs}, but feature {row} of sample {column} is {value}");
         return Err(Error::Invalid(format!("{cause}; --loss squares takes any")));
     }

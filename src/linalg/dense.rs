@@ -111,7 +111,7 @@ pub(crate) fn principal_columns(a: ArrayView2<'_, f64>, cut: f64) -> Array2<f64>
 pub(crate) struct Cholesky(Array2<f64>);
 
 impl Cholesky {
-    /// `None` if the matrix is not positive definite. Reads only the lower triangle.
+    /// `None` if the matrix is not positive definite. Reads only the lower triangle, in row-major order.
     ///
     /// Works by blocks of columns, so that nearly all the time goes to matrix products.
     pub(crate) fn new(mut matrix: Array2<f64>) -> Option<Self> {
@@ -139,20 +139,36 @@ impl Cholesky {
         2.0 * self.0.diag().iter().map(|value| value.ln()).sum::<f64>()
     }
 
-    /// Replaces v with C⁻¹v.
-    pub(crate) fn solve(&self, mut v: ArrayViewMut1<'_, f64>) {
-        for (i, row) in self.0.rows().into_iter().enumerate() {
-            v[i] = (v[i] - row.slice(s![..i]).dot(&v.slice(s![..i]))) / row[i];
-        }
+    /// Replaces v, which has no gaps, with C⁻¹v.
+    pub(crate) fn solve(&self, v: ArrayViewMut1<'_, f64>) {
+        let v = v.into_slice().expect("no gaps");
+        vectorized(
+            #[inline(always)]
+            || {
+                for (i, row) in self.rows().enumerate() {
+                    v[i] = (v[i] - dot(&row[..i], &v[..i])) / row[i];
+                }
+            },
+        );
     }
 
-    /// Replaces v with C'⁻¹v.
-    pub(crate) fn solve_transposed(&self, mut v: ArrayViewMut1<'_, f64>) {
-        for (i, row) in self.0.outer_iter().enumerate().rev() {
-            let solved = v[i] / row[i];
-            v[i] = solved;
-            v.slice_mut(s![..i]).scaled_add(-solved, &row.slice(s![..i]));
-        }
+    /// Replaces v, which has no gaps, with C'⁻¹v.
+    pub(crate) fn solve_transposed(&self, v: ArrayViewMut1<'_, f64>) {
+        let v = v.into_slice().expect("no gaps");
+        vectorized(
+            #[inline(always)]
+            || {
+                for (i, row) in self.rows().enumerate().rev() {
+                    let solved = v[i] / row[i];
+                    v[i] = solved;
+                    v[..i].iter_mut().zip(row).for_each(|(v, weight)| *v -= solved * weight);
+                }
+            },
+        );
+    }
+
+    fn rows(&self) -> std::slice::Chunks<'_, f64> {
+        self.0.as_slice().expect("row-major").chunks(self.0.ncols().max(1))
     }
 }
 

@@ -297,8 +297,7 @@ impl Input {
 }
 
 fn summarise(fit: &Fit, folder: &FactorFolder, files: &[PathBuf]) {
-    let short =
-        |value: f64| format!("{value:.3e}").parse().map_or(value.to_string(), |rounded: f64| format!("{rounded:?}"));
+    let short = |value: f64| if (0.1..1e4).contains(&value) { format!("{value:.3}") } else { format!("{value:.3e}") };
     let (rows, columns, iterations) = (fit.d.nrows(), fit.h.ncols(), fit.history.len() - 1);
     for surveyed in &fit.survey {
         ui::say(format_args!(

@@ -65,7 +65,7 @@ impl Problem<'_> {
                 history.push(loss);
                 converged = history.iter().rev().nth(WINDOW).is_some_and(|old| old - loss <= plan.tolerance * loss);
                 (misfit, streak) = (found, streak + 1.0);
-                momentum = (streak - 1.0) / (streak + 2.0);
+                momentum = (streak - 1.0) / (streak + 1.0);
                 std::mem::swap(&mut best, &mut trial);
                 std::mem::swap(&mut trial, &mut swept);
                 std::mem::swap(&mut swept, &mut next);

@@ -14,8 +14,12 @@ use crate::nmf::Divergence;
 const SHARDS: usize = 16;
 /// About this many entries make a strip.
 const STRIP_ENTRIES: usize = 48 << 10;
+/// Up to this many components, inner products beat a product that pads them to sixteen.
+const THIN: usize = 6;
 /// The least entry of a factor, since a multiplicative update never leaves zero.
 const LEAST: f32 = 1e-9;
+/// Momentum carries no entry below this. One that it buried would take many sweeps to come back.
+const SMALL: f32 = 1e-3;
 /// Keeps divisions finite.
 const TINY: f32 = 1e-15;
 
@@ -67,12 +71,17 @@ impl Multiplicative {
             |row, first, predicted| {
                 let at = row * strip.ncols() + first;
                 let (data, up) = (&data[at..], &mut up[at..]);
-                if measure {
+                if measure && !self.constant_down {
                     misfit += f64::from(divergence(self.loss, data, predicted));
                 }
                 match self.loss {
                     _ if self.constant_down => {
                         up.iter_mut().zip(data).zip(predicted).for_each(|((up, x), y)| *up = x / (y + TINY));
+                        if measure {
+                            // The same divergence, from the ratios that are already there.
+                            let term = |ratio: f32, y: f32| y * (ratio * math::ln(ratio + 1e-30) + (1.0 - ratio));
+                            misfit += f64::from(math::sum_pairs(up, predicted, term));
+                        }
                     }
                     // Spelled out, so that each gets a loop of its own.
                     Divergence::Kl => split(Divergence::Kl, data, predicted, up, &mut down[at..]),
@@ -138,9 +147,25 @@ impl Multiplicative {
 
     /// Adds a strip's part to the short factor's `up` and `down`, which have a component in each column.
     fn gather(&self, block: ArrayView2<'_, f32>, scratch: &mut Scratch, sums: &mut Pair<f32>) {
-        scratch.packed.set(block.t(), Precision::Full);
+        let thin = block.nrows() <= THIN;
+        if !thin {
+            scratch.packed.set(block.t(), Precision::Full);
+        }
         for (slope, sum) in [&scratch.up, &scratch.down].into_iter().zip(sums).filter(|(slope, _)| !slope.is_empty()) {
-            multiply_into(slope.view(), &scratch.packed, sum.view_mut(), |out, value| *out += value);
+            if !thin {
+                multiply_into(slope.view(), &scratch.packed, sum.view_mut(), |out, value| *out += value);
+                continue;
+            }
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (k, component) in block.outer_iter().filter_map(|row| row.to_slice()).enumerate() {
+                        for (point, slopes) in flat(slope).chunks(slope.ncols()).enumerate() {
+                            sum[[point, k]] += math::dot(slopes, component);
+                        }
+                    }
+                },
+            );
         }
     }
 }
@@ -188,7 +213,7 @@ impl Sweep for Multiplicative {
             || {
                 for (from, to) in from.iter_mut().zip(to) {
                     let step = math::ln(to / from.max(LEAST)).clamp(-1.0, 1.0);
-                    *from = (to * math::exp(momentum * step)).max(LEAST);
+                    *from = (to * math::exp(momentum * step)).max(to.min(SMALL));
                 }
             },
         );

@@ -24,8 +24,8 @@ impl Problem<'_> {
         [dictionary.t().to_owned(), Array2::from_elem((dictionary.ncols(), self.data.ncols()), level)]
     }
 
-    /// NNDSVD (Boutsidis and Gallopoulos 2008): the stronger sign of each pair of singular vectors. Small random
-    /// values stand where that leaves zeros, and for components beyond the matrix's own rank.
+    /// NNDSVD (Boutsidis and Gallopoulos 2008): the stronger sign of each pair of singular vectors. A little of a
+    /// random start is added, which lifts the zeros and stands for components beyond the matrix's own rank.
     pub(crate) fn singular_start(&self, rank: usize) -> Pair {
         let mut random = seeded(0, 0);
         let filled = match self.has_gaps() {
@@ -44,7 +44,7 @@ impl Problem<'_> {
             if lengths[0] * lengths[1] > 0.0 {
                 for side in 0..2 {
                     let balance = (lengths[1 - side] / lengths[side]).sqrt();
-                    start[side].row_mut(k).zip_mut_with(&parts[side], |out, part| *out = 0.1 * *out + balance * part);
+                    start[side].row_mut(k).zip_mut_with(&parts[side], |out, part| *out = 0.3 * *out + balance * part);
                 }
             }
         }
@@ -62,7 +62,7 @@ impl Problem<'_> {
     }
 }
 
-/// At least `rank` leading terms of the singular value decomposition, if there are so many, as rows whose outer
+/// The `rank` leading terms of the singular value decomposition, if there are so many, as rows whose outer
 /// products sum to the data. Found by subspace iteration on the shorter side (Halko, Martinsson and Tropp 2011).
 fn singular_pairs(data: ArrayView2<'_, f64>, rank: usize, random: &mut Random) -> Pair {
     if data.nrows() > data.ncols() {
@@ -73,19 +73,17 @@ fn singular_pairs(data: ArrayView2<'_, f64>, rank: usize, random: &mut Random) -
         let columns = principal_columns(matrix, 1e-13);
         &columns / &columns.pow2().sum_axis(Axis(0)).sqrt()
     };
-    let left = if data.nrows() <= 4 * (rank + SPARE) {
-        directions(data)
-    } else {
+    if data.nrows() > 4 * (rank + SPARE) {
         let sketch = Array2::from_shape_simple_fn((data.ncols(), rank + SPARE), || random.random_range(-1.0..1.0));
-        let mut basis = directions(product(data, sketch.view()).view());
-        for _ in 0..2 {
-            // Rescaled between the products, or large data would overflow in the squares of their squares.
-            let across = product(basis.t(), data);
-            let across = &across / across.fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most));
-            basis = directions(product(data, across.t()).view());
-        }
-        product(basis.view(), directions(product(basis.t(), data).view()).view())
-    };
+        let basis = directions(product(data, sketch.view()).view());
+        let across = directions(product(data.t(), basis.view()).view());
+        let basis = directions(product(data, across.view()).view());
+        let right = product(basis.t(), data);
+        let turn = directions(right.view());
+        let turn = turn.slice(s![.., ..rank.min(turn.ncols())]).reversed_axes();
+        return [product(turn, basis.t()), product(turn, right.view())];
+    }
+    let left = directions(data);
     let left = left.slice(s![.., ..rank.min(left.ncols())]).t().to_owned();
     let right = product(left.view(), data);
     [left, right]

@@ -86,7 +86,7 @@ impl Chart {
         Self { size: (width, height), ..self }
     }
 
-    /// Labels x = 0, 1, 2… with these words in place of numbers.
+    /// Labels x = 0, 1, 2… with these words in place of numbers, and leaves the points unjoined.
     pub(crate) fn categories(self, categories: Vec<String>) -> Self {
         Self { categories, ..self }
     }
@@ -127,7 +127,7 @@ impl fmt::Display for Chart {
             Shape {
                 name: &curve.name,
                 colour: COLOURS[curve.colour.unwrap_or(index) % COLOURS.len()],
-                line: path(points.iter().copied()),
+                line: path(points.iter().copied().filter(|_| self.categories.is_empty())),
                 band: path(placed(&curve.lower).into_iter().chain(placed(&curve.upper).into_iter().rev())),
                 dots: points.iter().filter(|_| curve.dotted).map(|(x, y)| format!("M{x:.1} {y:.1}h0")).collect(),
             }
