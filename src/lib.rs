@@ -11,6 +11,7 @@ mod input;
 mod labels;
 mod linalg;
 mod memory;
+pub mod live;
 mod model;
 mod nmf;
 mod output;

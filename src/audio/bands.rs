@@ -43,6 +43,11 @@ impl Bands {
         if band < self.fine { band } else { self.edges[band - self.fine] }
     }
 
+    /// The bins in a band.
+    pub(crate) fn width(&self, band: usize) -> usize {
+        self.first_bin(band + 1) - self.first_bin(band)
+    }
+
     /// The frequency of a bin.
     pub(crate) fn hertz(&self, bin: usize) -> f32 {
         bin as f32 * self.bin_hz
@@ -61,6 +66,11 @@ impl Bands {
     pub(crate) fn amplitudes(&self, power: &[f32], out: &mut [f32]) {
         self.gather(power, out);
         out.iter_mut().for_each(|value| *value = value.sqrt());
+    }
+
+    /// The power in each bin, from that in each band.
+    pub(crate) fn per_bin(&self, power: ndarray::ArrayView1<'_, f32>) -> Vec<f32> {
+        (0..self.len()).flat_map(|band| vec![power[band] / self.width(band) as f32; self.width(band)]).collect()
     }
 
     /// Gives each bin its band's value, and `above` to those past the last band.

@@ -3,4 +3,4 @@
 pub(crate) mod dense;
 mod simd;
 
-pub(crate) use simd::{Packed, Precision, TILE_ROWS, math, multiply, multiply_into, vectorized};
+pub(crate) use simd::{Packed, Precision, TILE_ROWS, math, multiply, multiply_into, multiply_transposed, vectorized};

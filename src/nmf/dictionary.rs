@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::Divergence;
-use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
+use crate::linalg::{Packed, Precision, math, multiply, multiply_into, multiply_transposed, vectorized};
 
 /// Keeps divisions finite. Rows are fitted at a mean of one, so it is the same at any level.
 const TINY: f32 = 1e-6;
@@ -254,17 +254,17 @@ impl Fit {
         (self.background.row(row).to_slice().unwrap_or_default(), self.background_gains[row])
     }
 
-    /// Adds `Hᵀ·up` and `Hᵀ·down`, which make the gradient in the atoms. Call [`Dictionary::slopes`] first.
-    pub(super) fn add_atom_slopes(&self, up: &mut Array2<f32>, down: &mut Array2<f32>) {
-        let add = |slope: &Array2<f32>, out: &mut Array2<f32>| {
-            let slope = Packed::new(slope.slice(s![..self.rows, ..]), Precision::Fast);
-            multiply_into(self.gains().t(), &slope, out.view_mut(), |out, value| *out += value);
+    /// Writes `Hᵀ·up` and `Hᵀ·down`, which make the gradient in the atoms. Call [`Dictionary::slopes`] first.
+    pub(super) fn atom_slopes(&self, up: &mut Array2<f32>, down: &mut Array2<f32>) {
+        let gains = Packed::new(self.gains(), Precision::Fast);
+        let product = |slope: &Array2<f32>, out: &mut Array2<f32>| {
+            multiply_transposed(&gains, &Packed::new(slope.slice(s![..self.rows, ..]), Precision::Fast), out.view_mut());
         };
-        add(&self.up, up);
+        product(&self.up, up);
         if self.down.is_empty() {
-            *down += &self.gains().sum_axis(Axis(0)).insert_axis(Axis(1));
+            down.assign(&self.gains().sum_axis(Axis(0)).insert_axis(Axis(1)));
         } else {
-            add(&self.down, down);
+            product(&self.down, down);
         }
     }
 }

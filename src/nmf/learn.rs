@@ -51,9 +51,7 @@ pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Pro
         shards.par_iter_mut().enumerate().for_each(|(shard, (fit, up, down))| {
             dictionary.fit(draw(1 + batch * SHARDS + shard, SHARD_ROWS).view(), None, ITERATIONS, fit);
             dictionary.slopes(fit);
-            up.fill(0.0);
-            down.fill(0.0);
-            fit.add_atom_slopes(up, down);
+            fit.atom_slopes(up, down);
         });
         let zeros = || Array2::zeros(atoms.raw_dim());
         let (up, down) = rayon::join(

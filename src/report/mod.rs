@@ -2,5 +2,7 @@
 
 mod factors;
 mod plot;
+mod sound;
 
 pub use factors::*;
+pub use sound::{model_page, stems_page};

@@ -53,7 +53,7 @@ impl Background {
     pub(super) fn new(role: Role, models: &[&Model], bands: &crate::audio::Bands) -> Self {
         let bias = |band: usize| {
             // The 20th percentile of a gamma variable, after Wilson and Hilferty (1931).
-            let ninth = 1.0 / (9.0 * ((bands.first_bin(band + 1) - bands.first_bin(band)) as f32 * 0.6).max(1.0));
+            let ninth = 1.0 / (9.0 * (bands.width(band) as f32 * 0.6).max(1.0));
             (1.0 - ninth - 0.842 * ninth.sqrt()).powi(-3)
         };
         let colour = match (role, models) {

@@ -85,11 +85,16 @@ impl Job {
         let frames = self.frames(input.format()).min(input.frames().unwrap_or(0).saturating_sub(input.format().frame_at(self.start)));
         self.container.check(input.path(), input.format(), frames)?;
         let own = input.path().canonicalize().ok();
-        for path in stems.iter().chain(&self.mixture_path()).chain(&self.label_paths()) {
+        for path in stems.iter().chain(&self.mixture_path()).chain(&self.label_paths()).chain(&self.for_report.then(|| self.report_path())) {
             ensure!(own.is_none() || path.canonicalize().ok() != own, "{} is the input itself; choose another folder", path.display());
             self.existing.check(path)?;
         }
         Ok(())
+    }
+
+    /// Where [`stems_page`](crate::report::stems_page) writes the report.
+    pub fn report_path(&self) -> PathBuf {
+        self.folder.join("report.html")
     }
 
     /// Does the job. If it fails or is cancelled, it leaves no new file and spoils no old one.

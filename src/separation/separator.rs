@@ -122,6 +122,11 @@ impl Separator {
         &self.names
     }
 
+    /// The format that it was made for.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
     /// The most frames by which the output lags the input: one window, and the refiner's look-ahead.
     pub fn delay(&self) -> usize {
         self.history() + self.hop

@@ -5,7 +5,12 @@ mod demo;
 mod enrol;
 mod eval;
 mod factor;
+mod live;
+#[cfg(feature = "live")]
+mod mixer;
 mod models;
+#[cfg(feature = "live")]
+mod play;
 mod refine;
 mod sources;
 mod split;
@@ -44,6 +49,18 @@ enum Command {
     Train(train::Arguments),
     /// Train the refiner for a set of sources, and say what to expect
     Refine(refine::Arguments),
+    /// Separate a recording while playing it, with solo, mute and gain
+    #[cfg(feature = "live")]
+    Play(play::Arguments),
+    /// Separate a microphone, or a pipe, as the sound comes
+    Live(live::Arguments),
+    /// List the sound devices
+    #[cfg(feature = "live")]
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// List, show, remove, export and import models
     Models(models::Arguments),
     /// Score stems against the true sources
@@ -70,6 +87,11 @@ fn run(cli: Cli) -> ui::Outcome {
     match command {
         Command::Train(arguments) => train::run(arguments),
         Command::Refine(arguments) => refine::run(arguments),
+        #[cfg(feature = "live")]
+        Command::Play(arguments) => play::run(arguments),
+        Command::Live(arguments) => live::run(arguments),
+        #[cfg(feature = "live")]
+        Command::Devices { json } => play::devices(json),
         Command::Models(arguments) => models::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Decompose(arguments) => decompose::run(arguments),

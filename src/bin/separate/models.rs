@@ -80,7 +80,11 @@ pub fn run(Arguments { action, json }: Arguments) -> Outcome {
         Action::Show { name, report, force } => {
             let model = store.load(&name)?;
             show(&store, &model, &store.path(&name).ok().filter(|path| path.exists()).unwrap_or(name.into()), json)?;
-            let _ = (report, force);
+            if let Some(page) = report {
+                let page = page.map_or_else(|| own_name(&store, &model).map(|file| file.with_extension("html")), Ok)?;
+                separate::report::model_page(&model, &page, ui::existing(force))?;
+                ui::notice(format_args!("wrote {}", page.display()));
+            }
         }
         Action::Remove { names, refiner } => {
             names.iter().try_for_each(|name| store.remove(name))?;
@@ -94,7 +98,7 @@ pub fn run(Arguments { action, json }: Arguments) -> Outcome {
                 return Err(format!("the model {name} holds no copy of its examples").into());
             }
             let model = if with_audio { model } else { model.without_audio() };
-            let own_name = PathBuf::from(store.path(model.name())?.file_name().unwrap_or_default());
+            let own_name = own_name(&store, &model)?;
             let path = file.or(output).map_or(own_name.clone(), |to| if to.is_dir() { to.join(own_name) } else { to });
             model.save(&path, ui::existing(force))?;
             wrote(&model, &path);
@@ -107,6 +111,11 @@ pub fn run(Arguments { action, json }: Arguments) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// The name of the model's file in the store.
+fn own_name(store: &Store, model: &Model) -> Outcome<PathBuf> {
+    Ok(store.path(model.name())?.file_name().unwrap_or_default().into())
 }
 
 pub fn model_json(model: &Model, path: &Path) -> Value {

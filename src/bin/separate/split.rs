@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use separate::audio::{self, Container, Reader};
+use separate::audio::{self, Reader};
+use separate::report::stems_page;
 use separate::{Clock, Error, Job, Labels, Model, Refiner, Separated, Separator, Settings, Store};
 use serde_json::json;
 
@@ -44,8 +45,8 @@ struct Output {
     #[arg(long, short, default_value = "separated", value_name = "DIR")]
     output: PathBuf,
     /// The kind of file
-    #[arg(long, value_parser = ["wav", "flac"], default_value = "wav", ignore_case = true)]
-    format: String,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: ui::Container,
     /// Write only these stems
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     only: Vec<String>,
@@ -147,14 +148,11 @@ impl Arguments {
         let (output, reader) = (&self.output, open.map_or_else(|| Reader::open(&path), Ok)?);
         let (mut job, mut settings) = (Job::new(folder), settings.clone());
         settings.guide = self.guide.as_ref().map(|guide| Labels::open(guide, &path)).transpose()?;
-        job.container = if output.format.eq_ignore_ascii_case("flac") { Container::Flac } else { Container::Wav };
+        job.container = output.format.into();
         (job.existing, job.only) = (ui::existing(output.force), output.only.clone());
         (job.start, job.duration) = (output.start.map_or(0.0, |time| time.0), output.duration.map(|time| time.0));
         (job.activity, job.gate, job.for_report) = (output.activity, self.gate, output.report);
         job.check(&reader, names, &settings)?;
-        if output.report {
-            job.existing.check(&job.folder.join(REPORT))?;
-        }
         let corrected = self.guide.as_ref().and_then(|guide| guide.parent()?.canonicalize().ok().zip(guide.file_stem()));
         if output.activity && corrected.is_some_and(|(at, stem)| stem == "activity" && job.folder.canonicalize().is_ok_and(|own| own == at)) {
             return Err("--activity would overwrite the guide; leave it out, or move the guide".into());
@@ -191,7 +189,10 @@ impl Arguments {
             // These only succeed on folders that the job made and left empty.
             let _ = [job.folder.join("report"), job.folder.clone()].map(std::fs::remove_dir);
         })?;
-        let report = self.output.report.then(|| job.folder.join(REPORT));
+        let report = self.output.report.then(|| job.report_path());
+        if report.is_some() {
+            ui::with_progress(|progress| stems_page(&job, &separated, models, refiner, &settings, progress))?;
+        }
         self.tell(&separated, refiner.is_some(), report.as_deref());
         Ok(())
     }
@@ -227,7 +228,6 @@ impl Arguments {
     }
 }
 
-const REPORT: &str = "report.html";
 
 /// One bad recording does not stop the others.
 #[derive(Default)]

@@ -32,6 +32,8 @@ pub fn catch_interrupts() {
     // If no handler can be set, Ctrl-C still ends the program.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            #[cfg(feature = "live")]
+            crate::mixer::restore_terminal();
             std::process::exit(130);
         }
     });
@@ -64,6 +66,23 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {
         }
     }
     lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
+}
+
+/// The values of `--format`.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Container {
+    #[default]
+    Wav,
+    Flac,
+}
+
+impl From<Container> for separate::audio::Container {
+    fn from(container: Container) -> Self {
+        match container {
+            Container::Wav => Self::Wav,
+            Container::Flac => Self::Flac,
+        }
+    }
 }
 
 /// What `--force` means to the library.

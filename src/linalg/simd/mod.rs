@@ -16,4 +16,4 @@ mod product;
 pub(crate) use isa::vectorized;
 pub(crate) use kernel::TILE_ROWS;
 pub(crate) use packed::{Packed, Precision};
-pub(crate) use product::{multiply, multiply_into};
+pub(crate) use product::{multiply, multiply_into, multiply_transposed};

@@ -64,6 +64,39 @@ pub(crate) fn multiply_into(
     );
 }
 
+/// Sets `out`, which has no gaps, to `leftᵀ · right`. Both were packed with one depth and precision.
+///
+/// This is faster than [`multiply`] on a transposed view, which gathers every tile from all over its operand.
+pub(crate) fn multiply_transposed(left: &Packed, right: &Packed, mut out: ArrayViewMut2<'_, f32>) {
+    assert_eq!((left.isa, left.depth, out.dim()), (right.isa, right.depth, (left.columns, right.columns)));
+    let (out, panel) = (out.as_slice_mut().expect("the result has gaps"), right.isa.panel());
+    let mut sums = Sums([[MaybeUninit::uninit(); SPAN]; TILE_ROWS]);
+    for first in (0..left.columns).step_by(panel) {
+        let height = panel.min(left.columns - first);
+        for column in (0..right.columns).step_by(panel) {
+            let width = panel.min(right.columns - column);
+            for row in (0..height).step_by(TILE_ROWS) {
+                let tile = Tile {
+                    rows: TILE_ROWS.min(height - row),
+                    columns: width.next_multiple_of(16),
+                    words: right.words(),
+                    left: left.panel(first).wrapping_add(row),
+                    left_strides: [1, height.next_multiple_of(16) as isize],
+                    panel: right.panel(column),
+                    out: sums.0.as_mut_ptr().cast(),
+                    out_stride: SPAN,
+                };
+                // SAFETY: the shapes were checked, and panels are padded to 16 columns.
+                unsafe { kernel::run(right.isa, &tile) };
+                for (sums, row) in sums.0[..tile.rows].iter().zip(first + row..) {
+                    // SAFETY: the kernel wrote these rows and columns.
+                    out[row * right.columns + column..][..width].copy_from_slice(unsafe { sums[..width].assume_init_ref() });
+                }
+            }
+        }
+    }
+}
+
 /// Multiplies up to [`TILE_ROWS`] rows by `width` columns from `first` on.
 fn fill(rows: ArrayView2<'_, f32>, right: &Packed, first: usize, width: usize, sums: &mut Sums) {
     #[cfg(target_arch = "x86_64")]
@@ -191,6 +224,10 @@ mod tests {
                     let mut alone = Array2::zeros((1, columns));
                     multiply_into(left.slice(s![-1.., ..]), &packed, alone.view_mut(), |out, value| *out = value);
                     prop_assert_eq!(alone.row(0), product.row(rows - 1));
+                    let (mut transposed, mut again) = (Packed::default(), Array2::zeros((rows, columns)));
+                    transposed.set_for(isa, left.t(), precision);
+                    multiply_transposed(&transposed, &packed, again.view_mut());
+                    prop_assert_eq!(again, product);
                 }
             }
         }

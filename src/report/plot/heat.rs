@@ -53,11 +53,11 @@ impl HeatMap {
         Self { key: Some(unit.to_owned()), ..self }
     }
 
-    fn gradient(&self) -> String {
+    pub(crate) fn gradient(&self) -> String {
         RAMP.map(|[red, green, blue]| format!("#{red:02x}{green:02x}{blue:02x}")).join(",")
     }
 
-    fn data_uri(&self) -> String {
+    pub(crate) fn data_uri(&self) -> String {
         // Encoding into memory fails only for an image with no pixels, which then shows its caption.
         let png = self.png().unwrap_or_default();
         format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(png))

@@ -1,11 +1,11 @@
 //! The network's gradient on a few excerpts, which lie one after another in the rows of every matrix.
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, s};
 
 use super::loss::{self, Errors, Targets};
 use super::net::{Net, Shape, Weights, normalise, sigmoid};
 use crate::knob;
-use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
+use crate::linalg::{Packed, Precision, math, multiply, multiply_into, multiply_transposed, vectorized};
 use crate::separation::rows::{row, row_mut};
 
 /// What a block keeps for the way back.
@@ -33,7 +33,7 @@ pub(super) struct Pass {
     /// The slopes of `hidden`, and of a block's normalised input.
     slopes: Array2<f32>,
     inner_slopes: Array2<f32>,
-    packed: Packed,
+    packed: [Packed; 2],
 }
 
 impl Pass {
@@ -54,7 +54,7 @@ impl Pass {
             scores: matrix(shape.sources * shape.bands),
             slopes: matrix(width),
             inner_slopes: matrix(width),
-            packed: Packed::default(),
+            packed: Default::default(),
         }
     }
 
@@ -104,9 +104,15 @@ impl Pass {
             trust.iter_mut().zip(slopes).zip(prior).for_each(|((trust, slope), prior)| *trust += slope * prior);
         }
         let mut layer_gradient = |layer: usize, input: ArrayView2<'_, f32>, slopes: ArrayView2<'_, f32>| {
-            packed.set(slopes, *precision);
-            multiply_into(input.t(), packed, gradient.matrices[layer].view_mut(), |out, value| *out = value);
-            gradient.vectors[layer] = slopes.sum_axis(Axis(0));
+            packed[0].set(input, *precision);
+            packed[1].set(slopes, *precision);
+            multiply_transposed(&packed[0], &packed[1], gradient.matrices[layer].view_mut());
+            let bias = gradient.vectors[layer].as_slice_mut().unwrap_or_default();
+            bias.fill(0.0);
+            vectorized(
+                #[inline(always)]
+                || (0..slopes.nrows()).for_each(|frame| math::add_scaled(bias, 1.0, row(slopes, frame))),
+            );
         };
         let outputs = self.scores.slice(s![.., ..shape.outputs()]);
         layer_gradient(last, self.hidden.view(), outputs);

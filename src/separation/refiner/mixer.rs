@@ -49,9 +49,7 @@ impl Material {
         let speeds: Vec<Stft> = halves.filter(|size| is_smooth(*size) || *size == half).map(|half| Stft::new(2 * half)).collect();
         let longest = speeds.iter().map(Stft::size).max().unwrap_or(0) * (frames + 4) / 4;
         let colour = |model: &&Model| {
-            let width = |band: usize| bands.first_bin(band + 1) - bands.first_bin(band);
-            (0..bands.len()).flat_map(|band| vec![model.profile.mean[band] / width(band) as f32; width(band)]).collect()
-        };
+bands.per_bin(model.profile.mean.view())        };
         let mut random = seeded(seed, u64::MAX - 2);
         let mut part = || random.sample::<f32, _>(StandardNormal) * 0.5_f32.sqrt();
         let noise = (0..(1 << 15) + bands.bins()).map(|_| Complex32::new(part(), part())).collect();

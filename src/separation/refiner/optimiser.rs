@@ -1,11 +1,11 @@
 //! Muon (Jordan and others 2024) for the matrices, and Adam (Kingma and Ba 2015) for the vectors.
 
-use ndarray::{Array2, ArrayViewMut2, Axis, Zip, s};
+use ndarray::{Array2, Axis, Zip, s};
 use rayon::prelude::*;
 
 use super::net::{Shape, Weights};
 use crate::knob;
-use crate::linalg::{Packed, Precision, math, multiply_into, vectorized};
+use crate::linalg::{Packed, Precision, math, multiply_into, multiply_transposed, vectorized};
 
 /// The optimiser's memory.
 #[derive(Clone)]
@@ -51,7 +51,7 @@ impl Optimiser {
                     }
                 },
             );
-            orthogonalise(direction.view_mut());
+            orthogonalise(&mut direction);
             let length = rate * 0.2 * (matrix.nrows().max(matrix.ncols()) as f32).sqrt();
             matrix.zip_mut_with(&direction, |weight, slope| *weight = *weight * (1.0 - rate * decay) - length * slope);
         });
@@ -70,15 +70,14 @@ impl Optimiser {
 }
 
 /// Moves the singular values of `matrix` towards one, by the quintic Newton–Schulz iteration.
-fn orthogonalise(matrix: ArrayViewMut2<'_, f32>) {
+fn orthogonalise(matrix: &mut Array2<f32>) {
     const STEP: [f32; 3] = [3.4445, -4.775, 2.0315];
-    let mut tall = if matrix.nrows() >= matrix.ncols() { matrix } else { matrix.reversed_axes() };
-    let mut x = tall.as_standard_layout().into_owned();
-    let square = || Array2::zeros((x.ncols(), x.ncols()));
-    let (mut gram, mut factor, mut next, mut packed) = (square(), square(), x.clone(), Packed::default());
+    let (shape, side) = (matrix.raw_dim(), matrix.nrows().min(matrix.ncols()));
+    let (mut gram, mut factor) = (Array2::zeros((side, side)), Array2::zeros((side, side)));
+    let (mut next, mut packed, tall) = (Array2::zeros(shape), Packed::default(), shape[1] == side);
     for iteration in 0..knob!("NS", 4.0) as usize {
-        packed.set(x.view(), Precision::Fast);
-        multiply_into(x.t(), &packed, gram.view_mut(), |out, value| *out = value);
+        packed.set(if tall { matrix.view() } else { matrix.t() }, Precision::Fast);
+        multiply_transposed(&packed, &packed, gram.view_mut());
         // The root of the Gram matrix's norm bounds the largest singular value closely, which saves an iteration.
         let mut scale = 1.0;
         if iteration == 0 {
@@ -91,9 +90,9 @@ fn orthogonalise(matrix: ArrayViewMut2<'_, f32>) {
         factor.assign(&gram);
         multiply_into(gram.view(), &packed, factor.view_mut(), |out, value| *out = scale * (STEP[1] * *out + STEP[2] * value));
         factor.diag_mut().mapv_inplace(|value| value + scale * STEP[0]);
-        packed.set(factor.view(), Precision::Fast);
-        multiply_into(x.view(), &packed, next.view_mut(), |out, value| *out = value);
-        std::mem::swap(&mut x, &mut next);
+        let (left, right) = if tall { (&*matrix, &factor) } else { (&factor, &*matrix) };
+        packed.set(right.view(), Precision::Fast);
+        multiply_into(left.view(), &packed, next.view_mut(), |out, value| *out = value);
+        std::mem::swap(matrix, &mut next);
     }
-    tall.assign(&x);
 }

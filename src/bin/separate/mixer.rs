@@ -1,0 +1,117 @@
+//! The mixer that `play` and `live` show in a terminal.
+
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use ratatui::Frame;
+use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use ratatui::widgets::{Paragraph, Wrap};
+use separate::Clock;
+use separate::live::{Session, Status, Strip};
+
+use crate::ui::{self, Outcome};
+
+const TICK: Duration = Duration::from_millis(40);
+const SEEK_SECONDS: f64 = 5.0;
+/// The level at which a meter is empty.
+const METER_DB: f32 = -60.0;
+
+/// Stays with a session until it ends, is stopped, or reaches `limit` seconds.
+pub fn attend(session: Session, title: &str, limit: Option<f64>) -> Outcome {
+    let over = || session.is_over() || ui::interrupted() || limit.is_some_and(|limit| session.status().position >= limit);
+    let shown = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+        let shown = show(&session, title, over);
+        restore_terminal();
+        shown
+    } else {
+        if let Some(delay) = session.status().delay {
+            ui::notice(format_args!("listening, with a delay of {:.0} ms; Ctrl-C stops", 1000.0 * delay));
+        }
+        while !over() {
+            std::thread::sleep(TICK);
+        }
+        Ok(())
+    };
+    ui::notice(summary(&session.stop()?));
+    shown
+}
+
+/// Does nothing unless the mixer is showing.
+pub fn restore_terminal() {
+    use ratatui::crossterm::{cursor, execute, terminal};
+    if terminal::is_raw_mode_enabled().unwrap_or(false) {
+        let _ = ratatui::try_restore();
+        let _ = execute!(std::io::stdout(), cursor::Show);
+    }
+}
+
+fn show(session: &Session, title: &str, over: impl Fn() -> bool) -> Outcome {
+    let (mut terminal, mut selected) = (ratatui::try_init()?, 0);
+    while !over() {
+        terminal.draw(|frame| draw(frame, title, &session.status(), selected))?;
+        let key = if event::poll(TICK)? { event::read()?.as_key_press_event() } else { None };
+        if key.is_some_and(|key| !press(session, key, &mut selected)) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Acts on a key. Returns false to quit.
+fn press(session: &Session, key: KeyEvent, selected: &mut usize) -> bool {
+    let Status { mut mix, paused, position, .. } = session.status();
+    let (count, (least, greatest)) = (mix.strips.len(), Strip::GAINS_DB);
+    let strip = &mut mix.strips[*selected];
+    match key.code.as_char().map_or(key.code, |letter| KeyCode::Char(letter.to_ascii_lowercase())) {
+        KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => return false,
+        KeyCode::Char('q') | KeyCode::Esc => return false,
+        KeyCode::Up => *selected = (*selected + count - 1) % count,
+        KeyCode::Down | KeyCode::Tab => *selected = (*selected + 1) % count,
+        KeyCode::Char(digit @ '1'..='9') => *selected = (digit as usize - '1' as usize).min(count - 1),
+        KeyCode::Char('s') => strip.solo = !strip.solo,
+        KeyCode::Char('m') => strip.mute = !strip.mute,
+        KeyCode::Char('+' | '=') => strip.gain_db = (strip.gain_db + 1.0).min(greatest),
+        KeyCode::Char('-' | '_') => strip.gain_db = (strip.gain_db - 1.0).max(least),
+        KeyCode::Char('0') => strip.gain_db = 0.0,
+        KeyCode::Char('c') => mix.compare = !mix.compare,
+        KeyCode::Char(' ') => session.set_paused(!paused),
+        KeyCode::Left => session.seek(position - SEEK_SECONDS),
+        KeyCode::Right => session.seek(position + SEEK_SECONDS),
+        KeyCode::Home => session.seek(0.0),
+        _ => {}
+    }
+    session.set_mix(mix);
+    true
+}
+
+fn summary(Status { position, length, delay, dropouts, .. }: &Status) -> String {
+    let length = length.map_or(String::new(), |length| format!(" / {}", Clock(length.floor())));
+    let delay = delay.map_or(String::new(), |delay| format!(", delay {:.0} ms", 1000.0 * delay));
+    format!("{}{length}{delay}, {dropouts} dropout{}", Clock(position.floor()), if *dropouts == 1 { "" } else { "s" })
+}
+
+fn draw(frame: &mut Frame<'_>, title: &str, status: &Status, selected: usize) {
+    let Status { mix, levels_db, paused, delay, .. } = status;
+    let state = if *paused { "paused" } else if mix.compare { "the mixture" } else { "separated" };
+    let title: String = title.chars().filter(|letter| !letter.is_control()).collect();
+    let mut lines = vec![Line::from(title.bold()), Line::from(format!("{}  [{state}]", summary(status))), Line::default()];
+    let name_width = mix.strips.iter().map(|strip| strip.name.chars().count()).max().unwrap_or(0).min(24);
+    let width = usize::from(frame.area().width).saturating_sub(name_width + 28).clamp(4, 50);
+    for (index, (strip, level)) in mix.strips.iter().zip(levels_db).enumerate() {
+        let filled = ((1.0 - level / METER_DB).clamp(0.0, 1.0) * width as f32).round() as usize;
+        let (cursor, bar) = (if index == selected { '>' } else { ' ' }, "█".repeat(filled));
+        lines.push(Line::from(vec![
+            format!("{cursor} {} {:name_width$.name_width$} ", index + 1, strip.name).into(),
+            if mix.gain(index) > 0.0 { bar.green() } else { bar.dark_gray() },
+            "·".repeat(width - filled).dark_gray(),
+            format!(" {:+4.0} dB ", strip.gain_db).into(),
+            if strip.solo { "SOLO " } else { "" }.yellow(),
+            if strip.mute { "MUTE" } else { "" }.red(),
+        ]));
+    }
+    let seek = if delay.is_none() { "  ←→ seek" } else { "" };
+    lines.extend([Line::default(), format!("↑↓ choose  s solo  m mute  +- gain  c compare  space pause{seek}  q quit").into()]);
+    frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), frame.area());
+}

@@ -1,0 +1,75 @@
+//! The worker between a microphone and a speaker.
+
+use super::pace::{Correction, Pace, slip};
+use super::session::Desk;
+use super::stream::NAP;
+use super::{Microphone, Recorder};
+use crate::{Result, Separator, Stems};
+
+/// Seconds kept queued against blocks that come in bursts, and a worker that wakes late.
+pub(super) fn reserve(desk: &Desk, microphone: &Microphone) -> f64 {
+    desk.speaker.link.period + microphone.link.period + 0.02
+}
+
+/// Seconds from the microphone to the speaker, with `queued` seconds waiting. A speaker has two buffers.
+pub(super) fn delay(desk: &Desk, microphone: &Microphone, separator: &Separator, queued: f64) -> f64 {
+    let algorithm = desk.format.seconds((separator.delay() + desk.converter.delay()) as u64);
+    algorithm + queued + microphone.link.period + 2.0 * desk.speaker.link.period
+}
+
+pub(super) fn run(desk: &mut Desk, mut microphone: Microphone, mut separator: Separator, mut recorder: Option<Recorder>) -> Result<()> {
+    let outcome = relay(desk, &mut microphone, &mut separator, &mut recorder);
+    drop(microphone);
+    if let Some(mut recorder) = recorder {
+        let mut last = Stems::default();
+        separator.finish(&mut last);
+        let added = recorder.add(&last);
+        recorder.finish().and(added)?;
+    }
+    outcome.and_then(|()| desk.drain())
+}
+
+fn relay(desk: &mut Desk, microphone: &mut Microphone, separator: &mut Separator, recorder: &mut Option<Recorder>) -> Result<()> {
+    let (target, hop) = (reserve(desk, microphone), separator.hop());
+    let (mut pace, mut samples, mut stems) = (Pace::new(target), Vec::new(), Stems::default());
+    let (mut frames, mut skipping) = (0, false);
+    desk.speaker.set_reserve(target + desk.format.seconds(hop as u64) / 2.0);
+    microphone.link.start()?;
+    desk.speaker.link.start()?;
+    loop {
+        microphone.take(hop, &mut samples);
+        if samples.is_empty() {
+            std::thread::sleep(NAP);
+            microphone.link.check().and(desk.speaker.link.check())?;
+            continue;
+        }
+        separator.push(&samples, &mut stems)?;
+        if stems.mixture.is_empty() {
+            continue;
+        }
+        recorder.iter_mut().try_for_each(|recorder| recorder.add(&stems))?;
+        frames += stems.mixture.len() as u64;
+
+        // Blocks are left out only once the sound has faded, and it fades in after them.
+        let queued = desk.speaker.queued();
+        let correction = pace.judge(queued);
+        let hushed = desk.aim(correction == Correction::Skip);
+        desk.mix(&stems, 0..stems.mixture.len());
+        let skip = hushed && correction == Correction::Skip;
+        if !skip {
+            slip(&mut desk.mixed, correction);
+            desk.send()?;
+        } else if !skipping {
+            desk.speaker.count_dropout();
+        }
+        skipping = skip;
+
+        let mut shared = desk.shared();
+        shared.status.position = desk.format.seconds(frames);
+        shared.status.dropouts = microphone.link.dropouts() + desk.speaker.link.dropouts();
+        shared.status.delay = shared.status.delay.map(|shown| 0.9 * shown + 0.1 * delay(desk, microphone, separator, queued));
+        if hushed && shared.stop {
+            return Ok(());
+        }
+    }
+}

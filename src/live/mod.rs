@@ -1,0 +1,31 @@
+//! Separating as the sound goes by: from a file or a microphone to a sound card, or from pipe to pipe.
+//!
+//! Everything that touches a sound card needs the feature `live`, which is on by default.
+
+#[cfg(feature = "live")]
+mod convert;
+#[cfg(feature = "live")]
+mod device;
+#[cfg(feature = "live")]
+mod listen;
+mod mixer;
+#[cfg(feature = "live")]
+mod pace;
+mod pipe;
+#[cfg(feature = "live")]
+mod play;
+mod record;
+#[cfg(feature = "live")]
+mod session;
+#[cfg(feature = "live")]
+mod stream;
+
+#[cfg(feature = "live")]
+pub use device::{Device, DeviceChoice, devices};
+pub use mixer::{Mix, Strip};
+pub use pipe::pipe;
+pub use record::Recorder;
+#[cfg(feature = "live")]
+pub use session::{Session, Status};
+#[cfg(feature = "live")]
+pub use stream::{Microphone, Speaker};

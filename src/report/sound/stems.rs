@@ -1,0 +1,119 @@
+//! The page on which a separation is seen and heard.
+
+use std::path::Path;
+
+use askama::Template;
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use super::lane::spectrogram;
+use super::scale::{Frequencies, Mark};
+use crate::audio::Reader;
+use crate::labels::UNEXPLAINED;
+use crate::report::plot::HeatMap;
+use crate::{Clock, Error, Existing, Job, Model, Progress, Refiner, Result, Separated, Settings, output};
+
+/// Decibels from the darkest colour to the brightest.
+const RANGE_DB: f32 = 70.0;
+/// Columns in one image.
+const TILE: usize = 1200;
+
+#[derive(Template)]
+#[template(path = "stems.html")]
+struct Page<'a> {
+    title: String,
+    separated: &'a Separated,
+    lanes: Vec<Lane>,
+    marks: Vec<Mark>,
+    /// Each name, and the SVG path of its stretches.
+    timeline: Vec<(&'a str, String)>,
+    /// Each source, and the decibels to expect without and with the refiner.
+    forecast: Vec<(&'a str, f32, f32)>,
+    optimistic: bool,
+    settings: Vec<(&'a str, String)>,
+    gradient: String,
+}
+
+struct Lane {
+    name: String,
+    /// The parts of the file's path from the page.
+    path: Vec<String>,
+    /// Each image's columns, and its data URI.
+    tiles: Vec<(usize, String)>,
+}
+
+/// Writes [`Job::report_path`]: spectrograms, activity, players, settings and the expected quality.
+///
+/// The job must have been run [`for_report`](Job::for_report). The page plays the files beside it.
+pub fn stems_page(
+    job: &Job,
+    separated: &Separated,
+    models: &[Model],
+    refiner: Option<&Refiner>,
+    settings: &Settings,
+    progress: Progress<'_>,
+) -> Result<()> {
+    let mixture = separated.mixture.as_ref().ok_or_else(|| Error::Invalid("the job was not run for a report".into()))?;
+    let format = Reader::open(mixture)?.format();
+    let frequencies = Frequencies { top_hz: (format.rate as f32 / 2.0).min(16_000.0) };
+    let stems = separated.stems.iter().map(|(name, file)| (name.as_str(), file));
+    let tracks: Vec<_> = std::iter::once(("Mixture", mixture)).chain(stems).collect();
+    let draw = |(index, (_, file)): (usize, &(&str, &std::path::PathBuf))| {
+        spectrogram(file, frequencies, if index == 0 { progress } else { Progress::NONE })
+    };
+    let pictures: Vec<Array2<f32>> = tracks.par_iter().enumerate().map(draw).collect::<Result<_>>()?;
+    let loudest = pictures[0].fold(-200.0_f32, |loudest, level| loudest.max(*level));
+    let lane = |((name, file), picture): (&(&str, &std::path::PathBuf), &Array2<f32>)| {
+        let image = |tile| HeatMap::new(tile).range((loudest - RANGE_DB).into(), loudest.into()).data_uri();
+        let tiles = picture.axis_chunks_iter(Axis(1), TILE).map(|tile| (tile.ncols(), image(tile))).collect();
+        let path = file.strip_prefix(&job.folder).unwrap_or(file).iter().map(|part| part.to_string_lossy().into_owned());
+        Lane { name: (*name).to_owned(), path: path.collect(), tiles }
+    };
+
+    let info = refiner.map(Refiner::info);
+    let forecast = models.iter().filter_map(|model| info?.forecast(model).map(|f| (model.name(), f.fast_db, f.best_db)));
+    let page = Page {
+        title: separated.input.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        separated,
+        lanes: tracks.par_iter().zip(&pictures).map(lane).collect(),
+        marks: frequencies.marks(),
+        timeline: timeline(separated),
+        forecast: forecast.collect(),
+        optimistic: info.is_some_and(|info| info.optimistic),
+        settings: facts(job, models, refiner, settings),
+        gradient: HeatMap::new(pictures[0].slice(ndarray::s![..1, ..1])).gradient(),
+    };
+    write(&job.report_path(), &page, job.existing)
+}
+
+pub(super) fn write(path: &Path, page: &impl Template, existing: Existing) -> Result<()> {
+    let html = page.render().map_err(|error| Error::Invalid(format!("cannot draw {}: {error}", path.display())))?;
+    output::write(path, html.as_bytes(), existing).map(drop)
+}
+
+fn timeline(Separated { activity, start, .. }: &Separated) -> Vec<(&str, String)> {
+    let path = |name: &str| -> String {
+        let spans = activity.iter().filter(|label| label.1 == name).map(|label| label.0);
+        spans.map(|span| format!("M{:.2} 0v1h{:.2}v-1z", span.start - start, span.end - span.start)).collect()
+    };
+    let mut names = activity.names();
+    names.sort_unstable();
+    names.into_iter().chain([UNEXPLAINED]).map(|name| (name, path(name))).filter(|row| !row.1.is_empty()).collect()
+}
+
+fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings: &Settings) -> Vec<(&'a str, String)> {
+    let quality = match refiner.map(Refiner::info) {
+        Some(info) => format!("best: a {}refiner of {} effort", if info.causal { "causal " } else { "" }, info.effort),
+        None => format!("fast: {} iterations, mask exponent {}", settings.iterations, settings.exponent),
+    };
+    let guide = if job.gate { "the detected activity" } else if settings.guide.is_some() { "a label file" } else { "none" };
+    let rest = if settings.rest { "a stem of its own" } else { "shared among the sources" };
+    let model = |model: &'a Model| {
+        let (info, training) = (model.info(), &model.info().training);
+        let length = Clock((info.seconds + info.held_out_seconds).round());
+        let (atoms, window, divergence, sparsity) = (training.atoms, training.window_ms, training.divergence, training.sparsity);
+        (model.name(), format!("{length} of examples; {atoms} atoms, window {window} ms, {divergence}, sparsity {sparsity}"))
+    };
+    let general = [("Quality", quality), ("Strength", settings.strength.to_string()), ("Rest", rest.into()), ("Guide", guide.into())];
+    general.into_iter().chain(models.iter().map(model)).collect()
+}
