@@ -184,7 +184,7 @@ fn a_blurred_and_decimated_matrix_is_recovered_through_either_form() {
     }
     desk.refuses("y.csv --rank 2 --left b.csv", 1, "the left matrix has 20 rows, but the data have 15");
     desk.refuses("y.csv --rank 2 --weights w.csv --shape 30x39", 1, "outside a 30 × 39 matrix");
-    desk.refuses("y.csv --rank 2 --weights a.csv", 1, "a.csv: entry 1");
+    desk.refuses("y.csv --rank 2 --weights a.csv", 1, "a.csv: it needs the columns");
 }
 
 #[test]

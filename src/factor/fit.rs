@@ -136,7 +136,7 @@ impl Fit {
             let blank = matrix.axis_iter(Axis(side)).filter(|line| line.iter().all(|value| value.is_nan())).count();
             let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.dictionary.is_some());
             if blank > 0 && !inferred {
-                self.warnings.push(format!("{blank} {name} hold no value, so their fit means nothing"));
+                self.warnings.push(format!("{name} with no value: {blank}. Their fit means nothing"));
             }
         }
     }

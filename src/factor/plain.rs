@@ -31,7 +31,7 @@ pub(super) fn fit(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Pr
     let (penalty, first) = match (penalty(settings), &settings.dictionary) {
         (penalty, Some(dictionary)) => (penalty, Some(problem.start_from(dictionary.view()))),
         (Penalty::NONE, _) if problem.has_gaps() => {
-            problem.cautious_fit(rank, &tick).map(|found| (found.0, Some(found.1.factors)))?
+            problem.cautious_fit(&problem.singular_start(rank), &tick).map(|found| (found.0, Some(found.1.factors)))?
         }
         (penalty, _) => (penalty, None),
     };
@@ -108,7 +108,7 @@ fn hold_out(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress
         let tick = |iteration: usize| progress.report(&stage, iteration as u64, 0);
         let fit = |_, shown: &[f64]| {
             let problem = Problem::new(identity.as_matrix(shown).expect("the same shape"), settings.loss);
-            let (weak, rough) = problem.cautious_fit(rank, &tick)?;
+            let (weak, rough) = problem.cautious_fit(&problem.singular_start(rank), &tick)?;
             let penalty = Some(penalty(settings)).filter(|&given| given != Penalty::NONE).unwrap_or(weak);
             let solution = problem.solve(&rough.factors, &Plan { penalty, iterations: 300, ..Plan::ROUGH }, &tick)?;
             Ok((identity.apply(&solution.factors), ()))

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ndarray::{Array1, ArrayView2};
+use ndarray::Array1;
 use rayon::prelude::*;
 
 use super::fit::{best_of, largest_first, peaking_at_one};
@@ -10,7 +10,7 @@ use super::{Data, Fit, FittedPrior, Link, Settings, Start, intervals, search};
 use crate::gp::{Descent, Geometry, Mode, Posterior, Sampler, Side, likelihood};
 use crate::nmf::solve::{Pair, Plan, Problem, Tick, labels};
 use crate::random::seeded;
-use crate::{Divergence, Progress, Result};
+use crate::{Progress, Result};
 
 /// Iterations after which only the best of several starts goes on.
 const HEAT: usize = 60;
@@ -51,11 +51,10 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
     };
     let descent = model.descent(settings.iterations, settings.tolerance);
     let (mode, runs) = best_of(restarts, |restart| {
-        let mut starts = vec![posterior.random_start(&mut seeded(settings.seed, restart as u64))];
-        if restart == 0 && settings.start == Start::Nndsvd {
-            starts.extend(model.plain_start(&posterior, data.flat(), &tick)?);
-            starts.extend(found.factors.iter().map(|factors| start_from_mode(&posterior, factors)));
-        }
+        let singular = restart == 0 && settings.start == Start::Nndsvd;
+        let mut starts = model.starts(&posterior, data.flat(), singular, restart, &tick)?;
+        starts
+            .extend(found.factors.iter().filter(|_| restart == 0).map(|factors| start_from_mode(&posterior, factors)));
         let mode = race(&posterior, starts, &descent, &tick)?;
         done.fetch_add(1, Ordering::Relaxed);
         Ok((mode.objective(), labels(&posterior.factors(mode.latent.view())), mode))
@@ -97,25 +96,30 @@ impl Model<'_> {
         Descent { dispersion: self.settings.noise.map(|noise| noise * noise), iterations, tolerance }
     }
 
-    /// A start near plain NMF of `values`, if they form a matrix. It suits clean data, as a random one suits noisy.
-    pub fn plain_start(
+    /// A random start, which suits noisy data, and one near plain NMF of `values`, which suits clean data.
+    /// That NMF starts from the singular vectors, or else at random too.
+    pub fn starts(
         &self,
         posterior: &Posterior<'_>,
         values: &[f64],
+        singular: bool,
+        restart: usize,
         tick: Tick<'_>,
-    ) -> Result<Option<Array1<f64>>> {
-        let Some(matrix) = self.data.operator().as_matrix(values) else { return Ok(None) };
-        let factors = rough_factors(matrix, self.settings.loss, posterior.rank, tick)?;
-        Ok(Some(posterior.start_near(&factors, RIDGE_FOR_PLAIN)))
+    ) -> Result<Vec<Array1<f64>>> {
+        let (rank, mut random) = (posterior.rank, seeded(self.settings.seed, restart as u64));
+        let mut starts = Vec::new();
+        if let Some(matrix) = self.data.operator().as_matrix(values) {
+            let problem = Problem::new(matrix, self.settings.loss);
+            let start = if singular { problem.singular_start(rank) } else { problem.random_start(rank, &mut random) };
+            let rough = match problem.has_gaps() {
+                true => problem.cautious_fit(&start, tick)?.1,
+                false => problem.solve(&start, &Plan::ROUGH, tick)?,
+            };
+            starts.push(posterior.start_near(&rough.factors, RIDGE_FOR_PLAIN));
+        }
+        starts.push(posterior.random_start(&mut random));
+        Ok(starts)
     }
-}
-
-fn rough_factors(matrix: ArrayView2<'_, f64>, loss: Divergence, rank: usize, tick: Tick<'_>) -> Result<Pair> {
-    let problem = Problem::new(matrix, loss);
-    Ok(match problem.has_gaps() {
-        true => problem.cautious_fit(rank, tick)?.1.factors,
-        false => problem.solve(&problem.singular_start(rank), &Plan::ROUGH, tick)?.factors,
-    })
 }
 
 /// A start near the factors that another candidate of the same rank ended with.

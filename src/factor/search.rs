@@ -8,10 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::choice::climb_ranks;
 use super::holdout::Holdout;
 use super::process::{Candidate, Model, race, start_from_mode};
-use super::{Choice, Criterion, Length, Link, Rank, plain};
+use super::{Choice, Criterion, Length, Link, Rank, Start, plain};
 use crate::gp::{Mode, Posterior, likelihood};
 use crate::nmf::solve::Pair;
-use crate::random::seeded;
 use crate::{Progress, Result};
 
 /// The evidence takes a determinant, so it is used while the factors have at most this many entries.
@@ -180,10 +179,7 @@ impl Search<'_> {
             let posterior = Posterior { sides: sides.clone(), rank: candidate.rank, likelihood: &*likelihood };
             let starts = match neighbour {
                 Some(neighbour) => vec![start_from_mode(&posterior, &neighbour.factors[fold])],
-                None => {
-                    let random = posterior.random_start(&mut seeded(settings.seed, 0));
-                    model.plain_start(&posterior, values, &tick)?.into_iter().chain([random]).collect()
-                }
+                None => model.starts(&posterior, values, settings.start == Start::Nndsvd, 0, &tick)?,
             };
             let mode = race(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), &tick)?;
             let factors = posterior.factors(mode.latent.view());

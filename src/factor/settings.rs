@@ -25,7 +25,7 @@ pub enum Rank {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Start {
-    /// From the singular vectors. With priors, the better of that and a random start.
+    /// From the singular vectors.
     #[default]
     Nndsvd,
     /// From the seed.

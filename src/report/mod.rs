@@ -1,8 +1,10 @@
 //! Pages that open offline, and their plots.
 
+mod decomposition;
 mod factors;
 mod plot;
 mod sound;
 
-pub use factors::*;
+pub use decomposition::write_decomposition;
+pub use factors::FactorFolder;
 pub use sound::{model_page, stems_page};

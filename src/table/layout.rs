@@ -1,4 +1,4 @@
-//! Where a text table's numbers start: after any title, header and column of names.
+//! Where a text table's numbers start: after any title and header, and between its columns of text.
 
 use super::Reading;
 use super::cell::{any_value, is_number, is_word};
@@ -32,87 +32,153 @@ pub(super) struct Layout {
     pub width: usize,
     /// The column of the row names.
     pub names: Option<usize>,
-    /// The first column of numbers.
-    pub first_column: usize,
+    /// The other columns that hold no numbers: a margin, or remarks.
+    pub skipped: Vec<usize>,
     /// A heading for each column, or nothing.
     pub header: Vec<String>,
     pub notices: Vec<String>,
 }
 
+/// The top of a table, from its first row on.
+struct Top<'a> {
+    first: &'a Row,
+    below: &'a [Row],
+    width: usize,
+    /// The empty columns on the left.
+    margin: usize,
+}
+
 impl Layout {
     /// Works the layout out from the first rows that are not blank. `None` if they hold no table.
     pub fn new(sample: &[Row], reading: &Reading) -> Option<Self> {
-        let mut notices = Vec::new();
         let with_numbers = || sample.iter().rev().filter(|row| row.cells().any(is_number));
         let width = with_numbers()
             .map(Row::len)
             .max_by_key(|&width| with_numbers().filter(|row| row.len() == width).count())?;
         let titles = sample.windows(2).take_while(|pair| is_title(&pair[0], &pair[1], width)).count();
-        let (top, below) = sample[titles..].split_first()?;
-        if titles > 0 {
-            notices.push(format!("the table starts on line {}; what is above it was skipped", top.line));
+        let (rows, mut notices) = (&sample[titles..], Vec::new());
+        let (first, below) = rows.split_first()?;
+        notices.extend(
+            (titles > 0).then(|| format!("the table starts on line {}; what is above it was skipped", first.line)),
+        );
+        // Without names, nothing tells an empty column from one of missing values.
+        let empty = |&column: &usize| first.cells().any(is_word) && rows.iter().all(|row| row.get(column).is_empty());
+        let mut top = Top { first, below, width, margin: (0..width).take_while(empty).count() };
+
+        let units = matches!(below, [units, _, ..] if is_units(units, top.margin))
+            && top.is_worded()
+            && reading.header != Some(false);
+        if units {
+            notices.push(format!("line {} holds no numbers, and was skipped as units", below[0].line));
+            top.below = &below[1..];
         }
-        let margin =
-            (0..width).take_while(|&column| sample[titles..].iter().all(|row| row.get(column).is_empty())).count();
-        // Columns that are empty from top to bottom are a margin, unless there are no names to tell them from gaps.
-        let margin = if top.cells().any(is_word) { margin } else { 0 };
-        let first_column: Vec<&str> = below.iter().map(|row| row.get(margin)).collect();
-        let top_cells: Vec<&str> = top.cells().skip(margin + 1).collect();
-        let (corner, worded_names) = (top.get(margin), mostly_words(&first_column));
+        let headed = reading.header.unwrap_or_else(|| top.has_header(&mut notices));
+        let headings = top.lacks_corner().then_some("").into_iter().chain(first.cells());
+        let header: Vec<String> = headings.filter(|_| headed).map(super::cell::name).collect();
 
-        // R's write.table leaves out the corner.
-        let no_corner = top.len() + 1 == width && top.cells().any(is_word);
-        let worded_header = mostly_words(&top_cells) || (width == margin + 1 && is_word(corner));
-        let second_row: Vec<&str> = below.first().map_or(Vec::new(), |row| row.cells().skip(margin + 1).collect());
-        let header = reading.header.unwrap_or_else(|| {
-            if worded_header || (corner.is_empty() && worded_names) {
-                return true;
-            }
-            let ruler = Ruler::of(&top_cells);
-            let numbered = match corner {
-                "" => ruler >= Ruler::Ordered && Ruler::of(&first_column) >= Ruler::Ordered,
-                _ if is_word(corner) && !worded_names => ruler >= Ruler::Ordered,
-                _ if is_label(corner) && !top_cells.is_empty() => true,
-                _ => ruler == Ruler::Even && Ruler::of(&second_row) == Ruler::None && (worded_names || counts_up(top)),
-            };
-            if numbered {
-                notices.push(format!("line {} was read as column names; pass --header no if it is data", top.line));
-            } else if ruler > Ruler::of(&second_row) && top_cells.len() >= 5 {
-                notices.push(format!("line {} was read as data; pass --header yes if it names the columns", top.line));
-            }
-            numbered
-        });
-
-        let named = reading.row_names.unwrap_or_else(|| {
-            if width == margin + 1 {
-                return false;
-            }
-            if worded_names || (header && (no_corner || corner.is_empty())) || (below.is_empty() && is_word(corner)) {
-                return true;
-            }
-            let second_column: Vec<&str> = below.iter().map(|row| row.get(margin + 1)).collect();
-            let (ruler, beside) = (Ruler::of(&first_column), Ruler::of(&second_column));
-            let numbered = header
-                && (is_label(corner)
-                    || (is_word(corner) && (!worded_header || (ruler == Ruler::Even && beside == Ruler::None))));
-            if numbered {
-                notices.push(format!("column {corner:?} was read as row names; pass --row-names no if it is data"));
-            } else if ruler > beside && below.len() >= 5 {
-                notices.push("the first column was read as data; pass --row-names yes if it names the rows".into());
-            }
-            numbered
-        });
-
-        let headings = no_corner.then_some("").into_iter().chain(top.cells());
-        Some(Self {
-            first_line: top.line + usize::from(header),
-            width,
-            names: named.then_some(margin),
-            first_column: margin + usize::from(named),
-            header: if header { headings.map(super::cell::name).collect() } else { Vec::new() },
-            notices,
-        })
+        let body = if headed { top.below } else { rows };
+        let holds = |column: usize, kind: fn(&str) -> bool| body.iter().any(|row| kind(row.get(column)));
+        let text = (top.margin + 1..width)
+            .filter(|&column| body.len() > 1 && holds(column, is_word) && !holds(column, is_number));
+        let mut skipped: Vec<usize> = text.collect();
+        let names = match reading.row_names.unwrap_or_else(|| top.has_names(headed, &mut notices)) {
+            true => Some(top.margin),
+            false => (reading.row_names.is_none() && !skipped.is_empty()).then(|| skipped.remove(0)),
+        };
+        notices.extend(
+            names
+                .filter(|&column| column > top.margin)
+                .map(|column| format!("column {} holds text, and was read as row names", column + 1)),
+        );
+        notices.extend(skipped.iter().map(|column| format!("column {} holds text, and was skipped", column + 1)));
+        skipped.extend(0..top.margin);
+        let first_line = if units { below[0].line + 1 } else { first.line + usize::from(headed) };
+        Some(Self { first_line, width, names, skipped, header, notices })
     }
+
+    /// The columns of numbers before `end`.
+    pub fn columns(&self, end: usize) -> impl Iterator<Item = usize> {
+        (0..end).filter(|column| self.names != Some(*column) && !self.skipped.contains(column))
+    }
+}
+
+impl<'a> Top<'a> {
+    fn corner(&self) -> &'a str {
+        self.first.get(self.margin)
+    }
+
+    /// A row's cells after the first column.
+    fn across(&self, row: &'a Row) -> Vec<&'a str> {
+        row.cells().skip(self.margin + 1).collect()
+    }
+
+    /// A column's cells after the first row.
+    fn down(&self, column: usize) -> Vec<&'a str> {
+        self.below.iter().map(|row| row.get(self.margin + column)).collect()
+    }
+
+    /// R's write.table leaves the corner out.
+    fn lacks_corner(&self) -> bool {
+        self.first.len() + 1 == self.width && self.first.cells().any(is_word)
+    }
+
+    /// Whether the first row has words where the rows below have numbers.
+    fn is_worded(&self) -> bool {
+        let over_numbers = |column: &usize| self.below.iter().any(|row| is_number(row.get(*column)));
+        let cells: Vec<&str> = (0..self.width).filter(over_numbers).map(|column| self.first.get(column)).collect();
+        mostly_words(&cells) || !self.first.cells().any(is_number) && self.first.cells().any(is_word)
+    }
+
+    fn has_header(&self, notices: &mut Vec<String>) -> bool {
+        let (corner, named, line) = (self.corner(), mostly_words(&self.down(0)), self.first.line);
+        if self.is_worded() || (corner.is_empty() && named) {
+            return true;
+        }
+        let cells = self.across(self.first);
+        let (ruler, under) =
+            (Ruler::of(&cells), self.below.first().map_or(Ruler::None, |row| Ruler::of(&self.across(row))));
+        let numbered = match corner {
+            "" => ruler >= Ruler::Ordered && Ruler::of(&self.down(0)) >= Ruler::Ordered,
+            _ if is_label(corner) => true,
+            _ if is_word(corner) && !named => ruler >= Ruler::Ordered && cells.len() >= 5,
+            _ => ruler == Ruler::Even && under == Ruler::None && (named || counts_up(self.first)),
+        };
+        if numbered {
+            notices.push(format!("line {line} was read as column names; pass --header no if it is data"));
+        } else if ruler > under && cells.len() >= 5 {
+            notices.push(format!("line {line} was read as data; pass --header yes if it names the columns"));
+        }
+        numbered
+    }
+
+    /// Whether the first column holds names.
+    fn has_names(&self, headed: bool, notices: &mut Vec<String>) -> bool {
+        let corner = self.corner();
+        if self.width == self.margin + 1 {
+            return false;
+        }
+        if mostly_words(&self.down(0))
+            || (headed && (self.lacks_corner() || corner.is_empty()))
+            || (self.below.is_empty() && is_word(corner))
+        {
+            return true;
+        }
+        let (ruler, beside) = (Ruler::of(&self.down(0)), Ruler::of(&self.down(1)));
+        let axis = !self.is_worded() || (ruler == Ruler::Even && beside == Ruler::None);
+        let numbered = headed && (is_label(corner) || (is_word(corner) && axis));
+        if numbered {
+            notices.push(format!("column {corner:?} was read as row names; pass --row-names no if it is data"));
+        } else if ruler > beside && self.below.len() >= 5 {
+            notices.push("the first column was read as data; pass --row-names yes if it names the rows".into());
+        }
+        numbered
+    }
+}
+
+/// Whether the row under a header is a second header. A row of missing values would have a name, or no words.
+fn is_units(row: &Row, margin: usize) -> bool {
+    let worded = row.cells().skip(margin + 1).any(is_word);
+    !row.cells().any(is_number) && (worded || (row.get(margin).is_empty() && row.cells().all(|cell| cell.len() <= 1)))
 }
 
 /// Whether `row` is a title or a comment, in a table `width` cells wide.

@@ -32,6 +32,8 @@ fn every_spelling_of_a_table_gives_the_same_numbers_and_names() {
         "sep=;\ngene;a;b;c\nx;1.5;-2;3\ny;4;1200.25;6\n",
         "\"a\" \"b\" \"c\"\n\"x\" 1.5 -2 3\n\"y\" 4 1200.25 6\n",
         "# made by hand\n  gene    a        b  c\n  x     1.5       -2  3\n  y       4  1200.25  6\n# the end\n",
+        "a,b,c,gene,remark\n1.5,-2,3,x,\n4,1200.25,6,y,checked\n",
+        "gene,about,a,b,c\n,,mg,mg,%\nx,first,1.5,-2,3\ny,second,4,1200.25,6\n",
         ",gene,a,b,c\n,x,1.5,-2,3\n,y,4,1200.25,6\n",
     ] {
         let table = text(spelling).unwrap_or_else(|error| panic!("{spelling:?}: {error}"));
@@ -78,6 +80,7 @@ fn faults_are_placed_by_line_and_column() {
         ("1,2\n3,4,5\n6,7\n", "line 2, column 3: the row has 3 cells"),
         ("a,b\n1,2\n3,oops\n", "line 3, column 2: \"oops\" is not a number"),
         ("1,oops,3\n4,5,6\n", "line 1, column 2: \"oops\""),
+        ("#DIV/0!,2,3\n4,5,6\n", "line 1, column 1: \"#DIV/0!\""),
         ("1,2\noops,4\n5,6\n7,8\n", "line 2, column 1: \"oops\""),
         ("a,b,c,d\n1,2,3\n4,5,6\n", "line 1: the header has 4 cells"),
         ("1,2\n3,inf\n", "line 2, column 2: \"inf\" is infinite"),

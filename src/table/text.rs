@@ -67,10 +67,10 @@ impl Survey {
                 ));
             }
             (survey.rows, survey.end, survey.skipped) = (survey.rows + 1, survey.end.max(last + 1), blank);
-            (layout.first_column..=last).for_each(|column| survey.vote(row, column));
+            layout.columns(last + 1).for_each(|column| survey.vote(row, column));
             Ok(())
         })?;
-        if survey.rows == 0 || survey.end <= layout.first_column {
+        if survey.rows == 0 || layout.columns(survey.end).next().is_none() {
             return Err(NO_TABLE.into());
         }
         if !layout.header.is_empty() && (layout.header.len() < survey.end || survey.end > layout.width) {
@@ -115,19 +115,17 @@ fn is_comment(row: &Row, layout: &Layout) -> bool {
 }
 
 fn fill(records: Records<'_>, layout: Layout, survey: &Survey, decimal_comma: bool) -> Checked<Table> {
-    let columns = layout.first_column..survey.end;
+    let columns: Vec<usize> = layout.columns(survey.end).collect();
     let (mut values, mut names) = (Vec::with_capacity(survey.rows * columns.len()), Names::default());
     records.try_for_each(|row| {
         if row.line < layout.first_line || row.is_blank() || is_comment(row, &layout) {
             return Ok(());
         }
-        if let Some(column) =
-            (0..layout.names.unwrap_or(layout.first_column)).find(|&column| !row.get(column).is_empty())
-        {
-            return Err(format!("{} stands outside the table", place(row, column)));
+        if let Some(&column) = layout.skipped.iter().find(|&&column| cell::is_number(row.get(column))) {
+            return Err(format!("{} is a number, in a column that starts with none", place(row, column)));
         }
         names.rows.extend(layout.names.map(|column| cell::name(row.get(column))));
-        for column in columns.clone() {
+        for &column in &columns {
             match cell::value(row.get(column), decimal_comma) {
                 Some(value) if !value.is_infinite() => values.push(value),
                 Some(_) => return Err(format!("{} is infinite", place(row, column))),
@@ -146,7 +144,7 @@ fn fill(records: Records<'_>, layout: Layout, survey: &Survey, decimal_comma: bo
         Ok(())
     })?;
     names.corner = layout.names.and_then(|column| layout.header.get(column).cloned()).unwrap_or_default();
-    names.columns = layout.header.get(columns.clone()).unwrap_or_default().to_vec();
+    names.columns = columns.iter().filter_map(|&column| layout.header.get(column).cloned()).collect();
     let mut notices = layout.notices;
     notices.extend(
         survey.skipped.map(|line| format!("empty rows, as on line {line}, were skipped; write NaN to keep one")),

@@ -2,7 +2,7 @@
 
 use ndarray::Axis;
 
-use super::{Penalty, Plan, Problem, Shrink, Solution, Tick};
+use super::{Pair, Penalty, Plan, Problem, Shrink, Solution, Tick};
 use crate::Result;
 use crate::nmf::Divergence;
 
@@ -12,8 +12,9 @@ const ALIVE: f64 = 1e-4;
 impl Problem<'_> {
     /// A rough fit under the broadest prior that suits the data's size, weighted by the noise that the fit leaves.
     /// With many gaps and no prior, entries that few values bear on grow without bound.
-    pub(crate) fn cautious_fit(&self, rank: usize, tick: Tick<'_>) -> Result<(Penalty, Solution)> {
-        let mut fit = self.solve(&self.singular_start(rank), &Plan { iterations: 5, ..Plan::ROUGH }, tick)?;
+    pub(crate) fn cautious_fit(&self, start: &Pair, tick: Tick<'_>) -> Result<(Penalty, Solution)> {
+        let rank = start[0].nrows();
+        let mut fit = self.solve(start, &Plan { iterations: 5, ..Plan::ROUGH }, tick)?;
         let squares = self.data.fold(0.0, |sum, x| if x.is_nan() { sum } else { sum + x * x });
         let variance = (squares / (self.count * rank) as f64).sqrt().max(f64::MIN_POSITIVE);
         let mut penalty = Penalty::NONE;

@@ -1,7 +1,5 @@
 //! Curves and images. Each displays as an HTML `<figure>` that needs no other file.
 
-#![allow(dead_code, unused_imports)] // until the pages that use them exist
-
 mod axis;
 mod chart;
 mod heat;

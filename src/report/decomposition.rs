@@ -1,0 +1,72 @@
+//! The page on a recording's components: each one's sound, spectrum and activation.
+
+use std::path::Path;
+
+use askama::Template;
+
+use super::plot::{Chart, Curve};
+use crate::decompose::{Decomposition, Written};
+use crate::{Existing, Result};
+
+/// A spectrum is drawn down to this far under its peak.
+const DEPTH_DB: f64 = 70.0;
+
+#[derive(Template)]
+#[template(path = "decomposition.html")]
+struct Page<'a> {
+    title: &'a str,
+    method: String,
+    tracks: Vec<Track<'a>>,
+}
+
+struct Track<'a> {
+    name: &'a str,
+    file: String,
+    percent: f64,
+    charts: Vec<Chart>,
+}
+
+/// Writes the page to `path`, which belongs in the tracks' folder. `written` must have been made from `found`.
+pub fn write_decomposition(
+    path: &Path,
+    title: &str,
+    found: &Decomposition,
+    written: &Written,
+    existing: Existing,
+) -> Result<()> {
+    let (settings, shares) = (&found.settings, found.shares());
+    let smoothing = [(settings.smooth_time_ms, "ms"), (settings.smooth_frequency_hz, "Hz")];
+    let mut method = format!("Rank {}, a window of {} ms, seed {}", settings.rank, settings.window_ms, settings.seed);
+    method.extend(smoothing.iter().filter_map(|(length, unit)| Some(format!(", smooth over {} {unit}", (*length)?))));
+    let tracks = written.groups.iter().zip(&written.files).map(|(group, file)| {
+        let members = || group.components.iter().map(|number| number.wrapping_sub(1)).filter(|&k| k < shares.len());
+        Track {
+            name: &group.name,
+            file: file.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            percent: 100.0 * members().map(|k| shares[k]).sum::<f64>(),
+            charts: members().flat_map(|k| charts(found, k)).collect(),
+        }
+    });
+    let page = Page { title, method, tracks: tracks.collect() };
+    crate::output::write(path, page.to_string().as_bytes(), existing).map(drop)
+}
+
+fn charts(found: &Decomposition, k: usize) -> [Chart; 2] {
+    // A wide band sums the power of its bins, so it is drawn as that of one bin.
+    let (hertz, spectrum) = (&found.frequencies, found.spectra.column(k));
+    let level = |band: usize| {
+        let bins = (hertz[band] - hertz[band - 1]) / (hertz[1] - hertz[0]);
+        (hertz[band], (20.0 * spectrum[band].log10() - 10.0 * bins.log10()).max(-DEPTH_DB))
+    };
+    let audible = (1..hertz.len()).map(level).filter(|point| point.0 >= 40.0);
+    let activation = found.activations.row(k);
+    let peak = activation.fold(f64::MIN_POSITIVE, |peak, value| value.max(peak));
+    let loudness = found.times.iter().zip(activation).map(|(time, value)| (time.max(0.0), value / peak));
+    [
+        Chart::new("Hz", "dB").log_x().with(Curve::new(audible)).caption(format!("spectrum {}", k + 1)),
+        Chart::new("seconds", "amplitude")
+            .with(Curve::new(loudness).colour(1))
+            .caption(format!("activation {}", k + 1)),
+    ]
+    .map(|chart| chart.size(520.0, 160.0))
+}
