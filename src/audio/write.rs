@@ -119,7 +119,8 @@ impl Writer {
     fn round(&mut self, tracks: &[Vec<f32>], mixture: &[f32]) {
         let scale = (1_u64 << (self.format.encoding.bits() - 1)) as f64;
         let (low, high) = (-scale as i64, scale as i64 - 1);
-        let nearest = |sample: f32| (f64::from(sample).clamp(-1e3, 1e3) * scale + 0.5_f64.copysign(sample.into())) as i64;
+        let nearest =
+            |sample: f32| (f64::from(sample).clamp(-1e3, 1e3) * scale + 0.5_f64.copysign(sample.into())) as i64;
         self.rounded.iter_mut().for_each(|rounded| rounded.resize(mixture.len(), 0));
         for (index, sample) in mixture.iter().enumerate() {
             let (mut owed, mut clipped) = (nearest(*sample), false);
@@ -146,8 +147,10 @@ impl Encoder {
             let writer = FlacSampleWriter::new(file, Options::fast(), rate, bits.into(), channels, None);
             return Ok(Self::Flac(Box::new(writer.map_err(io::Error::other)?)));
         }
-        let sample_format = if encoding == Encoding::Float { hound::SampleFormat::Float } else { hound::SampleFormat::Int };
-        let spec = hound::WavSpec { channels: channels.into(), sample_rate: rate, bits_per_sample: bits, sample_format };
+        let sample_format =
+            if encoding == Encoding::Float { hound::SampleFormat::Float } else { hound::SampleFormat::Int };
+        let spec =
+            hound::WavSpec { channels: channels.into(), sample_rate: rate, bits_per_sample: bits, sample_format };
         hound::WavWriter::new(file, spec).map(Self::Wav).map_err(io::Error::other)
     }
 

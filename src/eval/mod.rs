@@ -32,7 +32,12 @@ pub struct Scores {
 /// Scores each estimate against the reference in the same place. Without a mixture, the references' sum stands for it.
 ///
 /// The files are read block by block, and must have one rate, number of channels and length.
-pub fn evaluate(references: Vec<Reader>, estimates: Vec<Reader>, mixture: Option<Reader>, progress: Progress<'_>) -> Result<Vec<Scores>> {
+pub fn evaluate(
+    references: Vec<Reader>,
+    estimates: Vec<Reader>,
+    mixture: Option<Reader>,
+    progress: Progress<'_>,
+) -> Result<Vec<Scores>> {
     let sources = references.len();
     ensure!(sources == estimates.len(), "{sources} references but {} estimates", estimates.len());
     ensure!((1..=MOST_SOURCES).contains(&sources), "{sources} references is outside the limits of 1 to {MOST_SOURCES}");
@@ -58,7 +63,8 @@ pub fn evaluate(references: Vec<Reader>, estimates: Vec<Reader>, mixture: Option
             break;
         }
         if readers.len() < blocks.len() {
-            blocks[2 * sources] = (0..blocks[0].len()).map(|at| blocks[..sources].iter().map(|block| block[at]).sum()).collect();
+            blocks[2 * sources] =
+                (0..blocks[0].len()).map(|at| blocks[..sources].iter().map(|block| block[at]).sum()).collect();
         }
         correlations.add(&blocks);
     }

@@ -23,7 +23,11 @@ pub(super) fn recognises(text: &str) -> bool {
 pub(super) fn parse(text: &str, recording: &Path) -> Result<Vec<(Span, String)>> {
     let mut recordings: BTreeMap<String, Vec<(Span, String)>> = BTreeMap::new();
     for (line, fields) in (1..).zip(text.lines()).filter_map(|(line, text)| Some((line, fields(text)?))) {
-        ensure!(fields.len() >= 8, "line {line}: a SPEAKER line needs eight fields or more, and this has {}", fields.len());
+        ensure!(
+            fields.len() >= 8,
+            "line {line}: a SPEAKER line needs eight fields or more, and this has {}",
+            fields.len()
+        );
         // Tools write a recording's or a speaker's name with its spaces, so the fields are found from the first <NA>.
         let empty = |field: &&str| field.eq_ignore_ascii_case("<NA>");
         let after_times = fields.iter().position(empty).filter(|at| (5..fields.len() - 2).contains(at)).unwrap_or(5);

@@ -39,12 +39,15 @@ struct Columns {
 pub(super) fn parse(text: &str) -> Result<Vec<(Span, String)>> {
     let plausible = |rows: &Vec<Row>| rows.iter().filter(|row| row.cells.len() >= 3 && row.times() >= 2).count();
     // Of equals, the last is taken.
-    let rows = [b' ', b',', b'|', b';', b'\t'].map(|separator| split(text, separator)).into_iter().max_by_key(plausible);
+    let rows =
+        [b' ', b',', b'|', b';', b'\t'].map(|separator| split(text, separator)).into_iter().max_by_key(plausible);
     let rows = rows.unwrap_or_default();
     let first_label = rows.iter().position(|row| row.times() >= 2 && !is_remark(row)).unwrap_or(rows.len());
     let header = rows.iter().enumerate().find_map(|(index, row)| Some((index, by_header(row)?)));
     let (columns, body) = match (header, rows.get(first_label)) {
-        (Some((index, columns)), _) if index <= first_label || rows[index].times() == 0 && index < 10 => (columns, index + 1),
+        (Some((index, columns)), _) if index <= first_label || rows[index].times() == 0 && index < 10 => {
+            (columns, index + 1)
+        }
         (_, Some(first)) => {
             // A title or an unknown header may come first, but a label with a slip in it must not pass for one.
             let slip = |row: &Row| row.cells.len() >= 3 && row.times() > 0 && !is_remark(row);
@@ -65,8 +68,10 @@ fn split(text: &str, separator: u8) -> Vec<Row> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
     let row = |record: csv::StringRecord| {
-        let unquoted = |cell: &str| cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell).to_owned();
-        let mut cells: Vec<String> = record.iter().filter(|cell| separator != b' ' || !cell.is_empty()).map(unquoted).collect();
+        let unquoted =
+            |cell: &str| cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell).to_owned();
+        let mut cells: Vec<String> =
+            record.iter().filter(|cell| separator != b' ' || !cell.is_empty()).map(unquoted).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
         if separator == b' ' && cells.len() > 3 && cells[..2].iter().all(|cell| cell.parse::<Clock>().is_ok()) {
             let name = cells.split_off(2).join(" ");
@@ -81,10 +86,12 @@ fn split(text: &str, separator: u8) -> Vec<Row> {
 }
 
 fn by_header(row: &Row) -> Option<Columns> {
-    let words = |cell: &String| -> Vec<String> { cell.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase).collect() };
+    let words =
+        |cell: &String| -> Vec<String> { cell.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase).collect() };
     let cells: Vec<Vec<String>> = row.cells.iter().map(words).collect();
     let find = |known: &[&str]| {
-        let first_word = |word: &&str| cells.iter().position(|cell| cell.iter().find(|w| !w.is_empty()).is_some_and(|w| w == word));
+        let first_word =
+            |word: &&str| cells.iter().position(|cell| cell.iter().find(|w| !w.is_empty()).is_some_and(|w| w == word));
         let any_word = |word: &&str| cells.iter().position(|cell| cell.iter().any(|found| found == word));
         known.iter().find_map(first_word).or_else(|| known.iter().filter(|word| word.len() > 2).find_map(any_word))
     };

@@ -21,9 +21,19 @@ pub(super) struct Converter {
 
 impl Converter {
     pub(super) fn new(from: Format, to: Format) -> Result<Self> {
-        let (ratio, sinc) = (f64::from(to.rate) / f64::from(from.rate), SincInterpolationParameters::new(TAPS, WindowFunction::BlackmanHarris2));
-        let resampler = (from.rate != to.rate).then(|| Async::new_sinc(ratio, 1.0, &sinc, CHUNK, to.channels, FixedAsync::Input));
-        Ok(Self { from, to, resampler: resampler.transpose().map_err(failure)?, waiting: Vec::new(), converted: Vec::new() })
+        let (ratio, sinc) = (
+            f64::from(to.rate) / f64::from(from.rate),
+            SincInterpolationParameters::new(TAPS, WindowFunction::BlackmanHarris2),
+        );
+        let resampler =
+            (from.rate != to.rate).then(|| Async::new_sinc(ratio, 1.0, &sinc, CHUNK, to.channels, FixedAsync::Input));
+        Ok(Self {
+            from,
+            to,
+            resampler: resampler.transpose().map_err(failure)?,
+            waiting: Vec::new(),
+            converted: Vec::new(),
+        })
     }
 
     /// The frames of input that it can hold back.

@@ -94,23 +94,36 @@ pub(super) struct Configured {
 impl DeviceChoice {
     pub(super) fn configure(&self, direction: Direction) -> Result<Configured> {
         let device = self.find(direction)?;
-        let default = if direction == Direction::Input { device.default_input_config() } else { device.default_output_config() };
+        let default =
+            if direction == Direction::Input { device.default_input_config() } else { device.default_output_config() };
         let default = default.map_err(|error| direction.trouble(format!("no usable sound device ({error})")))?;
         let period = match default.buffer_size() {
             SupportedBufferSize::Range { min, max } => Some(self.buffer.min(*max).max(*min)),
             SupportedBufferSize::Unknown => None,
         };
-        let config = StreamConfig { buffer_size: period.map_or(BufferSize::Default, BufferSize::Fixed), ..default.config() };
-        let format = Format::new(config.sample_rate, config.channels.into()).map_err(|error| direction.trouble(error))?;
-        Ok(Configured { device, config, sample: default.sample_format(), format, period: period.unwrap_or(2048) as usize })
+        let config =
+            StreamConfig { buffer_size: period.map_or(BufferSize::Default, BufferSize::Fixed), ..default.config() };
+        let format =
+            Format::new(config.sample_rate, config.channels.into()).map_err(|error| direction.trouble(error))?;
+        Ok(Configured {
+            device,
+            config,
+            sample: default.sample_format(),
+            format,
+            period: period.unwrap_or(2048) as usize,
+        })
     }
 
     fn find(&self, direction: Direction) -> Result<cpal::Device> {
         let host = cpal::default_host();
-        let default = if direction == Direction::Input { host.default_input_device() } else { host.default_output_device() };
-        let Some(wanted) = &self.name else { return default.ok_or_else(|| direction.trouble("there is no sound device")) };
+        let default =
+            if direction == Direction::Input { host.default_input_device() } else { host.default_output_device() };
+        let Some(wanted) = &self.name else {
+            return default.ok_or_else(|| direction.trouble("there is no sound device"));
+        };
         let listed = if direction == Direction::Input { host.input_devices() } else { host.output_devices() };
-        let all: Vec<cpal::Device> = default.into_iter().chain(listed.map_err(|error| direction.trouble(error))?).collect();
+        let all: Vec<cpal::Device> =
+            default.into_iter().chain(listed.map_err(|error| direction.trouble(error))?).collect();
         let by_id = all.iter().find(|device| id(device) == *wanted || id(device).ends_with(&format!(":{wanted}")));
         let by_name = || all.iter().find(|device| device.to_string().to_lowercase().contains(&wanted.to_lowercase()));
         by_id.or_else(by_name).cloned().ok_or_else(|| direction.trouble(format!("no device matches {wanted:?}")))

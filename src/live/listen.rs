@@ -17,7 +17,12 @@ pub(super) fn delay(desk: &Desk, microphone: &Microphone, separator: &Separator,
     algorithm + queued + microphone.link.period + 2.0 * desk.speaker.link.period
 }
 
-pub(super) fn run(desk: &mut Desk, mut microphone: Microphone, mut separator: Separator, mut recorder: Option<Recorder>) -> Result<()> {
+pub(super) fn run(
+    desk: &mut Desk,
+    mut microphone: Microphone,
+    mut separator: Separator,
+    mut recorder: Option<Recorder>,
+) -> Result<()> {
     let outcome = relay(desk, &mut microphone, &mut separator, &mut recorder);
     drop(microphone);
     if let Some(mut recorder) = recorder {
@@ -29,7 +34,12 @@ pub(super) fn run(desk: &mut Desk, mut microphone: Microphone, mut separator: Se
     outcome.and_then(|()| desk.drain())
 }
 
-fn relay(desk: &mut Desk, microphone: &mut Microphone, separator: &mut Separator, recorder: &mut Option<Recorder>) -> Result<()> {
+fn relay(
+    desk: &mut Desk,
+    microphone: &mut Microphone,
+    separator: &mut Separator,
+    recorder: &mut Option<Recorder>,
+) -> Result<()> {
     let (target, hop) = (reserve(desk, microphone), separator.hop());
     let (mut pace, mut samples, mut stems) = (Pace::new(target), Vec::new(), Stems::default());
     let (mut frames, mut skipping) = (0, false);
@@ -67,7 +77,8 @@ fn relay(desk: &mut Desk, microphone: &mut Microphone, separator: &mut Separator
         let mut shared = desk.shared();
         shared.status.position = desk.format.seconds(frames);
         shared.status.dropouts = microphone.link.dropouts() + desk.speaker.link.dropouts();
-        shared.status.delay = shared.status.delay.map(|shown| 0.9 * shown + 0.1 * delay(desk, microphone, separator, queued));
+        shared.status.delay =
+            shared.status.delay.map(|shown| 0.9 * shown + 0.1 * delay(desk, microphone, separator, queued));
         if hushed && shared.stop {
             return Ok(());
         }

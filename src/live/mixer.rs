@@ -41,7 +41,10 @@ pub struct Mix {
 impl Mix {
     /// Every stem at full level.
     pub fn new(names: &[String]) -> Self {
-        Self { strips: names.iter().map(|name| Strip { name: name.clone(), ..Strip::default() }).collect(), compare: false }
+        Self {
+            strips: names.iter().map(|name| Strip { name: name.clone(), ..Strip::default() }).collect(),
+            compare: false,
+        }
     }
 
     /// The controls of the stem with this name.
@@ -72,7 +75,12 @@ pub(super) struct Fader {
 impl Fader {
     pub(super) fn new(mix: &Mix, stems: usize, format: Format) -> Self {
         let gains: Vec<f32> = (0..stems).map(|stem| mix.gain(stem)).collect();
-        Self { targets: gains.clone(), gains, step: 1.0 / (FADE_SECONDS * format.rate as f32), channels: format.channels }
+        Self {
+            targets: gains.clone(),
+            gains,
+            step: 1.0 / (FADE_SECONDS * format.rate as f32),
+            channels: format.channels,
+        }
     }
 
     /// Replaces `out` with the mix of a range of samples.
@@ -97,7 +105,8 @@ mod tests {
     #[test]
     fn a_change_glides_to_its_end() {
         let stems = Stems { tracks: vec![vec![1.0; 4000]], ..Stems::default() };
-        let (mut fader, mut out) = (Fader::new(&Mix::new(&["a".into()]), 1, Format::new(16_000, 1).unwrap()), Vec::new());
+        let (mut fader, mut out) =
+            (Fader::new(&Mix::new(&["a".into()]), 1, Format::new(16_000, 1).unwrap()), Vec::new());
         for (from, to) in [(1.0, 0.0), (0.0, 4.0)] {
             fader.targets[0] = to;
             fader.mix(&stems, 0..4000, &mut out);

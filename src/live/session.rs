@@ -57,16 +57,26 @@ impl Session {
     }
 
     /// Starts separating a microphone. Make the separator with [`real_time`](crate::Settings::real_time).
-    pub fn listen(microphone: Microphone, separator: Separator, mix: Mix, speaker: Speaker, recorder: Option<Recorder>) -> Result<Self> {
+    pub fn listen(
+        microphone: Microphone,
+        separator: Separator,
+        mix: Mix,
+        speaker: Speaker,
+        recorder: Option<Recorder>,
+    ) -> Result<Self> {
         let desk = Desk::new(&separator, microphone.format(), mix, speaker)?;
-        desk.shared().status.delay = Some(listen::delay(&desk, &microphone, &separator, listen::reserve(&desk, &microphone)));
+        desk.shared().status.delay =
+            Some(listen::delay(&desk, &microphone, &separator, listen::reserve(&desk, &microphone)));
         Self::spawn(desk, |desk| listen::run(desk, microphone, separator, recorder))
     }
 
     fn spawn(mut desk: Desk, work: impl FnOnce(&mut Desk) -> Result<()> + Send + 'static) -> Result<Self> {
         let shared = desk.shared.clone();
         let worker = std::thread::Builder::new().spawn(move || work(&mut desk));
-        Ok(Self { shared, worker: Some(worker.map_err(|error| Error::Invalid(format!("cannot start a thread: {error}")))?) })
+        Ok(Self {
+            shared,
+            worker: Some(worker.map_err(|error| Error::Invalid(format!("cannot start a thread: {error}")))?),
+        })
     }
 
     /// What it is doing now.
@@ -133,12 +143,22 @@ pub(super) struct Desk {
 impl Desk {
     fn new(separator: &Separator, format: Format, mix: Mix, speaker: Speaker) -> Result<Self> {
         let (stems, made_for) = (separator.names().len(), separator.format());
-        ensure!((made_for.rate, made_for.channels) == (format.rate, format.channels), "the separator is for another format");
+        ensure!(
+            (made_for.rate, made_for.channels) == (format.rate, format.channels),
+            "the separator is for another format"
+        );
         let fader = Fader::new(&mix, stems, format);
         let levels_db = vec![f32::NEG_INFINITY; stems];
         let status = Status { mix, paused: false, levels_db, position: 0.0, length: None, delay: None, dropouts: 0 };
         let shared = Arc::new(Mutex::new(Shared { status, seek: None, stop: false }));
-        Ok(Self { converter: Converter::new(format, speaker.link.format)?, speaker, fader, format, mixed: Vec::new(), shared })
+        Ok(Self {
+            converter: Converter::new(format, speaker.link.format)?,
+            speaker,
+            fader,
+            format,
+            mixed: Vec::new(),
+            shared,
+        })
     }
 
     pub(super) fn shared(&self) -> MutexGuard<'_, Shared> {

@@ -129,7 +129,9 @@ impl Speaker {
 
     /// Seconds that wait to be played.
     pub(super) fn queued(&self) -> f64 {
-        self.link.format.seconds(((self.ring.buffer().capacity() - self.ring.slots()) / self.link.format.channels) as u64)
+        self.link
+            .format
+            .seconds(((self.ring.buffer().capacity() - self.ring.slots()) / self.link.format.channels) as u64)
     }
 
     /// Queues whole frames, or counts a dropout if there is no room.

@@ -120,7 +120,8 @@ fn read_span(reader: &mut Reader, span: Span, strictness: Strictness, take: &mut
         return Err(Error::Invalid(format!("{file}: the range {span} is past the end, at {}", Clock(end))));
     }
     // The dither on integer silence reaches one step.
-    let step = if format.encoding == audio::Encoding::Float { 0.0 } else { 0.5_f32.powi(format.encoding.bits().into()) * 2.0 };
+    let step =
+        if format.encoding == audio::Encoding::Float { 0.0 } else { 0.5_f32.powi(format.encoding.bits().into()) * 2.0 };
     ensure!(peak > step || strictness == Strictness::Labelled, "{file}: the range {span} is silent");
     Ok(())
 }
@@ -138,7 +139,8 @@ fn read_until(reader: &mut Reader, end: u64, take: &mut Take<'_>) -> Result<f32>
 
 /// The mean of the channels, each with the polarity that agrees with those before it, so that none cancels.
 fn mono(samples: &[f32], channels: usize) -> Vec<f32> {
-    let channel = |index: usize| samples.iter().skip(index).step_by(channels).map(move |sample| sample / channels as f32);
+    let channel =
+        |index: usize| samples.iter().skip(index).step_by(channels).map(move |sample| sample / channels as f32);
     let mut sum: Vec<f32> = channel(0).take(samples.len() / channels).collect();
     for index in 1..channels {
         let sign = sum.iter().zip(channel(index)).map(|(sum, sample)| sum * sample).sum::<f32>().signum();

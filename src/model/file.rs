@@ -56,7 +56,9 @@ impl Model {
                  `separate train {name} AUDIO --force`, or import a file that was exported with --with-audio"
             ))
         })?;
-        packed.unpack(self.info.rate).ok_or_else(|| Error::Invalid(format!("the examples in the model {name} are damaged")))
+        packed
+            .unpack(self.info.rate)
+            .ok_or_else(|| Error::Invalid(format!("the examples in the model {name} are damaged")))
     }
 
     fn packed(&self) -> Result<Option<Arc<Packed>>> {
@@ -76,5 +78,9 @@ impl Model {
 
 fn spectra<D: Dimension>(archive: &Archive, name: &str, shape: D) -> Result<ndarray::Array<f32, D>> {
     let values = archive.numbers(name, shape)?;
-    if values.iter().all(|value| *value >= 0.0) { Ok(values) } else { Err(archive.damaged(format!("{name} is negative"))) }
+    if values.iter().all(|value| *value >= 0.0) {
+        Ok(values)
+    } else {
+        Err(archive.damaged(format!("{name} is negative")))
+    }
 }

@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 pub use examples::Examples;
 pub(crate) use examples::{SHORTEST_SPAN, Strictness};
-use ndarray::Array2;
 pub(crate) use name::{check_distinct, file_stem};
+use ndarray::Array2;
 pub(crate) use profile::Profile;
 pub(crate) use recording::Recording;
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub struct ModelInfo {
     pub held_out_seconds: f64,
     /// The share of the examples' power that is always there, in dB: over −15 for a noise, under −30 for a voice.
     pub steadiness_db: f32,
-    /// How badly the dictionary fits the examples: the KL divergence over the sum of the amplitudes.
+    /// How badly the dictionary fits unseen examples: the KL divergence over the sum of the amplitudes.
     pub misfit: f32,
 }
 

@@ -14,20 +14,23 @@ impl Profile {
     /// The profile of frames of amplitudes, and their steadiness in decibels.
     pub(super) fn measure(frames: ArrayView2<'_, f32>) -> (Self, f32) {
         let power = frames.mapv(|amplitude| amplitude * amplitude);
-        let mut audible: Vec<_> = power.rows().into_iter().map(|row| (row.sum(), row)).filter(|row| row.0 > 0.0).collect();
+        let mut audible: Vec<_> =
+            power.rows().into_iter().map(|row| (row.sum(), row)).filter(|row| row.0 > 0.0).collect();
         audible.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mean_of = |rows: &[(f32, ArrayView1<'_, f32>)]| {
-            rows.iter().fold(Array1::zeros(frames.ncols()), |sum: Array1<f32>, row| sum + row.1) / rows.len().max(1) as f32
+            rows.iter().fold(Array1::zeros(frames.ncols()), |sum: Array1<f32>, row| sum + row.1)
+                / rows.len().max(1) as f32
         };
         let (mean, pauses) = (mean_of(&audible), mean_of(&audible[audible.len() / 50..audible.len().div_ceil(10)]));
         let total = mean.sum().max(f32::MIN_POSITIVE);
-        let floor = power.map_axis(Axis(0), |band| *band.to_vec().select_nth_unstable_by(band.len() / 5, f32::total_cmp).1);
+        let floor =
+            power.map_axis(Axis(0), |band| *band.to_vec().select_nth_unstable_by(band.len() / 5, f32::total_cmp).1);
         (Self { mean: mean / total, pauses: pauses / total }, 10.0 * (floor.sum() / total).max(1e-10).log10())
     }
 
-    /// The level of the pauses against the mean, in decibels.
+    /// The level of the pauses against the mean, in decibels. The lowest bands hold only rumble, and are left out.
     pub(crate) fn pause_db(&self) -> f32 {
-        10.0 * self.pauses.sum().max(1e-10).log10()
+        10.0 * self.pauses.iter().skip(self.pauses.len() / 40).sum::<f32>().max(1e-10).log10()
     }
 
     /// How much two sources' pauses differ in colour: the deviation, in decibels, of their ratio over frequency.

@@ -69,7 +69,9 @@ impl Reservoir {
         let (clips, total) = &mut *self.kept.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         *total += length(&clip);
         clips.insert((priority.abs().to_bits(), place), clip);
-        while let Some(last) = clips.last_entry().filter(|last| *total - length(last.get()) >= (MOST_SECONDS * 1e6) as u64) {
+        while let Some(last) =
+            clips.last_entry().filter(|last| *total - length(last.get()) >= (MOST_SECONDS * 1e6) as u64)
+        {
             *total -= length(&last.remove());
         }
         Ok(())
@@ -82,7 +84,10 @@ impl Reservoir {
         let rate = clips.iter().map(|clip| clip.rate).max();
         let rate = rate.ok_or_else(|| Error::Invalid("the examples are silent".into()))?;
         let seconds: f64 = clips.iter().map(Clip::seconds).sum();
-        ensure!(seconds >= LEAST_SECONDS, "the examples are too short: {seconds:.2} s, and {LEAST_SECONDS} s is the least");
+        ensure!(
+            seconds >= LEAST_SECONDS,
+            "the examples are too short: {seconds:.2} s, and {LEAST_SECONDS} s is the least"
+        );
 
         let largest = clips.iter().fold(0.0_f64, |largest, clip| largest.max(clip.unit));
         clips.par_iter_mut().try_for_each(|clip| {

@@ -79,7 +79,9 @@ impl Store {
     pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let mut files: Vec<PathBuf> = match fs::read_dir(folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            entries => entries.and_then(|all| all.map(|entry| Ok(entry?.path())).collect()).map_err(Error::io(folder))?,
+            entries => {
+                entries.and_then(|all| all.map(|entry| Ok(entry?.path())).collect()).map_err(Error::io(folder))?
+            }
         };
         let hidden = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         files.retain(|file| file.extension().is_some_and(|extension| extension == EXTENSION) && !hidden(file));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -10,13 +10,13 @@ use super::{Examples, Kept, Model, ModelInfo, Profile, name};
 use crate::archive::Contents;
 use crate::audio::{Bands, Stft, WINDOWS_MS, hop_size};
 use crate::error::ensure;
-use crate::nmf::{self, Dictionary, Learning, Objective};
+use crate::nmf::{self, Learned, Learning, Objective};
 use crate::{Divergence, Error, Progress, Result};
 
 const MOST_ATOMS: usize = 4096;
 /// Frames are spaced more widely when their amplitudes would be more numbers than this.
 const MOST_VALUES: usize = 6 << 20;
-/// Frames that the profile and the misfit are measured on.
+/// Frames that the profile is measured on.
 const MEASURED_FRAMES: usize = 3000;
 
 /// How a dictionary is learned. The defaults suit speech, noise and instruments.
@@ -51,7 +51,10 @@ impl Training {
         ensure!((0.0..=100.0).contains(sparsity), "a sparsity of {sparsity} is outside the limits of 0 to 100");
         ensure!((1..=1_000_000).contains(iterations), "{iterations} iterations is outside the limits of 1 to 1000000");
         let (shortest, longest) = WINDOWS_MS.into_inner();
-        ensure!(WINDOWS_MS.contains(window_ms), "a window of {window_ms} ms is outside the limits of {shortest} to {longest} ms");
+        ensure!(
+            WINDOWS_MS.contains(window_ms),
+            "a window of {window_ms} ms is outside the limits of {shortest} to {longest} ms"
+        );
         Ok(())
     }
 }
@@ -70,12 +73,13 @@ impl Model {
         let frames = spectrogram(&recording.training, training.window_ms, rate);
         let objective = Objective { divergence: training.divergence, sparsity: training.sparsity };
         let learning = Learning { objective, atoms: training.atoms, batches: training.iterations, seed: training.seed };
-        let (atoms, packed) = rayon::join(|| nmf::learn(frames.view(), learning, progress), || recording.pack());
-        let (atoms, packed) = (atoms.map_err(named)?, packed?);
-
         let measured = frames.slice(s![..;frames.nrows().div_ceil(MEASURED_FRAMES), ..]);
-        let ((profile, steadiness_db), misfit) =
-            rayon::join(|| Profile::measure(measured), || misfit(atoms.view(), objective, measured));
+        let (learned, (packed, (profile, steadiness_db))) = rayon::join(
+            || nmf::learn(frames.view(), learning, progress),
+            || (recording.pack(), Profile::measure(measured)),
+        );
+        let (Learned { atoms, misfit }, packed) = (learned.map_err(named)?, packed?);
+
         let seconds = |samples: &[i16]| samples.len() as f64 / f64::from(rate);
         let mut learned = Contents::default();
         learned.add_numbers("atoms", atoms.view());
@@ -107,18 +111,4 @@ fn spectrogram(samples: &[i16], window_ms: f32, rate: u32) -> Array2<f32> {
         bands.amplitudes(power, row);
     });
     frames
-}
-
-fn misfit(atoms: ArrayView2<'_, f32>, objective: Objective, frames: ArrayView2<'_, f32>) -> f32 {
-    let dictionary = Dictionary::new(atoms, objective.for_fitting());
-    let (mut fit, mut sum, mut weight) = (dictionary.room(48), 0.0, f32::MIN_POSITIVE);
-    for tile in frames.axis_chunks_iter(Axis(0), 48) {
-        dictionary.fit(tile, None, nmf::ITERATIONS, &mut fit);
-        dictionary.measure(&mut fit);
-        for row in 0..tile.nrows() {
-            sum += fit.mean(row) * fit.misfit(row);
-            weight += fit.mean(row);
-        }
-    }
-    sum / weight
 }

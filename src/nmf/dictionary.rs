@@ -258,7 +258,11 @@ impl Fit {
     pub(super) fn atom_slopes(&self, up: &mut Array2<f32>, down: &mut Array2<f32>) {
         let gains = Packed::new(self.gains(), Precision::Fast);
         let product = |slope: &Array2<f32>, out: &mut Array2<f32>| {
-            multiply_transposed(&gains, &Packed::new(slope.slice(s![..self.rows, ..]), Precision::Fast), out.view_mut());
+            multiply_transposed(
+                &gains,
+                &Packed::new(slope.slice(s![..self.rows, ..]), Precision::Fast),
+                out.view_mut(),
+            );
         };
         product(&self.up, up);
         if self.down.is_empty() {

@@ -25,17 +25,31 @@ pub(crate) struct Learning {
     pub seed: u64,
 }
 
-/// Atoms of unit length, as rows, that explain the rows of `data` sparsely.
+/// Atoms of unit length, as rows, and how badly they fit rows that they have not seen.
+pub(crate) struct Learned {
+    pub atoms: Array2<f32>,
+    pub misfit: f32,
+}
+
+/// Learns atoms that explain the rows of `data` sparsely.
 ///
-/// Rows are drawn in proportion to their sum and fitted at one level, so silence costs nothing.
-pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Progress<'_>) -> Result<Array2<f32>> {
-    let by_sum = WeightedIndex::new(data.rows().into_iter().map(|row| f64::from(row.sum())))
-        .map_err(|_| Error::Invalid("the examples are silent".into()))?;
-    let draw = |stream: usize, rows: usize| {
-        let chosen: Vec<usize> = seeded(learning.seed, stream as u64).sample_iter(&by_sum).take(rows).collect();
-        data.select(Axis(0), &chosen)
+/// Rows are drawn in proportion to their sum and fitted at one level, so silence costs nothing. A tenth of them, in
+/// runs, join only for the last quarter of the batches, and the misfit is measured on those just before.
+pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Progress<'_>) -> Result<Learned> {
+    let sums: Vec<f64> = data.rows().into_iter().map(|row| f64::from(row.sum())).collect();
+    let among = |chosen: fn(usize) -> bool| {
+        WeightedIndex::new(sums.iter().enumerate().map(|(row, sum)| if chosen(row) { *sum } else { 0.0 }))
     };
-    let mut atoms = draw(0, learning.atoms);
+    let all = among(|_| true).map_err(|_| Error::Invalid("the examples are silent".into()))?;
+    let [early, late] =
+        [|row| row / 16 % 10 != 5, |row| row / 16 % 10 == 5].map(|part| among(part).unwrap_or(all.clone()));
+    let draw = |from: &WeightedIndex<f64>, stream: usize, rows: usize| {
+        let mut drawn = Array2::zeros((rows, data.ncols()));
+        let chosen = seeded(learning.seed, stream as u64).sample_iter(from);
+        drawn.rows_mut().into_iter().zip(chosen).for_each(|(mut out, row)| out.assign(&data.row(row)));
+        drawn
+    };
+    let mut atoms = draw(&early, 0, learning.atoms);
     let mut random = seeded(learning.seed, u64::MAX);
     for mut atom in atoms.rows_mut() {
         let mean = atom.sum() / atom.len() as f32;
@@ -45,11 +59,16 @@ pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Pro
 
     let first = Dictionary::new(atoms.view(), learning.objective);
     let mut shards: Vec<_> = (0..SHARDS).map(|_| (first.room(SHARD_ROWS), atoms.clone(), atoms.clone())).collect();
+    let (joining, mut misfit) = (learning.batches * 3 / 4, 0.0);
     for batch in 0..learning.batches {
+        if batch == joining {
+            misfit = mean_misfit(&atoms, learning.objective, draw(&late, usize::MAX - 1, SHARDS * SHARD_ROWS).view());
+        }
+        let from = if batch < joining { &early } else { &all };
         progress.report("learning", batch as u64, learning.batches as u64)?;
         let dictionary = Dictionary::new(atoms.view(), learning.objective);
         shards.par_iter_mut().enumerate().for_each(|(shard, (fit, up, down))| {
-            dictionary.fit(draw(1 + batch * SHARDS + shard, SHARD_ROWS).view(), None, ITERATIONS, fit);
+            dictionary.fit(draw(from, 1 + batch * SHARDS + shard, SHARD_ROWS).view(), None, ITERATIONS, fit);
             dictionary.slopes(fit);
             fit.atom_slopes(up, down);
         });
@@ -60,7 +79,15 @@ pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Pro
         );
         update(&mut atoms, &up, &down);
     }
-    Ok(atoms)
+    Ok(Learned { atoms, misfit })
+}
+
+fn mean_misfit(atoms: &Array2<f32>, objective: Objective, rows: ArrayView2<'_, f32>) -> f32 {
+    let dictionary = Dictionary::new(atoms.view(), objective.for_fitting());
+    let mut fit = dictionary.room(rows.nrows());
+    dictionary.fit(rows, None, super::ITERATIONS, &mut fit);
+    dictionary.measure(&mut fit);
+    (0..rows.nrows()).map(|row| fit.misfit(row)).sum::<f32>() / rows.nrows() as f32
 }
 
 /// The update whose gradient passes through the normalisation (Le Roux, Weninger and Hershey 2015).
@@ -96,7 +123,7 @@ mod tests {
         for divergence in [Divergence::Kl, Divergence::Squares, Divergence::ItakuraSaito] {
             let learning =
                 Learning { objective: Objective { divergence, sparsity: 0.5 }, atoms: 12, batches: 40, seed: 0 };
-            let cosines = truth.dot(&learn(data.view(), learning, Progress::NONE).unwrap().t());
+            let cosines = truth.dot(&learn(data.view(), learning, Progress::NONE).unwrap().atoms.t());
             for row in cosines.rows() {
                 assert!(row.iter().any(|cosine| *cosine > 0.98), "{divergence}: {row}");
             }

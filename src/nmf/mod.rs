@@ -7,4 +7,4 @@ pub(crate) mod solve;
 
 pub(crate) use dictionary::{Dictionary, Fit, ITERATIONS, Objective};
 pub use divergence::Divergence;
-pub(crate) use learn::{Learning, learn};
+pub(crate) use learn::{Learned, Learning, learn};

@@ -3,9 +3,16 @@
 use super::Stems;
 use super::masker::Misfit;
 use crate::audio::Format;
-use crate::knob;
 use crate::labels::{Labels, UNEXPLAINED};
 use crate::time::Span;
+
+/// A source is active down to this share of its usual power.
+const QUIETEST: f32 = 1e-3;
+/// A stem with less than this share of all the sound only holds what leaked into it.
+const LEAK: f32 = 0.02;
+/// Seconds over which that share is judged, and over which the misfit is.
+const SYLLABLE: f64 = 0.25;
+const PHRASE: f64 = 2.0;
 
 /// Gathers a few numbers for each hop of a separation.
 pub(super) struct Meter {
@@ -47,20 +54,22 @@ impl Meter {
             let spans = joined.into_iter().map(|span| Span { end: span.end - gap, ..span });
             spans.filter(|span| span.end - span.start >= shortest).for_each(|span| labels.add(span, name));
         };
-        let total: Vec<f32> = (0..self.energies[0].len()).map(|hop| self.energies.iter().map(|e| e[hop]).sum()).collect();
+        let total: Vec<f32> =
+            (0..self.energies[0].len()).map(|hop| self.energies.iter().map(|e| e[hop]).sum()).collect();
         let usual_total = usual(&total);
-        let around = self.smooth(&total, knob!("ASM", 0.25) as f64);
+        let around = self.smooth(&total, SYLLABLE);
         for (name, energies) in names.iter().zip(&self.energies) {
             let Some(name) = name else { continue };
-            let (near, wide) = (self.smooth(energies, 0.05), self.smooth(energies, knob!("ASM", 0.25) as f64));
-            let threshold = (usual(&near).max(usual_total * 0.003) * knob!("ATH", 0.001)).max(3.0 * quiet(&near));
-            let active = |hop: usize| near[hop] > threshold && wide[hop] > knob!("ALEAK", 0.003) * around[hop];
-            add(name, (0..near.len()).map(active).collect(), knob!("AGAP", 0.15) as f64, 0.08);
+            let (near, wide) = (self.smooth(energies, 0.05), self.smooth(energies, SYLLABLE));
+            let threshold = (usual(&near).max(usual_total * 0.003) * QUIETEST).max(3.0 * quiet(&near));
+            let active = |hop: usize| near[hop] > threshold && wide[hop] > LEAK * around[hop];
+            add(name, (0..near.len()).map(active).collect(), 0.1, 0.08);
         }
-        let weights = self.smooth(&self.misfits.iter().map(|misfit| misfit.weight).collect::<Vec<_>>(), 1.5);
-        let sums = self.smooth(&self.misfits.iter().map(|misfit| misfit.weight * misfit.value).collect::<Vec<_>>(), 1.5);
-        if std::env::var("DUMP").is_ok() { eprintln!("DUMP {tolerated} {:?}", sums.iter().zip(&weights).step_by(30).map(|(s, w)| s / w).collect::<Vec<_>>()); }
-        let strange = |((sum, weight), energy): ((&f32, &f32), &f32)| *sum > tolerated * weight && *energy > 0.01 * usual_total;
+        let weights = self.smooth(&self.misfits.iter().map(|misfit| misfit.weight).collect::<Vec<_>>(), PHRASE);
+        let sums =
+            self.smooth(&self.misfits.iter().map(|misfit| misfit.weight * misfit.value).collect::<Vec<_>>(), PHRASE);
+        let strange =
+            |((sum, weight), energy): ((&f32, &f32), &f32)| *sum > tolerated * weight && *energy > 0.01 * usual_total;
         add(UNEXPLAINED, sums.iter().zip(&weights).zip(&around).map(strange).collect(), 0.5, 1.0);
         labels.sort();
         labels
@@ -70,14 +79,17 @@ impl Meter {
     fn smooth(&self, values: &[f32], seconds: f64) -> Vec<f32> {
         let reach = (seconds / 2.0 / self.hop_seconds) as usize;
         let mean = |part: &[f32]| part.iter().sum::<f32>() / part.len() as f32;
-        (0..values.len()).map(|hop| mean(&values[hop.saturating_sub(reach)..values.len().min(hop + reach + 1)])).collect()
+        (0..values.len())
+            .map(|hop| mean(&values[hop.saturating_sub(reach)..values.len().min(hop + reach + 1)]))
+            .collect()
     }
 }
 
-/// The energy of a hop in which the source is active: that above which nine tenths of the amplitude lies, roughly.
+/// The energy of a hop in which the source is active: the mean, weighted by amplitude so that pauses do not count.
 fn usual(energies: &[f32]) -> f32 {
     let weighted = energies.iter().map(|energy| (f64::from(energy.sqrt()), f64::from(*energy)));
-    let (weights, sum) = weighted.fold((1e-300, 0.0), |(weights, sum), (weight, energy)| (weights + weight, sum + weight * energy));
+    let (weights, sum) =
+        weighted.fold((1e-300, 0.0), |(weights, sum), (weight, energy)| (weights + weight, sum + weight * energy));
     (sum / weights) as f32
 }
 

@@ -3,14 +3,20 @@
 use ndarray::{Array1, s};
 
 use super::floor::Floor;
-use crate::knob;
 use crate::linalg::math;
 use crate::model::Model;
 
 /// Pauses louder than this, against their source, hold a noise that the dictionary has learned too.
 const AUDIBLE_PAUSE_DB: f32 = -33.0;
 /// Pauses that differ by less than this in colour are of one room.
-const SAME_ROOM_DB: f32 = 2.0;
+const SAME_ROOM_DB: f32 = 2.5;
+
+/// The noise's power is taken to be this many times its estimate, so that its peaks are not mistaken for a source.
+const MARGIN: f32 = 1.8;
+/// Room tone is only shared, not removed, so a wide margin costs little and steadies it.
+const ROOM_TONE_MARGIN: f32 = 6.0;
+/// The weight of the frame before in the foreground's expected power.
+const SMOOTHING: f32 = 0.75;
 
 /// Who gets the background, and how it is found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +33,11 @@ pub(super) enum Role {
 
 impl Role {
     pub(super) fn of(models: &[&Model], rest: bool) -> Option<Self> {
-        let noisy = |model: &&Model| !model.is_steady() && model.profile.pause_db() > AUDIBLE_PAUSE_DB;
+        let noisy = |model: &&Model| {
+            // Music has no pauses: its quietest frames are loud, but they are not always there.
+            let (pauses, floor) = (model.profile.pause_db(), model.info.steadiness_db);
+            !model.is_steady() && pauses > AUDIBLE_PAUSE_DB && pauses < floor + 8.0
+        };
         let one_room = |model: &&Model| model.profile.pause_difference_db(&models[0].profile) < SAME_ROOM_DB;
         match rest {
             true if models.iter().all(|model| model.is_steady()) => Some(Self::KnownNoise),
@@ -57,7 +67,9 @@ impl Background {
             (1.0 - ninth - 0.842 * ninth.sqrt()).powi(-3)
         };
         let colour = match (role, models) {
-            (Role::KnownNoise, [noise]) => Some(noise.profile.mean.slice(s![..bands.len()]).mapv(|power| power.sqrt() + 1e-6)),
+            (Role::KnownNoise, [noise]) => {
+                Some(noise.profile.mean.slice(s![..bands.len()]).mapv(|power| power.sqrt() + 1e-6))
+            }
             _ => None,
         };
         let floor = Floor::new(models[0].info.training.window_ms, bands.len());
@@ -82,10 +94,12 @@ impl Background {
             let level = (logs / noise.len() as f32).exp();
             noise.iter_mut().zip(colour).for_each(|(noise, colour)| *noise = (*noise * level * colour).sqrt());
         }
-        let (over, alpha) = (knob!("OVER", 1.4), knob!("ALPHA", 0.85));
-        for (((share, previous), amplitude), noise) in foreground.iter_mut().zip(&mut self.previous).zip(amplitudes).zip(noise) {
+        let over = if self.role == Role::RoomTone { ROOM_TONE_MARGIN } else { MARGIN };
+        for (((share, previous), amplitude), noise) in
+            foreground.iter_mut().zip(&mut self.previous).zip(amplitudes).zip(noise)
+        {
             let (power, noise) = (amplitude * amplitude, over * *noise * *noise + 1e-36);
-            let expected = alpha * *previous + (1.0 - alpha) * (power - noise).max(0.0);
+            let expected = SMOOTHING * *previous + (1.0 - SMOOTHING) * (power - noise).max(0.0);
             *share = (expected / (expected + noise)).max(1e-3);
             *previous = *share * *share * power;
         }

@@ -14,9 +14,9 @@ use crate::time::Clock;
 use crate::{Error, Existing, Progress, Result};
 
 /// A time is unexplained when its misfit is this many times that of the models on their own examples.
-const UNEXPLAINED_MISFIT: f32 = 1.6;
+const UNEXPLAINED_MISFIT: f32 = 1.3;
 /// The same for a whole recording.
-const UNLIKE_MISFIT: f32 = 1.6;
+const UNLIKE_MISFIT: f32 = 1.2;
 
 /// Which part of a recording to separate, and what to write.
 #[derive(Clone, Debug, Default)]
@@ -79,14 +79,28 @@ impl Job {
         for name in &self.only {
             ensure!(names.contains(&name.as_str()), "--only names {name:?}, but the stems are {}", names.join(", "));
         }
-        ensure!(self.start >= 0.0 && self.duration.is_none_or(|seconds| seconds > 0.0), "the start or duration is not positive");
+        ensure!(
+            self.start >= 0.0 && self.duration.is_none_or(|seconds| seconds > 0.0),
+            "the start or duration is not positive"
+        );
         settings.guide.iter().try_for_each(|labels| super::guide::Guide::new(labels, &names).map(drop))?;
         let stems: Vec<PathBuf> = names.iter().filter_map(|name| self.stem_path(name)).collect();
-        let frames = self.frames(input.format()).min(input.frames().unwrap_or(0).saturating_sub(input.format().frame_at(self.start)));
+        let frames = self
+            .frames(input.format())
+            .min(input.frames().unwrap_or(0).saturating_sub(input.format().frame_at(self.start)));
         self.container.check(input.path(), input.format(), frames)?;
         let own = input.path().canonicalize().ok();
-        for path in stems.iter().chain(&self.mixture_path()).chain(&self.label_paths()).chain(&self.for_report.then(|| self.report_path())) {
-            ensure!(own.is_none() || path.canonicalize().ok() != own, "{} is the input itself; choose another folder", path.display());
+        for path in stems
+            .iter()
+            .chain(&self.mixture_path())
+            .chain(&self.label_paths())
+            .chain(&self.for_report.then(|| self.report_path()))
+        {
+            ensure!(
+                own.is_none() || path.canonicalize().ok() != own,
+                "{} is the input itself; choose another folder",
+                path.display()
+            );
             self.existing.check(path)?;
         }
         Ok(())
@@ -113,16 +127,24 @@ impl Job {
         let usual_misfit = models.iter().fold(0.0_f32, |worst, model| worst.max(model.info.misfit));
         let find_activity = |meter: &Meter| {
             // A noise is always active, and would leave nobody alone.
-            let voice = |index: usize| models.get(index).map_or(models.iter().all(Model::is_steady), |model| !model.is_steady());
-            let labelled: Vec<_> = (0..names.len()).map(|index| voice(index).then_some(names[index].as_str())).collect();
-            meter.labels(&labelled, if settings.rest { f32::INFINITY } else { UNEXPLAINED_MISFIT * usual_misfit }, self.start)
+            let voice = |index: usize| {
+                models.get(index).map_or(models.iter().all(Model::is_steady), |model| !model.is_steady())
+            };
+            let labelled: Vec<_> =
+                (0..names.len()).map(|index| voice(index).then_some(names[index].as_str())).collect();
+            meter.labels(
+                &labelled,
+                if settings.rest { f32::INFINITY } else { UNEXPLAINED_MISFIT * usual_misfit },
+                self.start,
+            )
         };
 
         let (mut meter, mut activity) = (Meter::new(names.len(), format, hop), None);
         if self.gate {
             self.stream(input, &mut separator, "listening", progress, |stems| Ok(meter.add(stems)))?;
             activity = Some(find_activity(&meter));
-            separator = Separator::new(models, refiner, format, &Settings { guide: activity.clone(), ..settings.clone() })?;
+            separator =
+                Separator::new(models, refiner, format, &Settings { guide: activity.clone(), ..settings.clone() })?;
         }
         let metering = !self.gate && (self.activity || self.for_report);
         let paths: Vec<Option<PathBuf>> = names.iter().map(|name| self.stem_path(name)).collect();
@@ -139,7 +161,6 @@ impl Job {
             copy.iter_mut().try_for_each(|copy| copy.write(std::slice::from_ref(&stems.mixture), &stems.mixture))?;
             writer.write(&stems.tracks, &stems.mixture)
         })?;
-        if std::env::var("DUMP").is_ok() { eprintln!("WHOLE {} {usual_misfit}", misfit / weight); }
 
         let activity = activity.unwrap_or_else(|| find_activity(&meter));
         let texts = [activity.to_audacity(), activity.to_rttm(input.path())];
@@ -193,7 +214,11 @@ impl Job {
         done += cut(&mut stems, wanted - done, format);
         if done == 0 {
             let end = Clock(format.seconds(input.position()));
-            let cause = if first > 0 { format!("the start, {}, is past the end, at {end}", Clock(self.start)) } else { "it holds no samples".into() };
+            let cause = if first > 0 {
+                format!("the start, {}, is past the end, at {end}", Clock(self.start))
+            } else {
+                "it holds no samples".into()
+            };
             return Err(Error::malformed(input.path(), cause));
         }
         take(&stems).map(|()| done)

@@ -11,7 +11,6 @@ use super::rows::{row, row_mut};
 use super::stack::Stack;
 use super::tape::Tape;
 use super::{Settings, mask};
-use crate::knob;
 use crate::linalg::{math, vectorized};
 use crate::model::Model;
 use crate::nmf::Fit;
@@ -205,13 +204,13 @@ fn take_logs(fit: &Fit, mut parts: ArrayViewMut2<'_, f32>) {
 
 /// Joins the foreground's share by the floor alone with its share by the fit, in which the floor was one more atom.
 fn weigh_floor(fit: &Fit, parts: ArrayView2<'_, f32>, mut foreground: ArrayViewMut2<'_, f32>) {
-    let (mix, over) = (knob!("MIX", 0.5), knob!("ATOM", 1.0));
     for frame in (0..parts.nrows()).filter(|frame| fit.mean(*frame) > 0.0) {
         let ((atom, gain), parts) = (fit.background(frame), row(parts, frame));
         for (band, share) in row_mut(foreground.view_mut(), frame).iter_mut().enumerate() {
-            let (known, noise) = (parts[band..].iter().step_by(atom.len()).sum::<f32>(), over * gain * atom[band]);
+            let (known, noise) = (parts[band..].iter().step_by(atom.len()).sum::<f32>(), gain * atom[band]);
             let by_fit = known * known / (known * known + noise * noise + 1e-20);
-            *share = share.powf(mix) * by_fit.powf(1.0 - mix);
+            // A geometric mean, in which the fit counts three times as much.
+            *share = ((*share * by_fit).sqrt() * by_fit).sqrt();
         }
     }
 }

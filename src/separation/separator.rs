@@ -193,7 +193,8 @@ impl Separator {
     fn feed(&mut self, mut samples: &[f32], stems: &mut Stems) {
         let channels = self.format.channels;
         while !samples.is_empty() {
-            let (at, count) = (self.history() + self.pending, (self.block() - self.pending).min(samples.len() / channels));
+            let (at, count) =
+                (self.history() + self.pending, (self.block() - self.pending).min(samples.len() / channels));
             let (taken, later) = samples.split_at(count * channels);
             for channel in 0..channels {
                 let kept = row_mut(self.input.view_mut(), channel)[at..].iter_mut();

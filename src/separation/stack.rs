@@ -17,7 +17,11 @@ const MOST_ATOMS: usize = 16_384;
 
 /// Checks that models can work together, and orders them by content, so that the order given changes nothing.
 pub(super) fn in_order(models: &[Model]) -> Result<Vec<&Model>> {
-    ensure!((1..=MOST_SOURCES).contains(&models.len()), "{} sources is outside the limits of 1 to {MOST_SOURCES}", models.len());
+    ensure!(
+        (1..=MOST_SOURCES).contains(&models.len()),
+        "{} sources is outside the limits of 1 to {MOST_SOURCES}",
+        models.len()
+    );
     let atoms: usize = models.iter().map(|model| model.atoms.nrows()).sum();
     ensure!(atoms <= MOST_ATOMS, "the models have {atoms} atoms in all, over the limit of {MOST_ATOMS}");
     check_distinct(models.iter().map(Model::name))?;
@@ -76,7 +80,9 @@ impl Stack {
 
     /// Writes each source's part `HₙDₙ` of the fitted rows, one source after another along a row.
     pub(super) fn parts(&self, fit: &Fit, mut out: ArrayViewMut2<'_, f32>) {
-        for ((atoms, packed), out) in self.sources.iter().zip(out.axis_chunks_iter_mut(ndarray::Axis(1), self.bands.len())) {
+        for ((atoms, packed), out) in
+            self.sources.iter().zip(out.axis_chunks_iter_mut(ndarray::Axis(1), self.bands.len()))
+        {
             multiply_into(fit.gains().slice(s![.., atoms.clone()]), packed, out, |out, part| *out = part);
         }
     }

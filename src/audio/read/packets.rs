@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_FLAC, CODEC_ID_PCM_F32BE, CODEC_ID_PCM_F64BE};
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_ALAC, CODEC_ID_PCM_F32LE, CODEC_ID_PCM_F64LE};
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_FLAC, CODEC_ID_PCM_F32BE, CODEC_ID_PCM_F64BE};
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia::core::errors::Error as Failure;
@@ -169,7 +169,8 @@ fn probe(path: &Path, file: File) -> Result<(Container, AudioCodecParameters, Op
         .default_track(TrackType::Audio)
         .and_then(|track| Some((track.clone(), track.codec_params.as_ref()?.audio()?.clone())))
         .ok_or_else(|| explain(path, Failure::Unsupported("no audio track")))?;
-    let stamped = track.time_base.is_some_and(|base| base.numer.get() == 1 && Some(base.denom.get()) == codec.sample_rate);
+    let stamped =
+        track.time_base.is_some_and(|base| base.numer.get() == 1 && Some(base.denom.get()) == codec.sample_rate);
     Ok((Container::Other { reader, track: track.id, stamped }, codec, track.num_frames))
 }
 

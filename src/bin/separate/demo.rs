@@ -46,12 +46,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         writer.finish().map(|_| folder.join(name))
     };
     let mixture = write("mixture.wav", &mixture)?;
-    let references = VOICES.iter().zip(&tracks).map(|(voice, track)| write(&format!("originals/{}.wav", voice.0), track));
+    let references =
+        VOICES.iter().zip(&tracks).map(|(voice, track)| write(&format!("originals/{}.wav", voice.0), track));
     let references = references.collect::<Result<Vec<_>, _>>()?;
 
     let (mut job, mut input) = (Job::new(&folder), Reader::open(&mixture)?);
     job.existing = Existing::Replace;
-    let separated = ui::with_progress(|progress| job.run(&mut input, &models, refiner.as_ref(), &Settings::default(), progress))?;
+    let separated =
+        ui::with_progress(|progress| job.run(&mut input, &models, refiner.as_ref(), &Settings::default(), progress))?;
     let stems: Vec<PathBuf> = separated.stems.into_iter().map(|stem| stem.1).collect();
     ui::say(crate::eval::table(&stems, &crate::eval::score(&references, &stems, Some(&mixture))?));
     ui::say(format_args!("\nListen to both voices at once:\n  {}\nthen to each on its own:", mixture.display()));

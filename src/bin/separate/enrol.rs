@@ -69,11 +69,19 @@ impl Enrolment {
             let labels = Labels::open(path, mixture.path())?;
             let names = labels.names();
             if names.len() > 100 {
-                return Err(format!("{}: {} different names; label each stretch with its source", path.display(), names.len()).into());
+                return Err(format!(
+                    "{}: {} different names; label each stretch with its source",
+                    path.display(),
+                    names.len()
+                )
+                .into());
             }
             for name in names.into_iter().filter(|name| known.iter().all(|model| model.name() != *name)) {
                 if labels.usable(name).is_empty() {
-                    ui::notice(format_args!("{}: {name} is never alone for long enough to learn, and gets no stem", path.display()));
+                    ui::notice(format_args!(
+                        "{}: {name} is never alone for long enough to learn, and gets no stem",
+                        path.display()
+                    ));
                 } else {
                     entry(&mut sources, name).add_labelled(mixture, &labels, name)?;
                 }
@@ -83,14 +91,21 @@ impl Enrolment {
     }
 
     /// Learns the sources, and stores them if asked to.
-    pub fn learn(&self, sources: &[(String, Examples)], training: &Training, store: &Store, existing: Existing) -> Outcome<Vec<Model>> {
+    pub fn learn(
+        &self,
+        sources: &[(String, Examples)],
+        training: &Training,
+        store: &Store,
+        existing: Existing,
+    ) -> Outcome<Vec<Model>> {
         let mut models = Vec::new();
         for (name, examples) in sources {
             models.push(ui::with_progress(|progress| Model::train(name, examples, training, progress))?);
             models.last().map(crate::train::learned).into_iter().for_each(ui::notice);
         }
         // The same command again learns the same models, and that is no conflict.
-        let stored = |model: &Model| store.load(model.name()).is_ok_and(|old| old.info() == model.info() && old.has_audio());
+        let stored =
+            |model: &Model| store.load(model.name()).is_ok_and(|old| old.info() == model.info() && old.has_audio());
         let new: Vec<&Model> = models.iter().filter(|model| self.save && !stored(model)).collect();
         new.iter().try_for_each(|model| existing.check(&store.path(model.name())?))?;
         new.iter().try_for_each(|model| store.save(model, existing).map(drop))?;

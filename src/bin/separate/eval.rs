@@ -25,8 +25,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let files = |paths: &[PathBuf]| Ok(paths.iter().map(|path| audio::find(path)).collect::<Result<Vec<_>, _>>()?.concat());
-    let (references, estimates): (Outcome<Vec<PathBuf>>, Outcome<Vec<PathBuf>>) = (files(&arguments.references), files(&arguments.estimates));
+    let files =
+        |paths: &[PathBuf]| Ok(paths.iter().map(|path| audio::find(path)).collect::<Result<Vec<_>, _>>()?.concat());
+    let (references, estimates): (Outcome<Vec<PathBuf>>, Outcome<Vec<PathBuf>>) =
+        (files(&arguments.references), files(&arguments.estimates));
     let (references, estimates) = (references?, estimates?);
     let namesake = |reference: &PathBuf| {
         let mut alike = estimates.iter().filter(|estimate| estimate.file_stem() == reference.file_stem());
@@ -35,7 +37,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let estimates = match references.iter().map(namesake).collect() {
         Some(paired) => paired,
         None if arguments.references.iter().chain(&arguments.estimates).any(|path| path.is_dir()) => {
-            return Err("in a folder, each reference needs one estimate of the same name; or list the files in order".into());
+            return Err(
+                "in a folder, each reference needs one estimate of the same name; or list the files in order".into()
+            );
         }
         None => estimates,
     };
@@ -43,7 +47,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     if arguments.json {
         let entry = |((reference, estimate), scores): ((&PathBuf, &PathBuf), &Scores)| {
             let mut entry = json!(scores);
-            (entry["reference"], entry["estimate"]) = (json!(reference.to_string_lossy()), json!(estimate.to_string_lossy()));
+            (entry["reference"], entry["estimate"]) =
+                (json!(reference.to_string_lossy()), json!(estimate.to_string_lossy()));
             entry
         };
         ui::say(json!({ "sources": references.iter().zip(&estimates).zip(&scores).map(entry).collect::<Vec<_>>() }));
@@ -55,7 +60,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 
 pub fn score(references: &[PathBuf], estimates: &[PathBuf], mixture: Option<&Path>) -> Outcome<Vec<Scores>> {
     let open = |files: &[PathBuf]| files.iter().map(Reader::open).collect::<Result<Vec<_>, _>>();
-    let (references, estimates, mixture) = (open(references)?, open(estimates)?, mixture.map(Reader::open).transpose()?);
+    let (references, estimates, mixture) =
+        (open(references)?, open(estimates)?, mixture.map(Reader::open).transpose()?);
     Ok(ui::with_progress(|progress| evaluate(references, estimates, mixture, progress))?)
 }
 

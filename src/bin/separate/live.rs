@@ -58,7 +58,8 @@ pub struct Listening {
 fn parse_gain(text: &str) -> Result<(String, f32), String> {
     let (name, gain) = text.rsplit_once('=').ok_or("write it as NAME=DB, such as anna=-6")?;
     let (least, greatest) = live::Strip::GAINS_DB;
-    let gain = gain.to_lowercase().trim_end_matches("db").trim().parse().ok().filter(|gain| (least..=greatest).contains(gain));
+    let gain =
+        gain.to_lowercase().trim_end_matches("db").trim().parse().ok().filter(|gain| (least..=greatest).contains(gain));
     Ok((name.to_owned(), gain.ok_or(format!("a gain is from {least} to {greatest} dB"))?))
 }
 

@@ -123,10 +123,14 @@ fn manual() -> ui::Outcome {
 
 /// Like `Cli::parse`, but a flag of the main command before another command is refused, where it would be ignored.
 fn parse() -> Cli {
+    // Global flags show at every level, and so do the groups that hold them.
+    const SHARED: [&str; 4] = ["threads", "Cli", "json", "Output"];
     let mut command = Cli::command();
     let matches = command.get_matches_mut();
     let given = |id: &&clap::Id| matches.value_source(id.as_str()) == Some(clap::parser::ValueSource::CommandLine);
-    if let Some(name) = matches.subcommand_name().filter(|_| matches.ids().filter(given).any(|id| id != "threads" && id != "Cli")) {
+    if let Some(name) =
+        matches.subcommand_name().filter(|_| matches.ids().filter(given).any(|id| !SHARED.contains(&id.as_str())))
+    {
         command.error(clap::error::ErrorKind::ArgumentConflict, format!("options go after `{name}`")).exit();
     }
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())

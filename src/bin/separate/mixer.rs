@@ -20,7 +20,8 @@ const METER_DB: f32 = -60.0;
 
 /// Stays with a session until it ends, is stopped, or reaches `limit` seconds.
 pub fn attend(session: Session, title: &str, limit: Option<f64>) -> Outcome {
-    let over = || session.is_over() || ui::interrupted() || limit.is_some_and(|limit| session.status().position >= limit);
+    let over =
+        || session.is_over() || ui::interrupted() || limit.is_some_and(|limit| session.status().position >= limit);
     let shown = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
         let shown = show(&session, title, over);
         restore_terminal();
@@ -94,9 +95,16 @@ fn summary(Status { position, length, delay, dropouts, .. }: &Status) -> String 
 
 fn draw(frame: &mut Frame<'_>, title: &str, status: &Status, selected: usize) {
     let Status { mix, levels_db, paused, delay, .. } = status;
-    let state = if *paused { "paused" } else if mix.compare { "the mixture" } else { "separated" };
+    let state = if *paused {
+        "paused"
+    } else if mix.compare {
+        "the mixture"
+    } else {
+        "separated"
+    };
     let title: String = title.chars().filter(|letter| !letter.is_control()).collect();
-    let mut lines = vec![Line::from(title.bold()), Line::from(format!("{}  [{state}]", summary(status))), Line::default()];
+    let mut lines =
+        vec![Line::from(title.bold()), Line::from(format!("{}  [{state}]", summary(status))), Line::default()];
     let name_width = mix.strips.iter().map(|strip| strip.name.chars().count()).max().unwrap_or(0).min(24);
     let width = usize::from(frame.area().width).saturating_sub(name_width + 28).clamp(4, 50);
     for (index, (strip, level)) in mix.strips.iter().zip(levels_db).enumerate() {
@@ -112,6 +120,9 @@ fn draw(frame: &mut Frame<'_>, title: &str, status: &Status, selected: usize) {
         ]));
     }
     let seek = if delay.is_none() { "  ←→ seek" } else { "" };
-    lines.extend([Line::default(), format!("↑↓ choose  s solo  m mute  +- gain  c compare  space pause{seek}  q quit").into()]);
+    lines.extend([
+        Line::default(),
+        format!("↑↓ choose  s solo  m mute  +- gain  c compare  space pause{seek}  q quit").into(),
+    ]);
     frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), frame.area());
 }

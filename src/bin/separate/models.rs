@@ -132,14 +132,18 @@ fn list(store: &Store, json: bool) -> Outcome {
         damaged = true;
         ui::notice(format_args!("error: {error}"));
     };
-    let models: Vec<Model> = store.names()?.iter().filter_map(|name| store.load(name).map_err(&mut note).ok()).collect();
+    let models: Vec<Model> =
+        store.names()?.iter().filter_map(|name| store.load(name).map_err(&mut note).ok()).collect();
     let info = |file: &PathBuf| Refiner::open(file).map(|refiner| refiner.info().clone()).map_err(&mut note).ok();
     let refiners: Vec<RefinerInfo> = store.refiner_files()?.iter().filter_map(info).collect();
     if json {
         let describe = |model: &Model| Ok(model_json(model, &store.path(model.name())?));
         ui::say(json!({ "models": models.iter().map(describe).collect::<Outcome<Vec<_>>>()?, "refiners": refiners }));
     } else if models.is_empty() && !damaged {
-        ui::notice(format_args!("no models in {}; make one with `separate train NAME AUDIO`", store.folder().display()));
+        ui::notice(format_args!(
+            "no models in {}; make one with `separate train NAME AUDIO`",
+            store.folder().display()
+        ));
     } else {
         ui::say(ui::table(&["model", "examples", "rate", "atoms", "audio"], models.iter().map(model_row).collect()));
     }
@@ -154,7 +158,13 @@ fn model_row(model: &Model) -> Vec<String> {
     let info = model.info();
     let length = Clock((info.seconds + info.held_out_seconds).round());
     let audio = if model.has_audio() { "kept" } else { "none" };
-    vec![info.name.clone(), length.to_string(), format!("{} Hz", info.rate), info.training.atoms.to_string(), audio.into()]
+    vec![
+        info.name.clone(),
+        length.to_string(),
+        format!("{} Hz", info.rate),
+        info.training.atoms.to_string(),
+        audio.into(),
+    ]
 }
 
 fn refiner_row(info: &RefinerInfo, models: &[Model]) -> Vec<String> {
@@ -180,7 +190,10 @@ fn show(store: &Store, model: &Model, path: &Path, json: bool) -> Outcome {
         return Ok(());
     }
     let facts = model.facts().into_iter().map(|(name, value)| vec![name.to_owned(), value]);
-    ui::say(ui::table(&["name", model.name()], facts.chain([vec!["file".into(), path.display().to_string()]]).collect()));
+    ui::say(ui::table(
+        &["name", model.name()],
+        facts.chain([vec!["file".into(), path.display().to_string()]]).collect(),
+    ));
     for info in &refiners {
         let kind = if info.causal { "causal refiner" } else { "refiner" };
         ui::say(format_args!("\n{kind}, {} effort: {}", info.effort, refine::forecast(info, &[])));

@@ -104,7 +104,8 @@ pub fn forecast(info: &RefinerInfo, models: &[Model]) -> String {
 pub fn advice(info: &RefinerInfo, models: &[Model]) -> Vec<String> {
     let seconds = |model: &&Model| model.info().seconds + model.info().held_out_seconds;
     let short: Vec<&str> = models.iter().filter(|model| seconds(model) < AMPLE_SECONDS).map(Model::name).collect();
-    let mean = info.sources.iter().map(|source| source.best_db.max(source.fast_db)).sum::<f32>() / info.sources.len() as f32;
+    let mean =
+        info.sources.iter().map(|source| source.best_db.max(source.fast_db)).sum::<f32>() / info.sources.len() as f32;
     let lines = [
         (!info.helps(), "the refiner is worse than the dictionaries alone, so only --quality best uses it".into()),
         (mean < USEFUL_DB, "the sources are too alike to be separated well".into()),

@@ -65,7 +65,8 @@ impl Selection {
             return Ok(self.accept(train()?));
         }
         let flag = if kinds == [true] { " --causal" } else { "" };
-        Ok(self.announce(None, &format!("; `separate refine --models {}{flag}` does much better", self.models.join(","))))
+        Ok(self
+            .announce(None, &format!("; `separate refine --models {}{flag}` does much better", self.models.join(","))))
     }
 
     /// The refiner, unless it does harm and was not asked for.

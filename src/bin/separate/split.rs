@@ -100,7 +100,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 
     let names: Vec<&str> = models.iter().map(Model::name).chain(new.iter().map(|source| source.0.as_str())).collect();
-    let prepare = |(path, folder): (PathBuf, PathBuf)| failures.note(arguments.prepare(path, timed.take(), folder, &names, &settings));
+    let prepare = |(path, folder): (PathBuf, PathBuf)| {
+        failures.note(arguments.prepare(path, timed.take(), folder, &names, &settings))
+    };
     let tasks: Vec<Task> = inputs.into_iter().filter_map(prepare).collect();
     if tasks.is_empty() {
         return failures.outcome(0);
@@ -127,15 +129,23 @@ fn inputs(paths: &[PathBuf], root: &Path, failures: &mut Failures) -> Outcome<Ve
     let output = root.canonicalize().ok();
     for path in paths {
         // Stems from an earlier run may lie inside the folder that is given.
-        let within = |file: &Path| output.as_ref().is_some_and(|root| file.canonicalize().is_ok_and(|file| file.starts_with(root)));
+        let within = |file: &Path| {
+            output.as_ref().is_some_and(|root| file.canonicalize().is_ok_and(|file| file.starts_with(root)))
+        };
         let files = failures.note(audio::find(path).map_err(Into::into)).unwrap_or_default();
         for file in files.into_iter().filter(|file| within(path) || !within(file)) {
             let name = file.file_stem().filter(|stem| stem.as_encoded_bytes().iter().any(|byte| *byte != b'.'));
-            let name = if file == Path::new("-") { "stdin".as_ref() } else { name.or(file.file_name()).unwrap_or("_".as_ref()) };
+            let name = if file == Path::new("-") {
+                "stdin".as_ref()
+            } else {
+                name.or(file.file_name()).unwrap_or("_".as_ref())
+            };
             let folder = root.join(name);
             if let Some(other) = taken.insert(name.to_string_lossy().to_lowercase(), file.clone()) {
                 let (other, file, folder) = (other.display(), file.display(), folder.display());
-                return Err(format!("{other} and {file} would both be written to {folder}; give each its own -o").into());
+                return Err(
+                    format!("{other} and {file} would both be written to {folder}; give each its own -o").into()
+                );
             }
             inputs.push((file, folder));
         }
@@ -144,7 +154,14 @@ fn inputs(paths: &[PathBuf], root: &Path, failures: &mut Failures) -> Outcome<Ve
 }
 
 impl Arguments {
-    fn prepare(&self, path: PathBuf, open: Option<Reader>, folder: PathBuf, names: &[&str], settings: &Settings) -> Outcome<Task> {
+    fn prepare(
+        &self,
+        path: PathBuf,
+        open: Option<Reader>,
+        folder: PathBuf,
+        names: &[&str],
+        settings: &Settings,
+    ) -> Outcome<Task> {
         let (output, reader) = (&self.output, open.map_or_else(|| Reader::open(&path), Ok)?);
         let (mut job, mut settings) = (Job::new(folder), settings.clone());
         settings.guide = self.guide.as_ref().map(|guide| Labels::open(guide, &path)).transpose()?;
@@ -153,8 +170,12 @@ impl Arguments {
         (job.start, job.duration) = (output.start.map_or(0.0, |time| time.0), output.duration.map(|time| time.0));
         (job.activity, job.gate, job.for_report) = (output.activity, self.gate, output.report);
         job.check(&reader, names, &settings)?;
-        let corrected = self.guide.as_ref().and_then(|guide| guide.parent()?.canonicalize().ok().zip(guide.file_stem()));
-        if output.activity && corrected.is_some_and(|(at, stem)| stem == "activity" && job.folder.canonicalize().is_ok_and(|own| own == at)) {
+        let corrected =
+            self.guide.as_ref().and_then(|guide| guide.parent()?.canonicalize().ok().zip(guide.file_stem()));
+        if output.activity
+            && corrected
+                .is_some_and(|(at, stem)| stem == "activity" && job.folder.canonicalize().is_ok_and(|own| own == at))
+        {
             return Err("--activity would overwrite the guide; leave it out, or move the guide".into());
         }
         Ok(Task { piped: (!path.is_file()).then_some(reader), path, job, settings })
@@ -174,7 +195,8 @@ impl Arguments {
             refine::advice(refiner.info(), models).iter().for_each(ui::notice);
             Ok(refiner)
         };
-        let by_default = !self.enrolment.is_empty() && models.len() > 1 && self.selection.quality != Some(Quality::Fast);
+        let by_default =
+            !self.enrolment.is_empty() && models.len() > 1 && self.selection.quality != Some(Quality::Fast);
         if by_default && store.refiner(models, false)?.is_none() {
             return Ok(self.selection.accept(train()?));
         }
@@ -201,7 +223,9 @@ impl Arguments {
         let Separated { input, stems, label_files, clipped, unlike_examples, .. } = separated;
         let input = input.display();
         if *clipped > 0 {
-            ui::notice(format_args!("{input}: a stem would have clipped at {clipped} samples; its excess is in the others"));
+            ui::notice(format_args!(
+                "{input}: a stem would have clipped at {clipped} samples; its excess is in the others"
+            ));
         }
         if *unlike_examples {
             ui::notice(format_args!(
@@ -213,7 +237,8 @@ impl Arguments {
             let files = stems.iter().map(|stem| stem.1.as_path()).chain(label_files.iter().map(PathBuf::as_path));
             return files.chain(report).for_each(|file| ui::say(file.display()));
         }
-        let stems: serde_json::Map<_, _> = stems.iter().map(|(name, file)| (name.clone(), json!(file.to_string_lossy()))).collect();
+        let stems: serde_json::Map<_, _> =
+            stems.iter().map(|(name, file)| (name.clone(), json!(file.to_string_lossy()))).collect();
         ui::say(json!({
             "input": input.to_string(),
             "quality": if refined { "best" } else { "fast" },
@@ -227,7 +252,6 @@ impl Arguments {
         }));
     }
 }
-
 
 /// One bad recording does not stop the others.
 #[derive(Default)]

@@ -60,7 +60,8 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {
     for (column, title) in header.iter().enumerate() {
         let cells = || std::iter::once(*title).chain(rows.iter().map(|row| row[column].as_str()));
         let width = cells().map(|cell| cell.chars().count()).max().unwrap_or(0);
-        let numbers = column > 0 && cells().skip(1).all(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+        let numbers =
+            column > 0 && cells().skip(1).all(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
         for (line, cell) in lines.iter_mut().zip(cells()) {
             *line += &if numbers { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") };
         }

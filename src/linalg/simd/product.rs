@@ -90,7 +90,8 @@ pub(crate) fn multiply_transposed(left: &Packed, right: &Packed, mut out: ArrayV
                 unsafe { kernel::run(right.isa, &tile) };
                 for (sums, row) in sums.0[..tile.rows].iter().zip(first + row..) {
                     // SAFETY: the kernel wrote these rows and columns.
-                    out[row * right.columns + column..][..width].copy_from_slice(unsafe { sums[..width].assume_init_ref() });
+                    out[row * right.columns + column..][..width]
+                        .copy_from_slice(unsafe { sums[..width].assume_init_ref() });
                 }
             }
         }

@@ -38,7 +38,8 @@ pub fn model_page(model: &Model, path: &Path, existing: Existing) -> Result<()> 
         Curve::new(points.map(|(bin, power)| (bands.hertz(bin).into(), 10.0 * f64::from(power).log10()))).named(name)
     };
     let spectra = Chart::new("frequency (Hz)", "power (dB)").size(1060.0, 260.0).log_x();
-    let spectra = spectra.with(curve(&model.profile.mean, "on average")).with(curve(&model.profile.pauses, "at its quietest"));
+    let spectra =
+        spectra.with(curve(&model.profile.mean, "on average")).with(curve(&model.profile.pauses, "at its quietest"));
     let page = Page { model, image: heat.data_uri(), gradient: heat.gradient(), marks: frequencies.marks(), spectra };
     super::stems::write(path, &page, existing)
 }

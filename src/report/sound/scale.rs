@@ -31,6 +31,10 @@ impl Frequencies {
             percent: 100.0 * f64::from(hertz / self.top_hz).sqrt(),
             label: if hertz < 1000.0 { format!("{hertz} Hz") } else { format!("{} kHz", hertz / 1000.0) },
         };
-        [200.0, 1000.0, 2500.0, 5000.0, 10_000.0, 20_000.0].map(mark).into_iter().filter(|mark| mark.percent < 96.0).collect()
+        [200.0, 1000.0, 2500.0, 5000.0, 10_000.0, 20_000.0]
+            .map(mark)
+            .into_iter()
+            .filter(|mark| mark.percent < 96.0)
+            .collect()
     }
 }

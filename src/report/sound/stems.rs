@@ -53,7 +53,8 @@ pub fn stems_page(
     settings: &Settings,
     progress: Progress<'_>,
 ) -> Result<()> {
-    let mixture = separated.mixture.as_ref().ok_or_else(|| Error::Invalid("the job was not run for a report".into()))?;
+    let mixture =
+        separated.mixture.as_ref().ok_or_else(|| Error::Invalid("the job was not run for a report".into()))?;
     let format = Reader::open(mixture)?.format();
     let frequencies = Frequencies { top_hz: (format.rate as f32 / 2.0).min(16_000.0) };
     let stems = separated.stems.iter().map(|(name, file)| (name.as_str(), file));
@@ -66,12 +67,14 @@ pub fn stems_page(
     let lane = |((name, file), picture): (&(&str, &std::path::PathBuf), &Array2<f32>)| {
         let image = |tile| HeatMap::new(tile).range((loudest - RANGE_DB).into(), loudest.into()).data_uri();
         let tiles = picture.axis_chunks_iter(Axis(1), TILE).map(|tile| (tile.ncols(), image(tile))).collect();
-        let path = file.strip_prefix(&job.folder).unwrap_or(file).iter().map(|part| part.to_string_lossy().into_owned());
+        let path =
+            file.strip_prefix(&job.folder).unwrap_or(file).iter().map(|part| part.to_string_lossy().into_owned());
         Lane { name: (*name).to_owned(), path: path.collect(), tiles }
     };
 
     let info = refiner.map(Refiner::info);
-    let forecast = models.iter().filter_map(|model| info?.forecast(model).map(|f| (model.name(), f.fast_db, f.best_db)));
+    let forecast =
+        models.iter().filter_map(|model| info?.forecast(model).map(|f| (model.name(), f.fast_db, f.best_db)));
     let page = Page {
         title: separated.input.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         separated,
@@ -106,14 +109,29 @@ fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings
         Some(info) => format!("best: a {}refiner of {} effort", if info.causal { "causal " } else { "" }, info.effort),
         None => format!("fast: {} iterations, mask exponent {}", settings.iterations, settings.exponent),
     };
-    let guide = if job.gate { "the detected activity" } else if settings.guide.is_some() { "a label file" } else { "none" };
+    let guide = if job.gate {
+        "the detected activity"
+    } else if settings.guide.is_some() {
+        "a label file"
+    } else {
+        "none"
+    };
     let rest = if settings.rest { "a stem of its own" } else { "shared among the sources" };
     let model = |model: &'a Model| {
         let (info, training) = (model.info(), &model.info().training);
         let length = Clock((info.seconds + info.held_out_seconds).round());
-        let (atoms, window, divergence, sparsity) = (training.atoms, training.window_ms, training.divergence, training.sparsity);
-        (model.name(), format!("{length} of examples; {atoms} atoms, window {window} ms, {divergence}, sparsity {sparsity}"))
+        let (atoms, window, divergence, sparsity) =
+            (training.atoms, training.window_ms, training.divergence, training.sparsity);
+        (
+            model.name(),
+            format!("{length} of examples; {atoms} atoms, window {window} ms, {divergence}, sparsity {sparsity}"),
+        )
     };
-    let general = [("Quality", quality), ("Strength", settings.strength.to_string()), ("Rest", rest.into()), ("Guide", guide.into())];
+    let general = [
+        ("Quality", quality),
+        ("Strength", settings.strength.to_string()),
+        ("Rest", rest.into()),
+        ("Guide", guide.into()),
+    ];
     general.into_iter().chain(models.iter().map(model)).collect()
 }

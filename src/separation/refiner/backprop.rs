@@ -66,6 +66,12 @@ impl Pass {
         errors
     }
 
+    /// What went into a layer.
+    pub fn input(&self, layer: usize) -> ArrayView2<'_, f32> {
+        let later = |block: usize| self.blocks.get(block).map_or(&self.hidden, |block| &block.taps);
+        layer.checked_sub(1).map_or(&self.features, later).view()
+    }
+
     fn forward(&mut self, net: &Net) {
         let Self { hidden, frames, .. } = self;
         let (width, present) = (net.shape.width, net.shape.present());
@@ -162,9 +168,9 @@ fn through_gates(slopes: ArrayView2<'_, f32>, gates: &mut Array2<f32>) {
                 for ((value, gate), slope) in values.iter_mut().zip(gates).zip(row(slopes, frame)) {
                     let open = sigmoid(*gate);
                     if swish {
-                    (*value, *gate) = (slope * open * *gate, slope * *value * open * (1.0 + *gate * (1.0 - open)));
+                        (*value, *gate) = (slope * open * *gate, slope * *value * open * (1.0 + *gate * (1.0 - open)));
                     } else {
-                    (*value, *gate) = (slope * open, slope * *value * open * (1.0 - open));
+                        (*value, *gate) = (slope * open, slope * *value * open * (1.0 - open));
                     }
                 }
             }
@@ -173,7 +179,12 @@ fn through_gates(slopes: ArrayView2<'_, f32>, gates: &mut Array2<f32>) {
 }
 
 /// Adds to `slopes` what the slopes of the `normalised` rows mean for the rows before normalising.
-fn through_normalisation(inner: ArrayView2<'_, f32>, normalised: ArrayView2<'_, f32>, scales: &[f32], slopes: &mut Array2<f32>) {
+fn through_normalisation(
+    inner: ArrayView2<'_, f32>,
+    normalised: ArrayView2<'_, f32>,
+    scales: &[f32],
+    slopes: &mut Array2<f32>,
+) {
     vectorized(
         #[inline(always)]
         || {
@@ -212,7 +223,8 @@ mod tests {
             pass.targets.power.fill(1.0);
             pass.targets.energy.fill(5.0);
             let mut run = |weights: &Weights| {
-                let transposed: Vec<_> = weights.matrices[1..].iter().map(|m| Packed::new(m.t(), Precision::Full)).collect();
+                let transposed: Vec<_> =
+                    weights.matrices[1..].iter().map(|m| Packed::new(m.t(), Precision::Full)).collect();
                 (pass.run(&Net::new(&shape, weights, Precision::Full), &transposed).loss, pass.gradient.clone())
             };
             fn entries(weights: &mut Weights) -> Vec<&mut f32> {

@@ -59,7 +59,8 @@ impl State {
             return None;
         }
         let momentum = read_weights(&archive, "momentum.", shape).ok()?;
-        let optimiser = Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()? };
+        let optimiser =
+            Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()?, ..Optimiser::new(shape) };
         Some(Self { step: header.step, weights: read_weights(&archive, "", shape).ok()?, optimiser })
     }
 

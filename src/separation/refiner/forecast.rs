@@ -36,7 +36,8 @@ pub(super) fn measure(
         let (fast, best) = (fast.split(&mixture)?, best.split(&mixture)?);
         for ((source, model), track) in info.sources.iter_mut().zip(ordered).zip(&tracks) {
             let place = models.iter().position(|given| given.info.id == model.info.id).unwrap_or(0);
-            let gain = |stems: &[Vec<f32>]| (si_sdr(&stems[place], track) - si_sdr(&mixture, track)) as f32 / TRIALS as f32;
+            let gain =
+                |stems: &[Vec<f32>]| (si_sdr(&stems[place], track) - si_sdr(&mixture, track)) as f32 / TRIALS as f32;
             source.fast_db += gain(&fast);
             source.best_db += gain(&best);
         }

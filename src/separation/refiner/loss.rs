@@ -53,24 +53,29 @@ pub(super) fn slopes(targets: &Targets, frames: usize, mut scores: ArrayViewMut2
                     let agreements = row(targets.agreement.view(), frame).chunks_exact(bands);
                     for (source, (mask, agreement)) in masks.chunks_exact(bands).zip(agreements).enumerate() {
                         let energy = targets.energy[(frame, source)];
-                        let error = math::sum_pairs(mask, power, |m, p| m * m * p) - 2.0 * math::dot(mask, agreement) + energy;
+                        let error =
+                            math::sum_pairs(mask, power, |m, p| m * m * p) - 2.0 * math::dot(mask, agreement) + energy;
                         errors[(index, source)] = error.max(0.0) / bands as f32;
                         total.masked += error;
                         total.unmasked += math::sum(power) - 2.0 * math::sum(agreement) + energy;
                     }
                 }
                 let means = errors.sum_axis(ndarray::Axis(0)) / frames as f32 + excerpt_floor;
-                total.loss += (1.0 - by_frame) * means.ln().sum() + by_frame * (&errors + frame_floor).ln().sum() / frames as f32;
+                total.loss +=
+                    (1.0 - by_frame) * means.ln().sum() + by_frame * (&errors + frame_floor).ln().sum() / frames as f32;
                 for (index, frame) in (start..start + frames).enumerate() {
                     let (masks, power) = (row_mut(scores.view_mut(), frame), row(targets.power.view(), frame));
                     let agreements = row(targets.agreement.view(), frame).chunks_exact(bands);
                     scratch.fill(0.0);
                     let each = masks.chunks_exact(bands).zip(agreements).zip(mask_slopes.chunks_exact_mut(bands));
                     for (source, ((mask, agreement), slopes)) in each.enumerate() {
-                        let weight = (1.0 - by_frame) / means[source] + by_frame / (errors[(index, source)] + frame_floor);
+                        let weight =
+                            (1.0 - by_frame) / means[source] + by_frame / (errors[(index, source)] + frame_floor);
                         let weight = 2.0 * weight / (frames * bands) as f32;
                         let terms = mask.iter().zip(power).zip(agreement);
-                        for ((slope, mean), ((mask, power), agreement)) in slopes.iter_mut().zip(&mut scratch).zip(terms) {
+                        for ((slope, mean), ((mask, power), agreement)) in
+                            slopes.iter_mut().zip(&mut scratch).zip(terms)
+                        {
                             *slope = weight * (mask * power - agreement);
                             *mean += mask * *slope;
                         }

@@ -42,14 +42,15 @@ impl Material {
     /// For excerpts of `frames` frames, at speeds within `spread` of the true one.
     pub fn new(models: &[&Model], bands: &Bands, frames: usize, spread: f32, seed: u64) -> Result<Self> {
         let rate = models.iter().fold(u32::MAX, |rate, model| rate.min(model.info.rate));
-        let pools = models.iter().map(|model| Pool::new(model, rate, MOST_SAMPLES / models.len())).collect::<Result<_>>()?;
+        let pools =
+            models.iter().map(|model| Pool::new(model, rate, MOST_SAMPLES / models.len())).collect::<Result<_>>()?;
         let window_ms = models[0].info.training.window_ms;
         let half = 2 * hop_size(window_ms, rate);
         let halves = (half as f32 * (1.0 - spread)) as usize..=(half as f32 * (1.0 + spread)) as usize;
-        let speeds: Vec<Stft> = halves.filter(|size| is_smooth(*size) || *size == half).map(|half| Stft::new(2 * half)).collect();
-        let longest = speeds.iter().map(Stft::size).max().unwrap_or(0) * (frames + 4) / 4;
-        let colour = |model: &&Model| {
-bands.per_bin(model.profile.mean.view())        };
+        let speeds: Vec<Stft> =
+            halves.filter(|size| is_smooth(*size) || *size == half).map(|half| Stft::new(2 * half)).collect();
+        let longest = speeds.iter().map(Stft::size).max().unwrap_or(0) * (frames * stride() + 4) / 4;
+        let colour = |model: &&Model| bands.per_bin(model.profile.mean.view());
         let mut random = seeded(seed, u64::MAX - 2);
         let mut part = || random.sample::<f32, _>(StandardNormal) * 0.5_f32.sqrt();
         let noise = (0..(1 << 15) + bands.bins()).map(|_| Complex32::new(part(), part())).collect();
@@ -72,6 +73,8 @@ pub(super) struct Mixer<'a> {
     material: &'a Material,
     speeds: Vec<Stft>,
     level: Level,
+    pub trouble: f32,
+    pub compress: f32,
     samples: Vec<f32>,
     /// Frames by sources by bins.
     spectra: Array3<Complex32>,
@@ -88,13 +91,21 @@ impl<'a> Mixer<'a> {
     pub fn new(material: &'a Material) -> Self {
         let spectra = Array3::default((material.frames, material.pools.len(), material.bands.bins()));
         let (speeds, level) = (material.speeds.clone(), Level::new(material.window_ms));
-        Self { material, speeds, level, samples: vec![0.0; material.rooms.size()], spectra }
+        Self {
+            material,
+            speeds,
+            level,
+            trouble: 1.0,
+            compress: 0.0,
+            samples: vec![0.0; material.rooms.size()],
+            spectra,
+        }
     }
 
     /// Fills every row of `batch` with excerpts.
     pub fn fill(&mut self, random: &mut Random, batch: &mut Batch<'_>) {
         for start in (0..batch.gains.len()).step_by(self.material.frames) {
-            let (line, room) = (self.line(random), random.random_bool(knob!("PROOM", 0.2) as f64));
+            let (line, room) = (self.line(random), random.random_bool((self.trouble * knob!("PROOM", 0.2)) as f64));
             let (sources, mut power) = (self.material.pools.len(), 0.0);
             let odd_one = random.random_range(0..sources);
             let scene: f32 = random.random();
@@ -129,16 +140,21 @@ impl<'a> Mixer<'a> {
     fn line(&self, random: &mut Random) -> Vec<f32> {
         let bands = &self.material.bands;
         let mut gains = self.colouring(random, 0.0);
-        if random.random_bool(knob!("PMIC", 0.25) as f64) {
+        if random.random_bool((self.trouble * knob!("PMIC", 0.25)) as f64) {
             gains = self.colouring(random, knob!("MIC", 8.0));
         }
-        if random.random_bool(knob!("PPHONE", 0.15) as f64) {
+        if random.random_bool((self.trouble * knob!("PPHONE", 0.15)) as f64) {
             let low = if random.random_bool(0.85) { random.random_range(120.0..400.0) } else { 1.0 };
-            let high = if random.random_bool(0.7) { random.random_range(3000.0..4200.0) } else { random.random_range(4200.0..12_000.0) };
+            let high = if random.random_bool(0.7) {
+                random.random_range(3000.0..4200.0)
+            } else {
+                random.random_range(4200.0..12_000.0)
+            };
             let orders = [random.random_range(2.0..9.0), random.random_range(4.0..30.0)];
             for (bin, gain) in gains.iter_mut().enumerate() {
                 let hertz = bands.hertz(bin) + 1.0;
-                let stop = math::exp(2.0 * orders[0] * math::ln(low / hertz)) + math::exp(2.0 * orders[1] * math::ln(hertz / high));
+                let stop = math::exp(2.0 * orders[0] * math::ln(low / hertz))
+                    + math::exp(2.0 * orders[1] * math::ln(hertz / high));
                 *gain *= (1.0 / (1.0 + stop).sqrt()).max(1e-5);
             }
         }
@@ -158,7 +174,15 @@ impl<'a> Mixer<'a> {
     }
 
     /// Writes one source's spectra.
-    fn play(&mut self, random: &mut Random, source: usize, gain: f32, heard: std::ops::Range<usize>, line: &[f32], room: bool) {
+    fn play(
+        &mut self,
+        random: &mut Random,
+        source: usize,
+        gain: f32,
+        heard: std::ops::Range<usize>,
+        line: &[f32],
+        room: bool,
+    ) {
         let Material { pools, rooms, colours, bands, frames, .. } = self.material;
         self.spectra.slice_mut(s![.., source, ..]).fill(Complex32::ZERO);
         if heard.is_empty() {
@@ -173,17 +197,18 @@ impl<'a> Mixer<'a> {
 
         let speed = random.random_range(0..self.speeds.len());
         let stft = &mut self.speeds[speed];
-        let (size, hop) = (stft.size(), stft.size() / 4);
+        let (size, hop) = (stft.size(), stft.size() * stride() / 4);
         let samples = if room {
             pools[source].draw(random, &mut self.samples);
             rooms.reverberate(random, &mut self.samples);
-            &mut self.samples[rooms.lead_in..][..(frames + 3) * hop + 4]
+            &mut self.samples[rooms.lead_in..][..(frames - 1) * hop + size]
         } else {
-            let samples = &mut self.samples[..(frames + 3) * hop + 4];
+            let samples = &mut self.samples[..(frames - 1) * hop + size];
             pools[source].draw(random, samples);
             samples
         };
-        for (edge, direction) in [(heard.start, 1.0), (heard.end, -1.0)].into_iter().filter(|edge| edge.0 % frames > 0) {
+        for (edge, direction) in [(heard.start, 1.0), (heard.end, -1.0)].into_iter().filter(|edge| edge.0 % frames > 0)
+        {
             let at = (edge * hop + size / 2) as f32;
             for (index, sample) in samples.iter_mut().enumerate() {
                 *sample *= (0.5 + direction * (index as f32 - at) * PI / size as f32).clamp(0.0, 1.0);
@@ -199,7 +224,11 @@ impl<'a> Mixer<'a> {
 
     /// Adds a noise that belongs to all sources equally, so that the refiner learns not to hand it to whoever talks.
     fn add_noise(&mut self, random: &mut Random, power: f32, line: &[f32]) {
-        let Some(noise) = self.material.noise.as_ref().filter(|_| random.random_bool(knob!("PNOISE", 0.12) as f64)) else { return };
+        let Some(noise) =
+            self.material.noise.as_ref().filter(|_| random.random_bool((self.trouble * knob!("PNOISE", 0.12)) as f64))
+        else {
+            return;
+        };
         let (bands, slope) = (&self.material.bands, random.random_range(0.0..1.0));
         let mut colour = self.colouring(random, 8.0);
         for (bin, (gain, line)) in colour.iter_mut().zip(line).enumerate() {
@@ -219,6 +248,7 @@ impl<'a> Mixer<'a> {
     /// Adds up the sources, into the rows from `start` on.
     fn write(&mut self, start: usize, Batch { amplitudes, gains, targets }: &mut Batch<'_>) {
         let bands = &self.material.bands;
+        let mut weights = vec![0.0; bands.bins()];
         let (mut mixture, mut bins) = (vec![Complex32::ZERO; bands.bins()], vec![0.0; bands.bins()]);
         vectorized(
             #[inline(always)]
@@ -230,16 +260,22 @@ impl<'a> Mixer<'a> {
                         mixture.iter_mut().zip(source).for_each(|(sum, bin)| *sum += bin);
                     }
                     bins.iter_mut().zip(&mixture).for_each(|(power, bin)| *power = bin.norm_sqr());
-                    bands.gather(&bins, row_mut(targets.power.view_mut(), frame));
                     let amplitudes = row_mut(amplitudes.view_mut(), frame);
                     bands.amplitudes(&bins, amplitudes);
-                    gains[frame] = self.level.gain(amplitudes);
+                    for _ in 0..stride() {
+                        gains[frame] = self.level.gain(amplitudes);
+                    }
+                    for (weight, power) in weights.iter_mut().zip(&mut bins) {
+                        *weight = math::exp(-self.compress * math::ln(*power / 30.0 + 1e-3));
+                        *power *= *weight;
+                    }
+                    bands.gather(&bins, row_mut(targets.power.view_mut(), frame));
                     let agreements = row_mut(targets.agreement.view_mut(), frame).chunks_exact_mut(bands.len());
                     for (index, (source, agreement)) in sources.zip(agreements).enumerate() {
                         bins.iter_mut().zip(source).for_each(|(power, bin)| *power = bin.norm_sqr());
-                        targets.energy[(frame, index)] = math::sum(&bins);
-                        for ((out, x), s) in bins.iter_mut().zip(&mixture).zip(source) {
-                            *out = x.re * s.re + x.im * s.im;
+                        targets.energy[(frame, index)] = math::dot(&bins, &weights);
+                        for (((out, x), s), weight) in bins.iter_mut().zip(&mixture).zip(source).zip(&weights) {
+                            *out = weight * (x.re * s.re + x.im * s.im);
                         }
                         bands.gather(&bins, agreement);
                     }
@@ -247,4 +283,7 @@ impl<'a> Mixer<'a> {
             },
         );
     }
+}
+pub fn stride() -> usize {
+    knob!("STRIDE", 2.0) as usize
 }

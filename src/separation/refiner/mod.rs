@@ -11,9 +11,10 @@ mod pool;
 mod shelf;
 mod stream;
 mod train;
+mod whiten;
 
-use net::{Shape, Weights};
 pub(super) use net::describe;
+use net::{Shape, Weights};
 use serde::{Deserialize, Serialize};
 pub(super) use stream::Stream;
 pub use train::{Effort, Refining};
@@ -62,7 +63,12 @@ pub struct Forecast {
 
 impl RefinerInfo {
     fn new(ordered: &[&Model], refining: &Refining) -> Self {
-        let source = |model: &&Model| Forecast { name: model.name().into(), id: model.info.id.clone(), fast_db: 0.0, best_db: 0.0 };
+        let source = |model: &&Model| Forecast {
+            name: model.name().into(),
+            id: model.info.id.clone(),
+            fast_db: 0.0,
+            best_db: 0.0,
+        };
         let Refining { causal, effort, seed, .. } = *refining;
         let (sources, steps) = (ordered.iter().map(source).collect(), refining.total_steps());
         Self { sources, causal, effort, steps, seed, optimistic: false }

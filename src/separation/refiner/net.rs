@@ -90,13 +90,17 @@ pub(super) struct Net {
 
 impl Net {
     pub fn new(shape: &Shape, weights: &Weights, precision: Precision) -> Self {
-        let mut net = Self { shape: shape.clone(), layers: vec![Packed::default(); weights.matrices.len()], vectors: vec![] };
+        let mut net =
+            Self { shape: shape.clone(), layers: vec![Packed::default(); weights.matrices.len()], vectors: vec![] };
         net.set(weights, precision);
         net
     }
 
     pub fn set(&mut self, weights: &Weights, precision: Precision) {
-        self.layers.par_iter_mut().zip(&weights.matrices).for_each(|(layer, matrix)| layer.set(matrix.view(), precision));
+        self.layers
+            .par_iter_mut()
+            .zip(&weights.matrices)
+            .for_each(|(layer, matrix)| layer.set(matrix.view(), precision));
         self.vectors = weights.vectors.iter().map(|vector| vector.to_vec()).collect();
     }
 
@@ -140,7 +144,13 @@ impl Net {
     }
 
     #[inline(always)]
-    fn affine(&self, layer: usize, input: ArrayView2<'_, f32>, mut out: ArrayViewMut2<'_, f32>, merge: impl Fn(&mut f32, f32)) {
+    fn affine(
+        &self,
+        layer: usize,
+        input: ArrayView2<'_, f32>,
+        mut out: ArrayViewMut2<'_, f32>,
+        merge: impl Fn(&mut f32, f32),
+    ) {
         multiply(
             input,
             &self.layers[layer],

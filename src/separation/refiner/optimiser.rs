@@ -13,24 +13,31 @@ pub(super) struct Optimiser {
     pub momentum: Weights,
     /// Adam's mean squares, for the vectors.
     pub squares: Vec<ndarray::Array1<f32>>,
+    pub whiteners: Vec<super::whiten::Whitener>,
 }
 
 impl Optimiser {
     pub fn new(shape: &Shape) -> Self {
         let momentum = Weights::zeros(shape);
-        Self { squares: momentum.vectors.clone(), momentum }
+        Self {
+            squares: momentum.vectors.clone(),
+            momentum,
+            whiteners: shape.layers().iter().map(|layer| super::whiten::Whitener::new(layer.0)).collect(),
+        }
     }
 
     /// Takes step number `step` of `steps`, down the sum of `gradients`.
     pub fn step(&mut self, weights: &mut Weights, gradients: &[&Weights], step: usize, steps: usize) {
         let done = step as f32 / steps as f32;
-        let rate = knob!("LR", 3e-3) * ((step + 1) as f32 / (0.03 * steps as f32)).min((1.0 - done) / knob!("COOL", 0.7)).min(1.0);
+        let rate = knob!("LR", 1.8e-3)
+            * ((step + 1) as f32 / (0.03 * steps as f32)).min((1.0 - done) / knob!("COOL", 0.7)).min(1.0);
         let (beta, decay) = (knob!("BETA", 0.95), knob!("WD", 0.1));
         let (width, layers) = (weights.matrices[0].ncols(), weights.matrices.len());
         let mut pieces = Vec::new();
         for (layer, (matrix, momentum)) in weights.matrices.iter_mut().zip(&mut self.momentum.matrices).enumerate() {
             // A block's three taps are orthogonalised one by one, which is much cheaper.
-            let rows = if layer == 0 || layer == layers - 1 || knob!("WHOLE", 0.0) > 0.0 { matrix.nrows() } else { width };
+            let rows =
+                if layer == 0 || layer == layers - 1 || knob!("WHITE", 0.0) > 0.0 { matrix.nrows() } else { width };
             let pairs = matrix.axis_chunks_iter_mut(Axis(0), rows).zip(momentum.axis_chunks_iter_mut(Axis(0), rows));
             pieces.extend(pairs.enumerate().map(|(piece, pair)| (layer, piece * rows, pair)));
         }
@@ -42,7 +49,11 @@ impl Optimiser {
                 || {
                     let direction = direction.as_slice_mut().unwrap_or_default();
                     for gradient in &gradients[1..] {
-                        math::add_scaled(direction, 1.0, gradient.matrices[layer].slice(rows).to_slice().unwrap_or_default());
+                        math::add_scaled(
+                            direction,
+                            1.0,
+                            gradient.matrices[layer].slice(rows).to_slice().unwrap_or_default(),
+                        );
                     }
                     for (slope, momentum) in direction.iter_mut().zip(momentum.as_slice_mut().unwrap_or_default()) {
                         // The weights of a unit that has gone quiet would otherwise decay into denormal numbers.
@@ -51,7 +62,31 @@ impl Optimiser {
                     }
                 },
             );
-            orthogonalise(&mut direction);
+            if knob!("WHITE", 0.0) == 0.0 {
+                orthogonalise(&mut direction);
+            } else {
+                let whitener = &self.whiteners[layer];
+                let mut white = Array2::zeros(direction.raw_dim());
+                let product = |left: &Array2<f32>, right: &Array2<f32>, out: &mut Array2<f32>| {
+                    multiply_into(
+                        left.view(),
+                        &Packed::new(right.view(), Precision::Fast),
+                        out.view_mut(),
+                        |out, value| *out = value,
+                    )
+                };
+                product(&whitener.factor, &direction, &mut white);
+                orthogonalise(&mut white);
+                product(&whitener.transposed, &white, &mut direction);
+            }
+            let rate = rate
+                * if layer == 0 {
+                    knob!("LR0", 1.0)
+                } else if layer == layers - 1 {
+                    knob!("LRL", 1.0)
+                } else {
+                    1.0
+                };
             let length = rate * 0.2 * (matrix.nrows().max(matrix.ncols()) as f32).sqrt();
             matrix.zip_mut_with(&direction, |weight, slope| *weight = *weight * (1.0 - rate * decay) - length * slope);
         });
@@ -88,7 +123,9 @@ fn orthogonalise(matrix: &mut Array2<f32>) {
         }
         packed.set(gram.view(), Precision::Fast);
         factor.assign(&gram);
-        multiply_into(gram.view(), &packed, factor.view_mut(), |out, value| *out = scale * (STEP[1] * *out + STEP[2] * value));
+        multiply_into(gram.view(), &packed, factor.view_mut(), |out, value| {
+            *out = scale * (STEP[1] * *out + STEP[2] * value)
+        });
         factor.diag_mut().mapv_inplace(|value| value + scale * STEP[0]);
         let (left, right) = if tall { (&*matrix, &factor) } else { (&factor, &*matrix) };
         packed.set(right.view(), Precision::Fast);

@@ -33,7 +33,8 @@ impl Pool {
     /// Holds at most `most` samples at `rate`.
     pub fn new(model: &Model, rate: u32, most: usize) -> Result<Self> {
         let recording = model.recording()?;
-        let convert = |part: &[i16]| resample(part.iter().map(|sample| f32::from(*sample)).collect(), recording.rate, rate);
+        let convert =
+            |part: &[i16]| resample(part.iter().map(|sample| f32::from(*sample)).collect(), recording.rate, rate);
         let clips = recording.training.chunks(10 * recording.rate as usize);
         let wanted = (clips.len() * 10 * rate as usize).min(most);
         let mut samples = Vec::with_capacity(wanted);
@@ -45,7 +46,8 @@ impl Pool {
         let trial = convert(&trial[..trial.len().min(30 * recording.rate as usize)])?;
 
         let block = rate as usize / BLOCKS;
-        let power = |block: &[i16]| block.iter().map(|sample| f32::from(*sample).powi(2)).sum::<f32>() / block.len() as f32;
+        let power =
+            |block: &[i16]| block.iter().map(|sample| f32::from(*sample).powi(2)).sum::<f32>() / block.len() as f32;
         let powers: Vec<f32> = samples.chunks(block).map(power).collect();
         let usual = powers.iter().map(|power| power * power).sum::<f32>() / powers.iter().sum::<f32>();
         let weights: Vec<f32> = powers.iter().map(|power| (30.0 * power / usual).min(1.0)).collect();
@@ -81,7 +83,8 @@ impl Rooms {
     pub fn new(rate: u32, length: usize, seed: u64) -> Self {
         // The second half of a tail is more than 30 dB down, and is left out.
         let lead_in = (LONGEST_REVERBERATION / 2.0 * rate as f32) as usize;
-        let size = ((length + lead_in).div_ceil(1024)..).find(|size| crate::audio::is_smooth(*size)).unwrap_or(1) * 1024;
+        let size =
+            ((length + lead_in).div_ceil(1024)..).find(|size| crate::audio::is_smooth(*size)).unwrap_or(1) * 1024;
         let mut planner = RealFftPlanner::new();
         let (forward, inverse) = (planner.plan_fft_forward(size), planner.plan_fft_inverse(size));
         let mut random = seeded(seed, u64::MAX - 1);

@@ -24,7 +24,13 @@ impl Store {
     /// Trains a refiner and stores it. Cancelled training leaves a checkpoint, and the same call resumes from it.
     ///
     /// A stored refiner of as much effort or more is returned instead, unless `existing` says to replace it.
-    pub fn refine(&self, models: &[Model], refining: &Refining, existing: Existing, progress: Progress<'_>) -> Result<Refiner> {
+    pub fn refine(
+        &self,
+        models: &[Model],
+        refining: &Refining,
+        existing: Existing,
+        progress: Progress<'_>,
+    ) -> Result<Refiner> {
         let enough = || -> Result<Option<Refiner>> {
             let stored = if existing == Existing::Keep { self.refiner(models, refining.causal)? } else { None };
             Ok(stored.filter(|stored| stored.satisfies(refining)))
@@ -34,7 +40,8 @@ impl Store {
         }
         let path = self.refiner_path(models, refining.causal);
         let checkpoint = path.with_extension(CHECKPOINT);
-        let refiner = Refiner::train(models, &Refining { checkpoint: Some(checkpoint.clone()), ..refining.clone() }, progress)?;
+        let refiner =
+            Refiner::train(models, &Refining { checkpoint: Some(checkpoint.clone()), ..refining.clone() }, progress)?;
         // Another process may have stored a better one meanwhile.
         if enough()?.is_none() {
             refiner.save(&path, Existing::Replace)?;

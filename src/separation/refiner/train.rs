@@ -100,19 +100,26 @@ impl Refiner {
             atoms: stack.atoms,
             iterations: knob!("ITS", nmf::ITERATIONS as f32) as usize,
             width: if refining.effort == Effort::Long { 256 } else { knob!("W", 192.0) as usize },
-            dilations: std::env::var("DIL").unwrap_or("1,2,4,8".into()).split(',').map(|d| d.parse().unwrap()).collect(),
+            dilations: std::env::var("DIL")
+                .unwrap_or("1,2,4,8".into())
+                .split(',')
+                .map(|d| d.parse().unwrap())
+                .collect(),
             causal: refining.causal,
         };
         let mut info = RefinerInfo::new(&ordered, refining);
         progress.report("refining", 0, steps as u64)?;
-        let material = Material::new(&ordered, &stack.bands, knob!("T", 64.0) as usize, knob!("SPREAD", 0.06), refining.seed)?;
+        let material =
+            Material::new(&ordered, &stack.bands, knob!("T", 64.0) as usize, knob!("SPREAD", 0.06), refining.seed)?;
         let checkpoint = refining.checkpoint.as_deref();
         let resumed = checkpoint.and_then(|path| State::open(path, &info, &shape));
-        let fresh = || State { step: 0, weights: Weights::initial(&shape, refining.seed), optimiser: Optimiser::new(&shape) };
+        let fresh =
+            || State { step: 0, weights: Weights::initial(&shape, refining.seed), optimiser: Optimiser::new(&shape) };
         let mut state = resumed.unwrap_or_else(fresh);
         let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| state.save(path, &info, &shape));
         descend(&mut state, &shape, &stack, &material, refining, progress, save)?;
 
+        let shape = Shape { dilations: shape.dilations.iter().map(|d| d * super::mixer::stride()).collect(), ..shape };
         let mut refiner = Self { info: info.clone(), shape, weights: state.weights };
         forecast::measure(models, &ordered, &refiner, &material, &mut info)?;
         refiner.info = info;
@@ -129,7 +136,8 @@ fn descend(
     progress: Progress<'_>,
     save: impl Fn(&State) -> Result<()>,
 ) -> Result<()> {
-    let (steps, count, excerpts, frames) = (refining.total_steps(), knob!("SHARDS", 4.0) as usize, knob!("EX", 6.0) as usize, knob!("T", 64.0) as usize);
+    let (steps, count, excerpts, frames) =
+        (refining.total_steps(), knob!("SHARDS", 4.0) as usize, knob!("EX", 6.0) as usize, knob!("T", 64.0) as usize);
     let shard = |_| Shard {
         mixer: Mixer::new(material),
         amplitudes: Array2::zeros((excerpts * frames, shape.bands)),
@@ -146,11 +154,29 @@ fn descend(
         let matrices = transposed.par_iter_mut().zip(&state.weights.matrices[1..]);
         matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), Precision::Fast));
         let run = |(index, shard): (usize, &mut Shard<'_>)| {
+            shard.mixer.trouble = ((state.step as f32 / steps as f32 - knob!("CUR", -1.0)) * 5.0).clamp(0.0, 1.0);
+            shard.mixer.compress = knob!("COMP", 0.0) * (2.0 - 2.0 * state.step as f32 / steps as f32).min(1.0);
             shard.prepare(&mut seeded(refining.seed, (state.step * count + index) as u64), stack, shape.iterations);
             shard.pass.run(&net, &transposed)
         };
         let errors: Vec<Errors> = shards.par_iter_mut().enumerate().map(run).collect();
         ensure!(errors.iter().all(|errors| errors.loss.is_finite()), "training diverged; try another --seed");
+        let step = state.step;
+        state.optimiser.whiteners.par_iter_mut().enumerate().for_each(|(layer, whitener)| {
+            if knob!("WHITE", 0.0) == 0.0 {
+                return;
+            }
+            if step == 0 {
+                (1..)
+                    .zip(&shards)
+                    .for_each(|(seen, shard)| whitener.observe(shard.pass.input(layer), 1.0 / seen as f32));
+            } else if step < 16 || step % 4 == 0 {
+                whitener.observe(shards[0].pass.input(layer), if step < 64 { 0.15 } else { 0.05 });
+            }
+            if step % 128 == 0 || (step >= 8 && step < 128 && step.is_power_of_two()) {
+                whitener.refresh();
+            }
+        });
         let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
         state.optimiser.step(&mut state.weights, &gradients, state.step, steps);
         state.step += 1;

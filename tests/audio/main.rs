@@ -1,0 +1,16 @@
+//! The audio side, driven through the real binary and the public library, on real speech.
+
+#[cfg(all(target_os = "linux", feature = "live"))]
+mod card;
+mod eval;
+mod formats;
+mod labels;
+#[cfg(all(target_os = "linux", feature = "live"))]
+mod live;
+mod models;
+mod mutation;
+mod one_recording;
+mod refiner;
+mod stems;
+mod stream;
+mod studio;

@@ -1,0 +1,85 @@
+//! Training, storing and choosing refiners.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use separate::eval::si_sdr;
+use separate::{Error, Existing, Progress, Refining, Separator, Settings, Step};
+
+use crate::studio::*;
+
+#[test]
+fn a_brief_training_beats_the_dictionaries_on_unseen_speech() {
+    let score = |refiner| {
+        si_sdr(&Separator::new(&MODELS, refiner, mono(), &Settings::default()).unwrap().split(&MIX).unwrap()[0], &WOMAN)
+    };
+    let (fast, best) = (score(None), score(Some(&REFINER)));
+    assert!(best > fast + 1.0, "{best} against {fast}");
+    assert!(REFINER.info().helps() && REFINER.info().optimistic);
+}
+
+#[test]
+fn a_refiner_is_found_in_any_order_and_never_for_a_retrained_model() {
+    let studio = Studio::new();
+    assert!(studio.run("mix.wav -m woman,man").contains("quality fast"));
+    let said = studio.run("refine -m woman,man --steps 30");
+    assert!(said.contains("optimistic") && said.contains("more examples of woman and man"), "{said}");
+    assert!(studio.run("mix.wav -m man,woman --force").contains("quality best"));
+    assert_ne!(studio.split("mix.wav", ""), studio.split("mix.wav", "--quality fast"));
+    assert_eq!(studio.json("refine -m man,woman --steps 2 --json")["steps"], 30);
+    assert_eq!(studio.json("refine -m man,woman --steps 2 --causal --json")["causal"], true);
+    assert_eq!(studio.json("refine -m man,woman --steps 3 --causal --json")["steps"], 3);
+    assert!(studio.run("models").contains("look-ahead"));
+
+    studio.run("train man mix.wav --force --iterations 2");
+    assert!(studio.run("mix.wav -m woman,man --force").contains("quality fast"));
+    studio.run("models remove man");
+    assert_eq!(studio.files("store"), ["woman.safetensors"]);
+}
+
+#[test]
+fn a_refiner_that_does_harm_is_used_only_when_asked_for() {
+    let studio = Studio::new();
+    studio.run("refine -m woman,man --steps 1");
+    let file = studio.store().refiner_files().unwrap().remove(0);
+    let stored = separate::Refiner::open(&file).unwrap();
+    assert!(!stored.info().helps(), "one step from random weights should not help: {:?}", stored.info());
+    assert!(studio.run("mix.wav -m woman,man").contains("did worse"));
+    assert!(studio.run("mix.wav -m woman,man --force --quality best").contains("using the refiner"));
+    studio.run("models remove --refiner man,woman");
+    assert!(!file.exists());
+}
+
+#[test]
+fn a_resumed_training_and_any_number_of_threads_give_the_same_file() {
+    let (resumed, straight, mut refining) = (Studio::new(), Studio::new(), Refining::default());
+    refining.steps = Some(20);
+    let stop = |step: Step<'_>| if step.done == 11 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let outcome = resumed.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&stop));
+    assert!(matches!(outcome, Err(Error::Cancelled)));
+    let steps = AtomicU64::new(0);
+    let count =
+        |step: Step<'_>| ControlFlow::Continue(drop(steps.fetch_add(step.score.is_some().into(), Ordering::Relaxed)));
+    resumed.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&count)).unwrap();
+    assert_eq!(steps.into_inner(), 9);
+
+    straight.run("refine -m man,woman --steps 20 --threads 1");
+    let files = straight.files("store/refiners");
+    assert_eq!(resumed.files("store/refiners"), files);
+    let file = format!("store/refiners/{}", files[0]);
+    assert!(resumed.bytes(&file) == straight.bytes(&file));
+}
+
+#[test]
+fn three_sources_of_two_rates_are_refined() {
+    let studio = Studio::new();
+    studio.save_as("hiss.wav", &noise(48_000, -26.0), separate::audio::Format::new(8000, 1).unwrap());
+    studio.run("train hiss hiss.wav --iterations 10 --atoms 8");
+    let info = studio.json("refine -m woman,hiss,man --steps 30 --json");
+    assert!(
+        info["sources"].as_array().unwrap().iter().all(|source| source["best_db"].as_f64().unwrap() > 3.0),
+        "{info}"
+    );
+    studio.run("mix.wav -m man,woman,hiss --quality best");
+    assert!(si_sdr(&studio.read("separated/mix/woman.wav"), &WOMAN) > 4.0);
+}

@@ -1,0 +1,111 @@
+//! The rules of the one separator.
+
+use proptest::prelude::*;
+use separate::audio::Format;
+use separate::eval::si_sdr;
+use separate::{Refiner, Separator, Settings, Stems};
+
+use crate::studio::*;
+
+fn separator(refiner: Option<&Refiner>, rest: bool, real_time: bool) -> Separator {
+    let mut settings = Settings::default();
+    (settings.rest, settings.real_time) = (rest, real_time);
+    Separator::new(&MODELS, refiner, mono(), &settings).unwrap()
+}
+
+fn kinds() -> [(Option<&'static Refiner>, bool); 4] {
+    [(None, false), (None, true), (Some(&REFINER), true), (Some(&CAUSAL), false)]
+}
+
+fn in_blocks(separator: &mut Separator, samples: &[f32], block: usize) -> Vec<f32> {
+    let (mut stems, mut first) = (Stems::default(), Vec::new());
+    for block in samples.chunks(block) {
+        separator.push(block, &mut stems).unwrap();
+        first.extend(&stems.tracks[0]);
+    }
+    separator.finish(&mut stems);
+    [first, stems.tracks.swap_remove(0)].concat()
+}
+
+#[test]
+fn the_size_of_blocks_changes_nothing() {
+    let samples = [&MIX[..2 * RATE], &[0.0; RATE], &MIX[2 * RATE..][..12_345]].concat();
+    for (refiner, rest) in kinds() {
+        let whole = separator(refiner, rest, false).split(&samples).unwrap();
+        for block in [1, 32, 1000] {
+            assert!(in_blocks(&mut separator(refiner, rest, true), &samples, block) == whole[0], "{block}");
+        }
+    }
+}
+
+#[test]
+fn a_seek_gives_the_stems_of_a_run_from_the_start() {
+    let samples = MIX.repeat(2);
+    for (refiner, rest) in kinds() {
+        let mut separator = separator(refiner, rest, false);
+        let whole = separator.split(&samples).unwrap();
+        let from = separator.seek(190_001) as usize;
+        assert!(
+            from > 0
+                && largest_difference(&in_blocks(&mut separator, &samples[from..], 5000), &whole[0][190_001..]) < 1e-7
+        );
+    }
+}
+
+#[test]
+fn level_changes_nothing() {
+    for (refiner, rest) in kinds() {
+        let mut separator = separator(refiner, rest, false);
+        let usual = separator.split(&MIX).unwrap();
+        for gain in [1e-6, 0.01, 30_000.0] {
+            assert!(si_sdr(&separator.split(&scaled(&MIX, gain)).unwrap()[0], &usual[0]) > 40.0, "{gain}");
+        }
+    }
+}
+
+#[test]
+fn in_real_time_nothing_is_allocated_and_the_delay_is_one_window() {
+    for (refiner, rest) in kinds() {
+        let (mut separator, mut stems) = (separator(refiner, rest, true), Stems::default());
+        assert_eq!(separator.delay() == 1024, refiner.is_none_or(|refiner| refiner.info().causal));
+        separator.push(&MIX[..2 * RATE], &mut stems).unwrap();
+        let mut lag = 2 * RATE - stems.mixture.len();
+        let counted = allocation_counter::measure(|| {
+            for block in MIX[2 * RATE..].chunks(300) {
+                separator.push(block, &mut stems).unwrap();
+                lag = lag + block.len() - stems.mixture.len();
+                assert!(lag < separator.delay());
+            }
+        });
+        assert_eq!(counted.count_total, 0);
+    }
+}
+
+#[test]
+fn bad_samples_do_not_poison_what_follows() {
+    let clean = MIX.repeat(2);
+    let mut dirty = clean.clone();
+    dirty[RATE..RATE + 4].copy_from_slice(&[f32::NAN, f32::INFINITY, 1e30, 1e9]);
+    dirty[2 * RATE..3 * RATE].fill(0.0);
+    for (refiner, rest) in kinds() {
+        let [clean, dirty] =
+            [&clean, &dirty].map(|samples| separator(refiner, rest, true).split(samples).unwrap().swap_remove(0));
+        assert!(dirty.iter().all(|sample| sample.is_finite()));
+        assert!(si_sdr(&dirty[9 * RATE..], &clean[9 * RATE..]) > 40.0);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn stems_add_up_at_any_rate_channels_and_length(
+        rate in 4000..100_000_u32, channels in 1..4_usize, frames in 0..9000_usize, kind in 0..4_usize,
+    ) {
+        let (samples, (refiner, rest), mut settings) = (&MIX[RATE..][..frames * channels], kinds()[kind], Settings::default());
+        settings.rest = rest;
+        let mut separator = Separator::new(&MODELS, refiner, Format::new(rate, channels).unwrap(), &settings).unwrap();
+        let sum = separator.split(samples).unwrap().into_iter().reduce(|sum, stem| add(&sum, &stem)).unwrap();
+        prop_assert!(largest_difference(&sum, samples) < 1e-6);
+    }
+}
