@@ -56,7 +56,16 @@ class Studio:
 
     def factor(self, flags: str, *paths: Path) -> Fit:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        command = [self.program, "factor", *flags.split(), *map(str, paths), "--format", "npy", "-o", str(folder)]
+        command = [
+            self.program,
+            "factor",
+            *flags.split(),
+            *map(str, paths),
+            "--format",
+            "npy",
+            "-o",
+            str(folder),
+        ]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return Fit(folder)
 
@@ -68,7 +77,9 @@ class Studio:
         """Saves with a palette, which keeps the file small."""
         full = io.BytesIO()
         figure.savefig(full, dpi=80)
-        Image.open(full).convert("RGB").quantize(64).save(self.images / f"{name}.png", optimize=True)
+        Image.open(full).convert("RGB").quantize(64).save(
+            self.images / f"{name}.png", optimize=True
+        )
 
 
 def rms(values: Matrix) -> float:
@@ -89,41 +100,82 @@ def show(axes: Axes, image: Matrix, title: str, colours: str = "magma") -> None:
 
 def plane(studio: Studio) -> None:
     figure, panels = plt.subplots(1, 4, figsize=(11, 3), layout="constrained")
-    cases = {"under-complete": "-k 1", "over-complete": "-k 3", "sparse": "-k 3 --column-l1 0.05 --restarts 5"}
+    cases = {
+        "under-complete": "-k 1",
+        "over-complete": "-k 3",
+        "sparse": "-k 3 --column-l1 0.05 --restarts 5",
+    }
     for axes, (title, flags) in zip(panels, cases.items(), strict=False):
         fit = studio.factor(f"--example plane {flags}")
         rays = fit["D"] / np.linalg.norm(fit["D"], axis=0)
         axes.scatter(*fit["X"], s=4, color="0.6")
-        axes.quiver([0] * rays.shape[1], [0] * rays.shape[1], *rays, color="C1", scale=1.4)
+        axes.quiver(
+            [0] * rays.shape[1], [0] * rays.shape[1], *rays, color="C1", scale=1.4
+        )
         axes.set(title=title, xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1)
-        angles, used = np.sort(np.degrees(np.arctan2(rays[1], rays[0]))), (fit["H"] > 0).sum(0).mean()
-        print(f"plane, {title}: RMS residual {rms(fit['X'] - fit.product):.3f}, angles {angles.round(1)}, {used:.2f} used")
+        angles, used = (
+            np.sort(np.degrees(np.arctan2(rays[1], rays[0]))),
+            (fit["H"] > 0).sum(0).mean(),
+        )
+        print(
+            f"plane, {title}: RMS residual {rms(fit['X'] - fit.product):.3f}, angles {angles.round(1)}, {used:.2f} used"
+        )
     # The points of two rays, added up and taken apart again.
     sources = [fit["X"][:, start::3] for start in (0, 2)]
-    learned = np.hstack([studio.factor("-k 1", studio.table("source", source))["D"] for source in sources])
-    split = studio.factor("--dictionary", studio.table("both", learned), studio.table("mixture", sources[0] + sources[1]))
+    learned = np.hstack(
+        [
+            studio.factor("-k 1", studio.table("source", source))["D"]
+            for source in sources
+        ]
+    )
+    split = studio.factor(
+        "--dictionary",
+        studio.table("both", learned),
+        studio.table("mixture", sources[0] + sources[1]),
+    )
     estimates = [np.outer(learned[:, k], split["H"][k]) for k in range(2)]
-    print(f"plane, mixture: RMSE {rms(np.array(estimates) - sources):.3f} of {rms(np.array(sources)):.2f}")
+    print(
+        f"plane, mixture: RMSE {rms(np.array(estimates) - sources):.3f} of {rms(np.array(sources)):.2f}"
+    )
     at = int(np.argmin(np.abs(split["H"] - 1.3).sum(0)))
     parts = np.array([estimate[:, at] for estimate in estimates])
     for source, part, colour in zip(sources, parts, ["C0", "C2"], strict=True):
         panels[3].scatter(*source, s=4, color=colour, alpha=0.4)
         panels[3].plot(*np.array([part, parts.sum(0)]).T, "o--", color=colour)
     panels[3].plot(*parts.sum(0), "o", color="black")
-    panels[3].set(title="a mixture of two sources", xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1)
+    panels[3].set(
+        title="a mixture of two sources", xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1
+    )
     studio.save(figure, "plane")
 
 
 def toy(studio: Studio) -> None:
     priors = "--row-kernel rbf:7.07 --row-link half-normal --column-kernel rbf:7.07"
     learned = "-k auto --row-kernel rbf:auto --column-kernel rbf:auto --row-link auto --column-link auto"
-    plain, smooth = (studio.factor(f"--example toy -k 2 {flags}") for flags in ("", f"{priors} --samples 400"))
-    auto, truth = studio.factor(f"--example toy {learned}"), plain["D_true"] @ plain["H_true"]
-    errors = ", ".join(f"{rms(fit.product - truth):.3f}" for fit in (plain, smooth, auto))
+    plain, smooth = (
+        studio.factor(f"--example toy -k 2 {flags}")
+        for flags in ("", f"{priors} --samples 400")
+    )
+    auto, truth = (
+        studio.factor(f"--example toy {learned}"),
+        plain["D_true"] @ plain["H_true"],
+    )
+    errors = ", ".join(
+        f"{rms(fit.product - truth):.3f}" for fit in (plain, smooth, auto)
+    )
     covered = np.mean((smooth["lower"] <= truth) & (truth <= smooth["upper"]))
-    print(f"toy: RMSE plain, priors, learned {errors}; covered {covered:.0%};", auto.facts["rows"], auto.facts["columns"])
+    print(
+        f"toy: RMSE plain, priors, learned {errors}; covered {covered:.0%};",
+        auto.facts["rows"],
+        auto.facts["columns"],
+    )
     figure, panels = plt.subplots(1, 4, figsize=(11, 1.8), layout="constrained")
-    images = {"data": plain["X"], "truth": truth, "plain NMF": plain.product, "with priors": smooth.product}
+    images = {
+        "data": plain["X"],
+        "truth": truth,
+        "plain NMF": plain.product,
+        "with priors": smooth.product,
+    }
     for axes, (title, image) in zip(panels, images.items(), strict=True):
         show(axes, image, title)
         axes.images[0].set_clim(0, truth.max())
@@ -132,14 +184,26 @@ def toy(studio: Studio) -> None:
 
 def phantom(studio: Studio) -> None:
     priors = "--row-kernel rbf:3 --column-kernel rbf:1.3 --column-grid 8x8x8 --column-mirror 0"
-    plain, smooth = (studio.factor(f"--example phantom -k 2 {flags}") for flags in ("", priors))
+    plain, smooth = (
+        studio.factor(f"--example phantom -k 2 {flags}") for flags in ("", priors)
+    )
     true_d, true_h = plain["D_true"], plain["H_true"]
-    rows = {"truth": (true_d, true_h), "plain NMF": (plain["D"], plain["H"]), "with priors": (smooth["D"], smooth["H"])}
-    figure, panels = plt.subplots(3, 4, figsize=(10, 4.5), layout="constrained", width_ratios=[3, 1, 3, 1])
+    rows = {
+        "truth": (true_d, true_h),
+        "plain NMF": (plain["D"], plain["H"]),
+        "with priors": (smooth["D"], smooth["H"]),
+    }
+    figure, panels = plt.subplots(
+        3, 4, figsize=(10, 4.5), layout="constrained", width_ratios=[3, 1, 3, 1]
+    )
     for line, (title, (d, h)) in zip(panels, rows.items(), strict=True):
         (order, maps), spectra = matched(true_h, h), matched(true_d.T, d.T)[1]
-        print(f"phantom, {title}: correlation of spectra {spectra:.3f}, of maps {maps:.3f}")
-        for column, (k, tissue) in enumerate(zip(order, ["brain", "muscle"], strict=True)):
+        print(
+            f"phantom, {title}: correlation of spectra {spectra:.3f}, of maps {maps:.3f}"
+        )
+        for column, (k, tissue) in enumerate(
+            zip(order, ["brain", "muscle"], strict=True)
+        ):
             line[2 * column].plot(np.linspace(10, -20, len(d)), d[:, k], linewidth=1)
             line[2 * column].set(title=f"{tissue}: {title}", xlim=(10, -20), yticks=[])
             show(line[2 * column + 1], h[k].reshape(8, 8, 8)[:, :, 4].T, "")
@@ -150,12 +214,23 @@ def tubes(studio: Studio, data: Path) -> None:
     path = data / "tubes" / "spectra_369x256_u16.npy"
     priors = "-k 2 --row-kernel matern32:auto --column-kernel matern32:auto --column-grid 16x16"
     scan, fit = np.load(path).astype(float), studio.factor(priors, path)
-    print(f"tubes: {1 - np.var(scan - fit.product) / scan.var():.1%} explained;", fit.facts["rows"], fit.facts["columns"])
+    print(
+        f"tubes: {1 - np.var(scan - fit.product) / scan.var():.1%} explained;",
+        fit.facts["rows"],
+        fit.facts["columns"],
+    )
     hidden = np.random.default_rng(0).random(scan.shape) < 0.9
     holes = studio.table("holes", np.where(hidden, np.nan, scan))
-    errors = [rms((studio.factor(flags, holes).product - scan)[hidden]) for flags in ("-k 2", priors)]
-    print(f"tubes, 90% hidden: RMSE plain {errors[0]:.0f}, priors {errors[1]:.0f}; whole {rms(scan - fit.product):.0f}")
-    figure, panels = plt.subplots(1, 3, figsize=(9, 2.3), layout="constrained", width_ratios=[3, 1, 1])
+    errors = [
+        rms((studio.factor(flags, holes).product - scan)[hidden])
+        for flags in ("-k 2", priors)
+    ]
+    print(
+        f"tubes, 90% hidden: RMSE plain {errors[0]:.0f}, priors {errors[1]:.0f}; whole {rms(scan - fit.product):.0f}"
+    )
+    figure, panels = plt.subplots(
+        1, 3, figsize=(9, 2.3), layout="constrained", width_ratios=[3, 1, 1]
+    )
     panels[0].plot(fit["D"], label=["component 1", "component 2"])
     panels[0].set(xlabel="frequency bin")
     panels[0].legend()
@@ -168,11 +243,18 @@ def leukemia(studio: Studio, data: Path) -> None:
     classes = np.loadtxt(data / "leukemia" / "labels.tsv", str, skiprows=1)
     figure, panels = plt.subplots(1, 4, figsize=(10, 2.8), layout="constrained")
     for rank, axes in enumerate(panels, 2):
-        fit = studio.factor(f"-k {rank} --loss kl --restarts 30", data / "leukemia" / "expression.tsv")
+        fit = studio.factor(
+            f"-k {rank} --loss kl --restarts 30", data / "leukemia" / "expression.tsv"
+        )
         clusters, cophenetic = np.array(fit.facts["clusters"]), fit.facts["cophenetic"]
         known = np.unique(classes[:, min(rank, 3) - 1], return_inverse=True)[1]
-        astray = sum(np.sum(clusters == c) - np.bincount(known[clusters == c]).max() for c in set(clusters))
-        print(f"leukemia, rank {rank}: cophenetic {cophenetic:.3f}, {astray} outside their cluster's main class")
+        astray = sum(
+            np.sum(clusters == c) - np.bincount(known[clusters == c]).max()
+            for c in set(clusters)
+        )
+        print(
+            f"leukemia, rank {rank}: cophenetic {cophenetic:.3f}, {astray} outside their cluster's main class"
+        )
         order = np.argsort(clusters, kind="stable")
         show(axes, fit["consensus"][order][:, order], f"rank {rank}")
     studio.save(figure, "leukemia")
@@ -180,20 +262,35 @@ def leukemia(studio: Studio, data: Path) -> None:
 
 def faces(studio: Studio, data: Path) -> None:
     path = data / "faces" / "orl_2576x398_u8.npy"
-    pixels, fit = np.load(path).astype(float), studio.factor("-k 49 --row-grid 56x46", path)
+    pixels, fit = (
+        np.load(path).astype(float),
+        studio.factor("-k 49 --row-grid 56x46", path),
+    )
     mean = pixels.mean(1, keepdims=True)
     eigenfaces = np.linalg.svd(pixels - mean, full_matrices=False)[0][:, :49]
     means = KMeans(49, n_init=3, random_state=0).fit(pixels.T)
     bases = {
         "NMF": (fit["D"], fit.product),
         "PCA": (eigenfaces, eigenfaces @ eigenfaces.T @ (pixels - mean) + mean),
-        "vector quantization": (means.cluster_centers_.T, means.cluster_centers_[means.labels_].T),
+        "vector quantization": (
+            means.cluster_centers_.T,
+            means.cluster_centers_[means.labels_].T,
+        ),
     }
     figure, panels = plt.subplots(1, 3, figsize=(9, 3.9), layout="constrained")
     for axes, (title, (basis, rebuilt)) in zip(panels, bases.items(), strict=True):
         scaled = basis / np.abs(basis).max(0)
-        print(f"faces, {title}: RMSE {rms(rebuilt - pixels):.1f}, {np.mean(np.abs(scaled) < 0.01):.0%} near zero")
-        show(axes, scaled.T.reshape(7, 7, 56, 46).transpose(0, 2, 1, 3).reshape(7 * 56, 7 * 46), title, "gray")
+        print(
+            f"faces, {title}: RMSE {rms(rebuilt - pixels):.1f}, {np.mean(np.abs(scaled) < 0.01):.0%} near zero"
+        )
+        show(
+            axes,
+            scaled.T.reshape(7, 7, 56, 46)
+            .transpose(0, 2, 1, 3)
+            .reshape(7 * 56, 7 * 46),
+            title,
+            "gray",
+        )
     studio.save(figure, "faces")
 
 

@@ -277,7 +277,7 @@ fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
         ("--rank 2 --loss kl", 1, "x.csv: the kl loss takes no negative data"),
         ("--rank 2 --column-grid 3x3", 1, "9 points, but there are 8 columns"),
         ("--rank 2 --column-grid 2x4 --column-mirror 2", 1, "axes are 0 to 1"),
-        ("--rank 2 --row-kernel rbf:1 --column-l1 1", 1, "plain NMF"),
+        ("--rank 2 --row-kernel rbf:1 --column-l1 1", 2, "plain NMF"),
         ("--rank 2 --samples 9000000000000", 1, "6 × 8 matrix at rank 2 with 9000000000000 samples needs about"),
         ("--rank 2 -o x.csv/out", 1, "not a folder"),
     ] {

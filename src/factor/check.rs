@@ -9,16 +9,14 @@ const MOST_COMPONENTS: usize = 10_000;
 const MOST_RESTARTS: usize = 100_000;
 
 pub(super) fn check(data: &Data, settings: &Settings) -> Result<()> {
-    numbers(settings)?;
+    settings.check()?;
     memory(data, settings)?;
     settings.rows.geometry(data.shape()[0], "row")?;
     settings.columns.geometry(data.shape()[1], "column")?;
-    let process = settings.has_priors() || data.as_matrix().is_none();
-    let penalised = settings.priors().iter().any(|prior| prior.shrink() != Shrink::default());
-    ensure!(!(process && penalised), "L1 and L2 penalties are for plain NMF; with priors, a link does their work");
+    let plain = settings.dictionary.is_some() || penalised(settings);
+    ensure!(!plain || data.as_matrix().is_some(), "penalties and a fixed dictionary need a plain matrix");
     ensure!(settings.rank != Rank::Pruned || data.as_matrix().is_some(), "ard needs a plain matrix; use --rank auto");
     if let Some(dictionary) = &settings.dictionary {
-        ensure!(!process, "a fixed dictionary is for plain NMF, with no kernel, link, noise, samples or operator");
         let ((rows, rank), features) = (dictionary.dim(), data.shape()[0]);
         ensure!(rows == features, "the dictionary has {rows} rows, but the data have {features}");
         ensure!(settings.rank == Rank::Fixed(rank), "the dictionary has {rank} columns, so the rank must be {rank}");
@@ -31,7 +29,11 @@ pub(super) fn check(data: &Data, settings: &Settings) -> Result<()> {
     signs(data, settings.loss)
 }
 
-fn numbers(settings: &Settings) -> Result<()> {
+fn penalised(settings: &Settings) -> bool {
+    settings.priors().iter().any(|prior| prior.shrink() != Shrink::default())
+}
+
+pub(super) fn settings(settings: &Settings) -> Result<()> {
     let (least, most) = match settings.rank {
         Rank::Fixed(rank) => (rank, rank),
         Rank::Survey(least, most) => (least, most),
@@ -46,6 +48,15 @@ fn numbers(settings: &Settings) -> Result<()> {
         );
         ensure!(settings.samples == 0, "sample one rank, not a survey");
     }
+    let process = settings.has_priors();
+    ensure!(
+        !(process && penalised(settings)),
+        "L1 and L2 penalties are for plain NMF; with priors, a link does their work"
+    );
+    ensure!(
+        !(process && settings.dictionary.is_some()),
+        "a fixed dictionary is for plain NMF, with no kernel, link, noise or samples"
+    );
     ensure!(settings.iterations > 0, "a fit needs at least one iteration");
     ensure!((0.0..1.0).contains(&settings.tolerance), "the tolerance must be at least 0 and under 1");
     ensure!(settings.noise.is_none_or(|noise| (1e-50..1e50).contains(&noise)), "the noise must be from 1e-50 to 1e50");

@@ -31,6 +31,7 @@ mod fit;
 mod holdout;
 mod intervals;
 mod kernel;
+mod ladder;
 mod plain;
 mod prior;
 mod process;

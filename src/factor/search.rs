@@ -7,19 +7,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::choice::climb_ranks;
 use super::holdout::Holdout;
+use super::ladder::Ladder;
 use super::process::{Candidate, Model, race, start_from_mode};
 use super::{Choice, Criterion, Length, Link, Rank, Start, plain};
 use crate::gp::{Mode, Posterior, likelihood};
 use crate::nmf::solve::Pair;
 use crate::{Progress, Result};
 
-/// The evidence takes a determinant, so it is used while the factors have at most this many entries.
+/// The evidence takes a determinant, so it is used up to this many unknowns.
 const MOST_FOR_EVIDENCE: usize = 2400;
 const MOST_ROUNDS: usize = 3;
 const ITERATIONS: usize = 400;
 const TOLERANCE: f64 = 2e-6;
-/// Lengths and shapes lie on a ladder with this many rungs to a doubling.
-const RUNGS: f64 = 4.0;
 
 /// What a search ends with.
 pub(super) struct Found {
@@ -30,24 +29,24 @@ pub(super) struct Found {
 }
 
 pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
-    let (settings, points) = (model.settings, model.data.shape().iter().sum::<usize>());
+    let settings = model.settings;
     let pruned = model.data.as_matrix().filter(|&matrix| plain::prunes(matrix, settings));
     let (rank, choices) = match (settings.rank, pruned) {
         (Rank::Fixed(rank), _) => (Some(rank), Vec::new()),
         (_, Some(matrix)) => plain::prune(matrix, settings, progress).map(|found| (Some(found.0), vec![found.1]))?,
         _ => (None, Vec::new()),
     };
-    let lengths = [0, 1].map(|side| {
-        let spans = model.geometries[side].spans().into_iter().enumerate();
-        let first = |(axis, span)| match settings.priors()[side].length(axis) {
-            Length::Fixed(length) => length,
-            Length::Auto => Ladder::of_lengths(span).at(0),
-        };
-        spans.map(first).collect()
-    });
     let links = settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or_default());
-    let best = Candidate { rank: rank.unwrap_or(1), lengths, links };
-    let (most_rank, affordable) = (settings.largest_rank(model.data.shape()), MOST_FOR_EVIDENCE / points);
+    let best = Candidate { rank: rank.unwrap_or(1), lengths: lengths(model, |ladder| ladder.at(0)), links };
+    let shortest = Candidate { lengths: lengths(model, |ladder| ladder.bounds.0), ..best.clone() };
+    // A banded root of a short kernel has more unknowns than points.
+    let mut unknowns = model.data.shape().iter().sum::<usize>();
+    if unknowns <= MOST_FOR_EVIDENCE
+        && (rank.is_none() || shortest != best || settings.priors().iter().any(|prior| prior.link == Some(Link::Auto)))
+    {
+        unknowns = unknowns.max(model.sides(&shortest)?.iter().map(|side| side.root.shape().1).sum());
+    }
+    let (most_rank, affordable) = (settings.largest_rank(model.data.shape()), MOST_FOR_EVIDENCE / unknowns);
     let search = |criterion, most_rank| {
         let (best, choices, tried, fits) = (best.clone(), choices.clone(), Vec::new(), AtomicU64::new(0));
         Search { model, progress, criterion, holdout: None, best, choices, tried, fits }
@@ -60,6 +59,17 @@ pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
         }
     }
     search(Criterion::HeldOut, most_rank)
+}
+
+/// The lengths that were given, and for each `auto` one what `pick` takes from its ladder.
+fn lengths(model: &Model<'_>, pick: impl Fn(Ladder) -> f64) -> [Vec<f64>; 2] {
+    [0, 1].map(|side| {
+        let length = |(axis, span)| match model.settings.priors()[side].length(axis) {
+            Length::Fixed(length) => length,
+            Length::Auto => pick(Ladder::of_lengths(span)),
+        };
+        model.geometries[side].spans().into_iter().enumerate().map(length).collect()
+    })
 }
 
 /// A candidate, its score, and the factors of each fit behind that.
@@ -204,44 +214,4 @@ impl Search<'_> {
 /// The value with the lowest score.
 fn lowest<T: Copy>(trials: &[(T, f64)]) -> T {
     trials.iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("at least one trial").0
-}
-
-/// Round values in equal ratios, within bounds.
-struct Ladder {
-    middle: f64,
-    bounds: (f64, f64),
-}
-
-impl Ladder {
-    const SHAPES: Self = Self { middle: 1.0, bounds: (0.3, 4.0) };
-
-    /// From nearly white to nearly constant, on an axis with this step and extent.
-    fn of_lengths((step, extent): (f64, f64)) -> Self {
-        Self { middle: 0.5 * (step * extent).sqrt(), bounds: (0.25 * step, 4.0 * extent) }
-    }
-
-    fn at(&self, rung: i32) -> f64 {
-        let value = self.middle * (f64::from(rung) / RUNGS).exp2();
-        format!("{value:.2e}").parse().unwrap_or(value)
-    }
-
-    /// Goes downhill from `start` in ever shorter strides. Returns each value tried with its score, in rising order.
-    fn walk(&self, start: f64, mut score: impl FnMut(f64) -> Result<f64>) -> Result<Vec<(f64, f64)>> {
-        let mut best = (((start / self.middle).log2() * RUNGS).round() as i32, score(start)?);
-        let mut trials = vec![(start, best.1)];
-        for stride in [4, -4, 2, -2, 1, -1] {
-            while let value = self.at(best.0 + stride)
-                && (self.bounds.0..=self.bounds.1).contains(&value)
-                && trials.iter().all(|trial| trial.0 != value)
-            {
-                let found = score(value)?;
-                trials.push((value, found));
-                if found < best.1 {
-                    best = (best.0 + stride, found);
-                }
-            }
-        }
-        trials.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(trials)
-    }
 }

@@ -87,6 +87,11 @@ impl Settings {
         }
     }
 
+    /// Fails if a setting is outside its limits or contradicts another, whatever the data.
+    pub fn check(&self) -> Result<()> {
+        super::check::settings(self)
+    }
+
     pub(crate) fn restarts(&self) -> usize {
         self.restarts.unwrap_or(if matches!(self.rank, Rank::Survey(..)) { 20 } else { 1 })
     }

@@ -27,7 +27,7 @@ struct Track<'a> {
 }
 
 /// Writes the page to `path`, which belongs in the tracks' folder. `written` must have been made from `found`.
-pub fn write_decomposition(
+pub fn decomposition_page(
     path: &Path,
     title: &str,
     found: &Decomposition,

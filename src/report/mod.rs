@@ -5,6 +5,6 @@ mod factors;
 mod plot;
 mod sound;
 
-pub use decomposition::write_decomposition;
+pub use decomposition::decomposition_page;
 pub use factors::FactorFolder;
 pub use sound::{model_page, stems_page};

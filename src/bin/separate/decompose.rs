@@ -96,7 +96,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         tracks.write(&found, &mut input, progress).map(|written| (found, written))
     })?;
     let title = input.path().file_name().unwrap_or_default().to_string_lossy();
-    report::write_decomposition(&page, &title, &found, &written, tracks.existing)?;
+    report::decomposition_page(&page, &title, &found, &written, tracks.existing)?;
     if written.clipped > 0 {
         ui::notice(format_args!(
             "a track would have clipped at {} samples; its excess went to the others",

@@ -31,7 +31,12 @@ impl<'a> Hals<'a> {
         let strips = [scaled.t(), scaled.view()].map(|data| {
             data.axis_chunks_iter(Axis(1), STRIP).map(|strip| Packed::new(strip, Precision::Full)).collect()
         });
-        Self { data, unit, energy: 0.5 * scaled.fold(0.0, |sum, &x| sum + f64::from(x).powi(2)), strips }
+        Self {
+            data,
+            unit,
+            energy: 0.5 * data.outer_iter().map(|row| row.dot(&row)).sum::<f64>() / (unit * unit),
+            strips,
+        }
     }
 
     /// Updates one side, if it has penalties. Returns the sum of data times prediction from before.

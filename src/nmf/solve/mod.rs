@@ -92,6 +92,9 @@ fn flat(matrix: &Array2<f32>) -> &[f32] {
 
 /// `values · scale` in single precision and row-major order.
 fn narrow(values: ArrayView2<'_, f64>, scale: f64) -> Array2<f32> {
+    if values.is_standard_layout() {
+        return values.mapv(|value| (value * scale) as f32);
+    }
     let mut narrow = Array2::zeros(values.dim());
     narrow.zip_mut_with(&values, |narrow, value| *narrow = (value * scale) as f32);
     narrow

@@ -3,8 +3,9 @@
 use ndarray::{Array2, ArrayView2, Axis, CowArray, s};
 use rand::RngExt;
 
-use super::{Pair, Problem};
+use super::{Pair, Problem, narrow};
 use crate::linalg::dense::{principal_columns, product};
+use crate::linalg::{Packed, Precision, multiply_into};
 use crate::random::{Random, seeded};
 
 /// Directions that the sketch keeps beyond those wanted.
@@ -32,7 +33,7 @@ impl Problem<'_> {
             true => CowArray::from(self.filled()),
             false => CowArray::from(self.data),
         };
-        let vectors = singular_pairs(filled.view(), rank, &mut random);
+        let vectors = singular_pairs(filled.view(), self.unit, rank, &mut random);
         let mut start = self.random_start(rank, &mut random);
         for k in 0..rank.min(vectors[0].nrows()) {
             let [positive, negative] = [1.0, -1.0].map(|sign| {
@@ -64,9 +65,10 @@ impl Problem<'_> {
 
 /// The `rank` leading terms of the singular value decomposition, if there are so many, as rows whose outer
 /// products sum to the data. Found by subspace iteration on the shorter side (Halko, Martinsson and Tropp 2011).
-fn singular_pairs(data: ArrayView2<'_, f64>, rank: usize, random: &mut Random) -> Pair {
+/// `unit` is the data's usual size.
+fn singular_pairs(data: ArrayView2<'_, f64>, unit: f64, rank: usize, random: &mut Random) -> Pair {
     if data.nrows() > data.ncols() {
-        let [right, left] = singular_pairs(data.t(), rank, random);
+        let [right, left] = singular_pairs(data.t(), unit, rank, random);
         return [left, right];
     }
     let directions = |matrix: ArrayView2<'_, f64>| {
@@ -74,11 +76,22 @@ fn singular_pairs(data: ArrayView2<'_, f64>, rank: usize, random: &mut Random) -
         &columns / &columns.pow2().sum_axis(Axis(0)).sqrt()
     };
     if data.nrows() > 4 * (rank + SPARE) {
+        // Single precision is enough for a start, and three times as fast.
+        let narrowed = if data.is_standard_layout() {
+            narrow(data, unit.recip())
+        } else {
+            narrow(data.t(), unit.recip()).reversed_axes()
+        };
+        let times = |left: ArrayView2<'_, f32>, right: &Array2<f64>| {
+            let mut out = Array2::zeros((left.nrows(), right.ncols()));
+            let packed = Packed::new(narrow(right.view(), 1.0).view(), Precision::Full);
+            multiply_into(left, &packed, out.view_mut(), |out, value| *out = value);
+            out.mapv(|value| f64::from(value) * unit)
+        };
         let sketch = Array2::from_shape_simple_fn((data.ncols(), rank + SPARE), || random.random_range(-1.0..1.0));
-        let basis = directions(product(data, sketch.view()).view());
-        let across = directions(product(data.t(), basis.view()).view());
-        let basis = directions(product(data, across.view()).view());
-        let right = product(basis.t(), data);
+        let basis = directions(times(narrowed.view(), &sketch).view());
+        let basis = directions(times(narrowed.view(), &(times(narrowed.t(), &basis) / unit)).view());
+        let right = times(narrowed.t(), &basis).reversed_axes();
         let turn = directions(right.view());
         let turn = turn.slice(s![.., ..rank.min(turn.ncols())]).reversed_axes();
         return [product(turn, basis.t()), product(turn, right.view())];

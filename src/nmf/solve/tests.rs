@@ -84,3 +84,12 @@ fn relevance_finds_the_rank() {
         assert_eq!(found.iter().filter(|&&share| share > 0.0).count(), rank, "{loss}: {found:?}");
     }
 }
+
+#[test]
+fn the_singular_start_finds_separate_blocks_by_either_route() {
+    for shape in [(12, 300), (300, 90), (90, 300)] {
+        let data = Array2::from_shape_fn(shape, |(i, j)| if i % 3 == j % 3 { 1e6 * (1 + i % 3) as f64 } else { 0.0 });
+        let start = Problem::new(data.view(), Divergence::Squares).singular_start(3);
+        assert!(labels(&start).iter().enumerate().all(|(j, &label)| label == 2 - j % 3), "{shape:?}");
+    }
+}

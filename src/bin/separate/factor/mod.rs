@@ -115,6 +115,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     (settings.start, settings.seed, settings.dictionary) = (search.start, search.seed, dictionary);
     (settings.iterations, settings.tolerance) = (search.iterations, search.tolerance);
 
+    settings.check().map_err(ui::usage)?;
     let data = input.observe(&mut table, &source)?;
     folder.names = table.names;
     folder.check(&data, &settings)?;
