@@ -33,9 +33,7 @@ def load(path: Path) -> Matrix:
     return np.loadtxt(path, str, delimiter="\t", skiprows=1)[:, 1:].astype(float)
 
 
-def run(
-    data: Matrix, rank: int, loss: str, tolerance: float
-) -> tuple[float, float, int]:
+def run(data: Matrix, rank: int, loss: str, tolerance: float) -> tuple[float, float, int]:
     """The seconds, the misfit and the iterations of one fit."""
     solver, beta_loss = SOLVERS[loss]
     model = NMF(rank, solver=solver, beta_loss=beta_loss, tol=tolerance, random_state=0)
@@ -46,11 +44,7 @@ def run(
         data.astype(float),
         d.astype(float) @ model.components_.astype(float),
     )
-    misfit = (
-        kl_div(exact, fitted).sum()
-        if loss == "kl"
-        else ((exact - fitted) ** 2).sum() / 2
-    )
+    misfit = kl_div(exact, fitted).sum() if loss == "kl" else ((exact - fitted) ** 2).sum() / 2
     return seconds, float(misfit), int(model.n_iter_)
 
 
@@ -63,13 +57,9 @@ def main() -> None:
         data = load(path)
         for loss, tolerance in itertools.product(SOLVERS, TOLERANCES):
             copies = [data, data.astype(np.float32)] * REPEATS
-            seconds, misfit, iterations = min(
-                run(copy, int(rank), loss, tolerance) for copy in copies
-            )
+            seconds, misfit, iterations = min(run(copy, int(rank), loss, tolerance) for copy in copies)
             case = {"path": str(path), "rank": int(rank), "loss": loss}
-            cases.append(
-                case | {"seconds": seconds, "misfit": misfit, "iterations": iterations}
-            )
+            cases.append(case | {"seconds": seconds, "misfit": misfit, "iterations": iterations})
     print(json.dumps(cases, indent=2))
 
 

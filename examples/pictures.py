@@ -77,9 +77,7 @@ class Studio:
         """Saves with a palette, which keeps the file small."""
         full = io.BytesIO()
         figure.savefig(full, dpi=80)
-        Image.open(full).convert("RGB").quantize(64).save(
-            self.images / f"{name}.png", optimize=True
-        )
+        Image.open(full).convert("RGB").quantize(64).save(self.images / f"{name}.png", optimize=True)
 
 
 def rms(values: Matrix) -> float:
@@ -109,9 +107,7 @@ def plane(studio: Studio) -> None:
         fit = studio.factor(f"--example plane {flags}")
         rays = fit["D"] / np.linalg.norm(fit["D"], axis=0)
         axes.scatter(*fit["X"], s=4, color="0.6")
-        axes.quiver(
-            [0] * rays.shape[1], [0] * rays.shape[1], *rays, color="C1", scale=1.4
-        )
+        axes.quiver([0] * rays.shape[1], [0] * rays.shape[1], *rays, color="C1", scale=1.4)
         axes.set(title=title, xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1)
         angles, used = (
             np.sort(np.degrees(np.arctan2(rays[1], rays[0]))),
@@ -122,47 +118,33 @@ def plane(studio: Studio) -> None:
         )
     # The points of two rays, added up and taken apart again.
     sources = [fit["X"][:, start::3] for start in (0, 2)]
-    learned = np.hstack(
-        [
-            studio.factor("-k 1", studio.table("source", source))["D"]
-            for source in sources
-        ]
-    )
+    learned = np.hstack([studio.factor("-k 1", studio.table("source", source))["D"] for source in sources])
     split = studio.factor(
         "--dictionary",
         studio.table("both", learned),
         studio.table("mixture", sources[0] + sources[1]),
     )
     estimates = [np.outer(learned[:, k], split["H"][k]) for k in range(2)]
-    print(
-        f"plane, mixture: RMSE {rms(np.array(estimates) - sources):.3f} of {rms(np.array(sources)):.2f}"
-    )
+    print(f"plane, mixture: RMSE {rms(np.array(estimates) - sources):.3f} of {rms(np.array(sources)):.2f}")
     at = int(np.argmin(np.abs(split["H"] - 1.3).sum(0)))
     parts = np.array([estimate[:, at] for estimate in estimates])
     for source, part, colour in zip(sources, parts, ["C0", "C2"], strict=True):
         panels[3].scatter(*source, s=4, color=colour, alpha=0.4)
         panels[3].plot(*np.array([part, parts.sum(0)]).T, "o--", color=colour)
     panels[3].plot(*parts.sum(0), "o", color="black")
-    panels[3].set(
-        title="a mixture of two sources", xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1
-    )
+    panels[3].set(title="a mixture of two sources", xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1)
     studio.save(figure, "plane")
 
 
 def toy(studio: Studio) -> None:
     priors = "--row-kernel rbf:7.07 --row-link half-normal --column-kernel rbf:7.07"
     learned = "-k auto --row-kernel rbf:auto --column-kernel rbf:auto --row-link auto --column-link auto"
-    plain, smooth = (
-        studio.factor(f"--example toy -k 2 {flags}")
-        for flags in ("", f"{priors} --samples 400")
-    )
+    plain, smooth = (studio.factor(f"--example toy -k 2 {flags}") for flags in ("", f"{priors} --samples 400"))
     auto, truth = (
         studio.factor(f"--example toy {learned}"),
         plain["D_true"] @ plain["H_true"],
     )
-    errors = ", ".join(
-        f"{rms(fit.product - truth):.3f}" for fit in (plain, smooth, auto)
-    )
+    errors = ", ".join(f"{rms(fit.product - truth):.3f}" for fit in (plain, smooth, auto))
     covered = np.mean((smooth["lower"] <= truth) & (truth <= smooth["upper"]))
     print(
         f"toy: RMSE plain, priors, learned {errors}; covered {covered:.0%};",
@@ -184,26 +166,18 @@ def toy(studio: Studio) -> None:
 
 def phantom(studio: Studio) -> None:
     priors = "--row-kernel rbf:3 --column-kernel rbf:1.3 --column-grid 8x8x8 --column-mirror 0"
-    plain, smooth = (
-        studio.factor(f"--example phantom -k 2 {flags}") for flags in ("", priors)
-    )
+    plain, smooth = (studio.factor(f"--example phantom -k 2 {flags}") for flags in ("", priors))
     true_d, true_h = plain["D_true"], plain["H_true"]
     rows = {
         "truth": (true_d, true_h),
         "plain NMF": (plain["D"], plain["H"]),
         "with priors": (smooth["D"], smooth["H"]),
     }
-    figure, panels = plt.subplots(
-        3, 4, figsize=(10, 4.5), layout="constrained", width_ratios=[3, 1, 3, 1]
-    )
+    figure, panels = plt.subplots(3, 4, figsize=(10, 4.5), layout="constrained", width_ratios=[3, 1, 3, 1])
     for line, (title, (d, h)) in zip(panels, rows.items(), strict=True):
         (order, maps), spectra = matched(true_h, h), matched(true_d.T, d.T)[1]
-        print(
-            f"phantom, {title}: correlation of spectra {spectra:.3f}, of maps {maps:.3f}"
-        )
-        for column, (k, tissue) in enumerate(
-            zip(order, ["brain", "muscle"], strict=True)
-        ):
+        print(f"phantom, {title}: correlation of spectra {spectra:.3f}, of maps {maps:.3f}")
+        for column, (k, tissue) in enumerate(zip(order, ["brain", "muscle"], strict=True)):
             line[2 * column].plot(np.linspace(10, -20, len(d)), d[:, k], linewidth=1)
             line[2 * column].set(title=f"{tissue}: {title}", xlim=(10, -20), yticks=[])
             show(line[2 * column + 1], h[k].reshape(8, 8, 8)[:, :, 4].T, "")
@@ -221,16 +195,9 @@ def tubes(studio: Studio, data: Path) -> None:
     )
     hidden = np.random.default_rng(0).random(scan.shape) < 0.9
     holes = studio.table("holes", np.where(hidden, np.nan, scan))
-    errors = [
-        rms((studio.factor(flags, holes).product - scan)[hidden])
-        for flags in ("-k 2", priors)
-    ]
-    print(
-        f"tubes, 90% hidden: RMSE plain {errors[0]:.0f}, priors {errors[1]:.0f}; whole {rms(scan - fit.product):.0f}"
-    )
-    figure, panels = plt.subplots(
-        1, 3, figsize=(9, 2.3), layout="constrained", width_ratios=[3, 1, 1]
-    )
+    errors = [rms((studio.factor(flags, holes).product - scan)[hidden]) for flags in ("-k 2", priors)]
+    print(f"tubes, 90% hidden: RMSE plain {errors[0]:.0f}, priors {errors[1]:.0f}; whole {rms(scan - fit.product):.0f}")
+    figure, panels = plt.subplots(1, 3, figsize=(9, 2.3), layout="constrained", width_ratios=[3, 1, 1])
     panels[0].plot(fit["D"], label=["component 1", "component 2"])
     panels[0].set(xlabel="frequency bin")
     panels[0].legend()
@@ -243,18 +210,11 @@ def leukemia(studio: Studio, data: Path) -> None:
     classes = np.loadtxt(data / "leukemia" / "labels.tsv", str, skiprows=1)
     figure, panels = plt.subplots(1, 4, figsize=(10, 2.8), layout="constrained")
     for rank, axes in enumerate(panels, 2):
-        fit = studio.factor(
-            f"-k {rank} --loss kl --restarts 30", data / "leukemia" / "expression.tsv"
-        )
+        fit = studio.factor(f"-k {rank} --loss kl --restarts 30", data / "leukemia" / "expression.tsv")
         clusters, cophenetic = np.array(fit.facts["clusters"]), fit.facts["cophenetic"]
         known = np.unique(classes[:, min(rank, 3) - 1], return_inverse=True)[1]
-        astray = sum(
-            np.sum(clusters == c) - np.bincount(known[clusters == c]).max()
-            for c in set(clusters)
-        )
-        print(
-            f"leukemia, rank {rank}: cophenetic {cophenetic:.3f}, {astray} outside their cluster's main class"
-        )
+        astray = sum(np.sum(clusters == c) - np.bincount(known[clusters == c]).max() for c in set(clusters))
+        print(f"leukemia, rank {rank}: cophenetic {cophenetic:.3f}, {astray} outside their cluster's main class")
         order = np.argsort(clusters, kind="stable")
         show(axes, fit["consensus"][order][:, order], f"rank {rank}")
     studio.save(figure, "leukemia")
@@ -280,14 +240,10 @@ def faces(studio: Studio, data: Path) -> None:
     figure, panels = plt.subplots(1, 3, figsize=(9, 3.9), layout="constrained")
     for axes, (title, (basis, rebuilt)) in zip(panels, bases.items(), strict=True):
         scaled = basis / np.abs(basis).max(0)
-        print(
-            f"faces, {title}: RMSE {rms(rebuilt - pixels):.1f}, {np.mean(np.abs(scaled) < 0.01):.0%} near zero"
-        )
+        print(f"faces, {title}: RMSE {rms(rebuilt - pixels):.1f}, {np.mean(np.abs(scaled) < 0.01):.0%} near zero")
         show(
             axes,
-            scaled.T.reshape(7, 7, 56, 46)
-            .transpose(0, 2, 1, 3)
-            .reshape(7 * 56, 7 * 46),
+            scaled.T.reshape(7, 7, 56, 46).transpose(0, 2, 1, 3).reshape(7 * 56, 7 * 46),
             title,
             "gray",
         )

@@ -12,7 +12,7 @@ pub(crate) fn number(value: f64) -> String {
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
     if rounded == 0.0 {
         "0".to_owned()
-    } else if (1e-4..1e6).contains(&rounded.abs()) {
+    } else if (1e-3..1e6).contains(&rounded.abs()) {
         rounded.to_string()
     } else {
         format!("{rounded:e}")
