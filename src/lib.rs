@@ -97,12 +97,3 @@ pub use separation::{
     Effort, Forecast, Job, Refiner, RefinerInfo, Refining, Separated, Separator, Settings, Stems, Strength,
 };
 pub use time::{Clock, Span};
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::OnceLock<f32> = std::sync::OnceLock::new();
-        *V.get_or_init(|| std::env::var($name).ok().and_then(|v| v.parse().ok()).unwrap_or($default))
-    }};
-}

@@ -41,7 +41,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<(Span, String)>> {
     // Of equals, the last is taken.
     let rows =
         [b' ', b',', b'|', b';', b'\t'].map(|separator| split(text, separator)).into_iter().max_by_key(plausible);
-    let rows = rows.unwrap_or_default();
+    let mut rows = rows.unwrap_or_default();
+    tidy(&mut rows);
     let first_label = rows.iter().position(|row| row.times() >= 2 && !is_remark(row)).unwrap_or(rows.len());
     let header = rows.iter().enumerate().find_map(|(index, row)| Some((index, by_header(row)?)));
     let (columns, body) = match (header, rows.get(first_label)) {
@@ -61,7 +62,28 @@ pub(super) fn parse(text: &str) -> Result<Vec<(Span, String)>> {
 
 /// A comment, or the frequencies that Audacity writes under a label.
 fn is_remark(row: &Row) -> bool {
-    row.cells[0] == "\\" || row.cells[0].starts_with('#')
+    let Some(after) = row.cells[0].strip_prefix('#') else { return row.cells[0] == "\\" || row.cells[0].starts_with("```") };
+    // A spreadsheet's `#VALUE!` is no comment, and neither is a speaker called `#1`.
+    let starts_a_cell = !after.is_empty() && !after.starts_with(' ');
+    !(starts_a_cell && row.times() >= if after.parse::<Clock>().is_ok() { 2 } else { 1 })
+}
+
+/// Drops the columns that are empty throughout, and joins a row of units to the header above it.
+fn tidy(rows: &mut Vec<Row>) {
+    let mut used = vec![false; rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)];
+    for row in rows.iter() {
+        used.iter_mut().zip(&row.cells).for_each(|(used, cell)| *used |= !cell.is_empty());
+    }
+    for row in rows.iter_mut() {
+        let mut used = used.iter();
+        row.cells.retain(|_| used.next() == Some(&true));
+    }
+    rows.dedup_by(|row, above| {
+        let unit = |cell: &String| cell.len() <= 14 && !cell.contains(|letter: char| letter.is_numeric());
+        let units = row.cells.iter().all(unit) && !is_remark(row) && by_header(above).is_some();
+        above.cells.iter_mut().zip(&row.cells).filter(|_| units).for_each(|(cell, unit)| *cell += &format!(" {unit}"));
+        units
+    });
 }
 
 fn split(text: &str, separator: u8) -> Vec<Row> {
@@ -110,17 +132,11 @@ fn by_header(row: &Row) -> Option<Columns> {
     (start.0 != end.0 && row.times() == 0).then_some(Columns { start, end, end_is_duration, name, count: cells.len() })
 }
 
-fn by_position(row: &Row) -> Result<Columns> {
-    let skipped = row.cells.iter().take_while(|cell| cell.is_empty()).count();
-    ensure!(
-        row.cells.len() - skipped <= 3,
-        "line {}: cannot tell which of its {} columns is which; add a header with start, end and name",
-        row.line,
-        row.cells.len()
-    );
-    let name_first = row.cells[skipped].parse::<Clock>().is_err();
-    let [start, end, name] = if name_first { [1, 2, 0] } else { [0, 1, 2] }.map(|column| column + skipped);
-    Ok(Columns { start: (start, 1.0), end: (end, 1.0), end_is_duration: false, name, count: skipped + 3 })
+fn by_position(Row { line, cells }: &Row) -> Result<Columns> {
+    let count = cells.len();
+    ensure!(count <= 3, "line {line}: cannot tell which of its {count} columns is which; add a header with start, end and name");
+    let [start, end, name] = if cells[0].parse::<Clock>().is_err() { [1, 2, 0] } else { [0, 1, 2] };
+    Ok(Columns { start: (start, 1.0), end: (end, 1.0), end_is_duration: false, name, count: 3 })
 }
 
 impl Columns {

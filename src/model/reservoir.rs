@@ -44,8 +44,15 @@ impl Clip {
 /// Weighted reservoir sampling (Efraimidis and Spirakis 2006). Loud clips are favoured, so silence takes no room.
 pub(super) struct Reservoir {
     seed: u64,
-    /// The clips by priority, and their length in microseconds, which adds up the same in any order.
-    kept: Mutex<(BTreeMap<(u64, Place), Clip>, u64)>,
+    kept: Mutex<Kept>,
+}
+
+#[derive(Default)]
+struct Kept {
+    /// By priority.
+    clips: BTreeMap<(u64, Place), Clip>,
+    /// Their length in microseconds, which adds up the same in any order.
+    total: u64,
 }
 
 impl Reservoir {
@@ -66,7 +73,7 @@ impl Reservoir {
         let clip = Clip { samples, unit, rate: rate.min(HIGHEST_RATE), power, lot: random.random() };
 
         let length = |clip: &Clip| (clip.seconds() * 1e6) as u64;
-        let (clips, total) = &mut *self.kept.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let Kept { clips, total } = &mut *self.kept.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         *total += length(&clip);
         clips.insert((priority.abs().to_bits(), place), clip);
         while let Some(last) =
@@ -79,7 +86,7 @@ impl Reservoir {
 
     /// Joins the clips in their own order, at the highest of their rates, with every example at one level.
     pub(super) fn into_recording(self) -> Result<Recording> {
-        let (clips, _) = self.kept.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let Kept { clips, .. } = self.kept.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         let mut clips = levelled(clips.into_iter().map(|((_, place), clip)| (place, clip)).collect());
         let rate = clips.iter().map(|clip| clip.rate).max();
         let rate = rate.ok_or_else(|| Error::Invalid("the examples are silent".into()))?;

@@ -4,7 +4,9 @@ use separate::Labels;
 
 use crate::studio::Studio;
 
-pub const SPELLINGS: [&str; 16] = [
+pub const SPELLINGS: [&str; 18] = [
+    "start,,end,name\nms,,ms,-\n1500,,62000,Anna Lee\n#63000,,64000,ben\n70000,,75250,ben\n",
+    "\t1.5\t62\t\tAnna Lee\n\t70\t75.25\t\tben\n",
     "1.500000\t62.000000\tAnna Lee\n70\t75.25\tben\n",
     "1,500000\t62,000000\tAnna Lee\r\n\\\t100.0\t2000.0\r\n65\t65\tcough\r\n70,0\t75,25\tben\r\n",
     "\u{feff}start,end,name\n1.5,62,Anna Lee\n\n,,\n70,75.25,ben",
@@ -46,6 +48,7 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
         ("1,2,a\n3,four,b\n", "line 2: \"four\" is not a time"),
         ("1,tw0,a\n3,4,b\n", "line 1: \"tw0\" is not a time"),
         ("1\t2\ta\n3\t4\t\n", "line 2: the label 0:03-0:04 has no name"),
+        ("1,2,a\n#VALUE!,4,b\n", "line 2: \"#VALUE!\" is not a time"),
         ("1,5,2,5,a\n", "line 1: cannot tell"),
         ("start,end,name\n1,5,2,5,a\n", "line 2: 5 columns"),
         ("SPEAKER a 1 0 9 <NA> <NA> x <NA> <NA>\nSPEAKER b 1 0 9 <NA> <NA> x <NA> <NA>\n", "none is named \"talk\""),

@@ -131,7 +131,7 @@ fn the_mixer_obeys_its_keys_and_restores_the_terminal() {
         let cooked = terminal.master.get_termios();
         let mut child = terminal.slave.spawn_command(command).unwrap();
         let (screen, mut reader) =
-            (Arc::new(Mutex::new(vt100::Parser::new(24, 80, 0))), terminal.master.try_clone_reader().unwrap());
+            (Arc::new(Mutex::new(vt100::Parser::default())), terminal.master.try_clone_reader().unwrap());
         let shared = screen.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];

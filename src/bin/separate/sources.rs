@@ -12,7 +12,7 @@ pub struct Selection {
     /// Add a stem, "rest", for whatever the models do not explain
     #[arg(long)]
     pub rest: bool,
-    /// [default: the refiner if there is one]
+    /// How to separate [default: the refiner if there is one]
     #[arg(long, short, value_enum, ignore_case = true)]
     pub quality: Option<Quality>,
     /// gentle (fewer artefacts), normal, hard (less leakage), or a number from 0 to 1

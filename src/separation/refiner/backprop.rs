@@ -4,7 +4,6 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::loss::{self, Errors, Targets};
 use super::net::{Net, Shape, Weights, normalise, sigmoid};
-use crate::knob;
 use crate::linalg::{Packed, Precision, math, multiply, multiply_into, multiply_transposed, vectorized};
 use crate::separation::rows::{row, row_mut};
 
@@ -64,12 +63,6 @@ impl Pass {
         let errors = loss::slopes(&self.targets, self.frames, self.scores.view_mut());
         self.backward(&net.shape, transposed);
         errors
-    }
-
-    /// What went into a layer.
-    pub fn input(&self, layer: usize) -> ArrayView2<'_, f32> {
-        let later = |block: usize| self.blocks.get(block).map_or(&self.hidden, |block| &block.taps);
-        layer.checked_sub(1).map_or(&self.features, later).view()
     }
 
     fn forward(&mut self, net: &Net) {
@@ -159,7 +152,6 @@ fn seen(frame: usize, tap: usize, present: usize, dilation: usize, length: usize
 
 /// Replaces values and gates by their slopes.
 fn through_gates(slopes: ArrayView2<'_, f32>, gates: &mut Array2<f32>) {
-    let swish = knob!("SWISH", 0.0) > 0.0;
     vectorized(
         #[inline(always)]
         || {
@@ -167,11 +159,7 @@ fn through_gates(slopes: ArrayView2<'_, f32>, gates: &mut Array2<f32>) {
                 let (values, gates) = row_mut(gates.view_mut(), frame).split_at_mut(slopes.ncols());
                 for ((value, gate), slope) in values.iter_mut().zip(gates).zip(row(slopes, frame)) {
                     let open = sigmoid(*gate);
-                    if swish {
-                        (*value, *gate) = (slope * open * *gate, slope * *value * open * (1.0 + *gate * (1.0 - open)));
-                    } else {
-                        (*value, *gate) = (slope * open, slope * *value * open * (1.0 - open));
-                    }
+                    (*value, *gate) = (slope * open, slope * *value * open * (1.0 - open));
                 }
             }
         },

@@ -1,6 +1,7 @@
 //! What to expect of a refiner, measured on mixtures of examples that it has not seen.
 
-use super::mixer::Material;
+use super::material::Material;
+use super::pool::Pool;
 use super::{Refiner, RefinerInfo};
 use crate::Result;
 use crate::audio::Format;
@@ -23,14 +24,15 @@ pub(super) fn measure(
     let (format, settings) = (Format::new(material.rate, 1)?, Settings::default());
     let mut fast = Separator::new(models, None, format, &settings)?;
     let mut best = Separator::new(models, Some(refiner), format, &settings)?;
-    let length = material.pools.iter().map(|pool| pool.trial.len()).max().unwrap_or(0);
+    let pools = || material.sources.iter().map(|source| &source.pool);
+    let length = pools().map(|pool| pool.trial.len()).max().unwrap_or(0);
     for trial in 0..TRIALS {
-        let track = |(source, pool): (usize, &super::pool::Pool)| -> Vec<f32> {
+        let track = |(source, pool): (usize, &Pool)| -> Vec<f32> {
             let level = (math::dot(&pool.trial, &pool.trial) / pool.trial.len() as f32).sqrt().max(1e-9);
             let shift = pool.trial.len() * ((2 * trial + 1) * source % 7) / 7;
             pool.trial.iter().cycle().skip(shift).take(length).map(|sample| sample / level).collect()
         };
-        let tracks: Vec<Vec<f32>> = material.pools.iter().enumerate().map(track).collect();
+        let tracks: Vec<Vec<f32>> = pools().enumerate().map(track).collect();
         let mut mixture = vec![0.0; length];
         tracks.iter().for_each(|track| math::add_scaled(&mut mixture, 1.0, track));
         let (fast, best) = (fast.split(&mixture)?, best.split(&mixture)?);
@@ -42,6 +44,6 @@ pub(super) fn measure(
             source.best_db += gain(&best);
         }
     }
-    info.optimistic = !material.pools.iter().all(|pool| pool.held_out);
+    info.optimistic = !pools().all(|pool| pool.held_out);
     Ok(())
 }

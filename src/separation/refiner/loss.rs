@@ -5,10 +5,15 @@
 use ndarray::{Array2, ArrayViewMut2};
 
 use super::net::Shape;
-use crate::knob;
 use crate::linalg::{math, vectorized};
 use crate::separation::mask::softmax;
 use crate::separation::rows::{row, row_mut};
+
+/// The weight of the frames' own errors against the excerpt's.
+const BY_FRAME: f32 = 0.7;
+/// Errors below these hardly count. A source's mean power is 2.
+const EXCERPT_FLOOR: f32 = 4e-3;
+const FRAME_FLOOR: f32 = 2e-2;
 
 /// The terms of the error, a row for each frame.
 pub(super) struct Targets {
@@ -40,7 +45,6 @@ pub(super) struct Errors {
 /// Each excerpt's error counts, and so does each frame's, which makes quiet passages and pauses clean too.
 pub(super) fn slopes(targets: &Targets, frames: usize, mut scores: ArrayViewMut2<'_, f32>) -> Errors {
     let (bands, sources) = (targets.power.ncols(), targets.energy.ncols());
-    let (by_frame, excerpt_floor, frame_floor) = (knob!("BYF", 0.5), knob!("E1", 4e-3), knob!("E2", 2e-2));
     let (mut total, mut scratch) = (Errors::default(), vec![0.0; bands]);
     let (mut errors, mut mask_slopes) = (Array2::zeros((frames, sources)), vec![0.0; sources * bands]);
     vectorized(
@@ -60,9 +64,9 @@ pub(super) fn slopes(targets: &Targets, frames: usize, mut scores: ArrayViewMut2
                         total.unmasked += math::sum(power) - 2.0 * math::sum(agreement) + energy;
                     }
                 }
-                let means = errors.sum_axis(ndarray::Axis(0)) / frames as f32 + excerpt_floor;
+                let means = errors.sum_axis(ndarray::Axis(0)) / frames as f32 + EXCERPT_FLOOR;
                 total.loss +=
-                    (1.0 - by_frame) * means.ln().sum() + by_frame * (&errors + frame_floor).ln().sum() / frames as f32;
+                    (1.0 - BY_FRAME) * means.ln().sum() + BY_FRAME * (&errors + FRAME_FLOOR).ln().sum() / frames as f32;
                 for (index, frame) in (start..start + frames).enumerate() {
                     let (masks, power) = (row_mut(scores.view_mut(), frame), row(targets.power.view(), frame));
                     let agreements = row(targets.agreement.view(), frame).chunks_exact(bands);
@@ -70,7 +74,7 @@ pub(super) fn slopes(targets: &Targets, frames: usize, mut scores: ArrayViewMut2
                     let each = masks.chunks_exact(bands).zip(agreements).zip(mask_slopes.chunks_exact_mut(bands));
                     for (source, ((mask, agreement), slopes)) in each.enumerate() {
                         let weight =
-                            (1.0 - by_frame) / means[source] + by_frame / (errors[(index, source)] + frame_floor);
+                            (1.0 - BY_FRAME) / means[source] + BY_FRAME / (errors[(index, source)] + FRAME_FLOOR);
                         let weight = 2.0 * weight / (frames * bands) as f32;
                         let terms = mask.iter().zip(power).zip(agreement);
                         for ((slope, mean), ((mask, power), agreement)) in

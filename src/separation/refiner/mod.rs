@@ -4,14 +4,16 @@ mod backprop;
 mod file;
 mod forecast;
 mod loss;
+mod material;
 mod mixer;
 mod net;
 mod optimiser;
 mod pool;
+mod rooms;
+mod scene;
 mod shelf;
 mod stream;
 mod train;
-mod whiten;
 
 pub(super) use net::describe;
 use net::{Shape, Weights};

@@ -7,7 +7,6 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::knob;
 use crate::linalg::{Packed, Precision, math, multiply, vectorized};
 use crate::nmf::Fit;
 use crate::separation::rows::{row, row_mut};
@@ -73,7 +72,7 @@ impl Weights {
     pub fn initial(shape: &Shape, seed: u64) -> Self {
         let (mut weights, mut random) = (Self::zeros(shape), crate::random::seeded(seed, u64::MAX));
         for matrix in weights.matrices.iter_mut().rev().skip(1) {
-            let bound = knob!("INIT", 1.0) / (matrix.nrows() as f32).sqrt();
+            let bound = 1.0 / (matrix.nrows() as f32).sqrt();
             matrix.mapv_inplace(|_| random.random_range(-bound..bound));
         }
         weights.vectors[shape.dilations.len() + 2].fill(1.0);
@@ -118,14 +117,13 @@ impl Net {
         mut hidden: ArrayViewMut2<'_, f32>,
     ) {
         self.affine(block + 1, taps, gates.view_mut(), |out, value| *out = value);
-        let swish = knob!("SWISH", 0.0) > 0.0;
         vectorized(
             #[inline(always)]
             || {
                 for frame in 0..hidden.nrows() {
                     let (values, gates) = row(gates.view(), frame).split_at(self.shape.width);
                     for ((hidden, value), gate) in row_mut(hidden.view_mut(), frame).iter_mut().zip(values).zip(gates) {
-                        *hidden += value * sigmoid(*gate) * if swish { *gate } else { 1.0 };
+                        *hidden += value * sigmoid(*gate);
                     }
                 }
             },
@@ -191,7 +189,6 @@ pub(in crate::separation) fn describe(
     mut features: ArrayViewMut2<'_, f32>,
 ) {
     let (bands, activations) = (amplitudes.ncols(), fit.gains());
-    let (floor, sh) = (knob!("FLOOR", 0.02), knob!("SHIFT", 1.0));
     vectorized(
         #[inline(always)]
         || {
@@ -200,7 +197,7 @@ pub(in crate::separation) fn describe(
                 let (roots, ratios) = rest.split_at_mut(activations.ncols());
                 let (scale, parts) = (gain * fit.mean(frame), row_mut(parts.view_mut(), frame));
                 for (level, amplitude) in levels.iter_mut().zip(row(amplitudes, frame)) {
-                    *level = math::ln(amplitude * gain + floor) / 1.5 + sh;
+                    *level = math::ln(amplitude * gain + 0.02) / 1.5 + 1.0;
                 }
                 for (root, activation) in roots.iter_mut().zip(row(activations, frame)) {
                     *root = (activation * scale).sqrt();

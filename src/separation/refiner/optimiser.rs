@@ -4,8 +4,14 @@ use ndarray::{Array2, Axis, Zip, s};
 use rayon::prelude::*;
 
 use super::net::{Shape, Weights};
-use crate::knob;
 use crate::linalg::{Packed, Precision, math, multiply_into, multiply_transposed, vectorized};
+
+const RATE: f32 = 1.5e-3;
+/// The shares of the steps over which the rate rises from zero, and falls to it.
+const WARMING: f32 = 0.03;
+const COOLING: f32 = 0.7;
+const MOMENTUM: f32 = 0.95;
+const DECAY: f32 = 0.1;
 
 /// The optimiser's memory.
 #[derive(Clone)]
@@ -13,31 +19,23 @@ pub(super) struct Optimiser {
     pub momentum: Weights,
     /// Adam's mean squares, for the vectors.
     pub squares: Vec<ndarray::Array1<f32>>,
-    pub whiteners: Vec<super::whiten::Whitener>,
 }
 
 impl Optimiser {
     pub fn new(shape: &Shape) -> Self {
         let momentum = Weights::zeros(shape);
-        Self {
-            squares: momentum.vectors.clone(),
-            momentum,
-            whiteners: shape.layers().iter().map(|layer| super::whiten::Whitener::new(layer.0)).collect(),
-        }
+        Self { squares: momentum.vectors.clone(), momentum }
     }
 
     /// Takes step number `step` of `steps`, down the sum of `gradients`.
     pub fn step(&mut self, weights: &mut Weights, gradients: &[&Weights], step: usize, steps: usize) {
         let done = step as f32 / steps as f32;
-        let rate = knob!("LR", 1.8e-3)
-            * ((step + 1) as f32 / (0.03 * steps as f32)).min((1.0 - done) / knob!("COOL", 0.7)).min(1.0);
-        let (beta, decay) = (knob!("BETA", 0.95), knob!("WD", 0.1));
+        let rate = RATE * ((step + 1) as f32 / (WARMING * steps as f32)).min((1.0 - done) / COOLING).min(1.0);
         let (width, layers) = (weights.matrices[0].ncols(), weights.matrices.len());
         let mut pieces = Vec::new();
         for (layer, (matrix, momentum)) in weights.matrices.iter_mut().zip(&mut self.momentum.matrices).enumerate() {
             // A block's three taps are orthogonalised one by one, which is much cheaper.
-            let rows =
-                if layer == 0 || layer == layers - 1 || knob!("WHITE", 0.0) > 0.0 { matrix.nrows() } else { width };
+            let rows = if layer == 0 || layer == layers - 1 { matrix.nrows() } else { width };
             let pairs = matrix.axis_chunks_iter_mut(Axis(0), rows).zip(momentum.axis_chunks_iter_mut(Axis(0), rows));
             pieces.extend(pairs.enumerate().map(|(piece, pair)| (layer, piece * rows, pair)));
         }
@@ -57,42 +55,17 @@ impl Optimiser {
                     }
                     for (slope, momentum) in direction.iter_mut().zip(momentum.as_slice_mut().unwrap_or_default()) {
                         // The weights of a unit that has gone quiet would otherwise decay into denormal numbers.
-                        *momentum = beta * *momentum + *slope + 1e-15;
-                        *slope += beta * *momentum;
+                        *momentum = MOMENTUM * *momentum + *slope + 1e-15;
+                        *slope += MOMENTUM * *momentum;
                     }
                 },
             );
-            if knob!("WHITE", 0.0) == 0.0 {
-                orthogonalise(&mut direction);
-            } else {
-                let whitener = &self.whiteners[layer];
-                let mut white = Array2::zeros(direction.raw_dim());
-                let product = |left: &Array2<f32>, right: &Array2<f32>, out: &mut Array2<f32>| {
-                    multiply_into(
-                        left.view(),
-                        &Packed::new(right.view(), Precision::Fast),
-                        out.view_mut(),
-                        |out, value| *out = value,
-                    )
-                };
-                product(&whitener.factor, &direction, &mut white);
-                orthogonalise(&mut white);
-                product(&whitener.transposed, &white, &mut direction);
-            }
-            let rate = rate
-                * if layer == 0 {
-                    knob!("LR0", 1.0)
-                } else if layer == layers - 1 {
-                    knob!("LRL", 1.0)
-                } else {
-                    1.0
-                };
+            orthogonalise(&mut direction);
             let length = rate * 0.2 * (matrix.nrows().max(matrix.ncols()) as f32).sqrt();
-            matrix.zip_mut_with(&direction, |weight, slope| *weight = *weight * (1.0 - rate * decay) - length * slope);
+            matrix.zip_mut_with(&direction, |weight, slope| *weight = *weight * (1.0 - rate * DECAY) - length * slope);
         });
 
         let (first, second) = (1.0 - 0.9_f32.powi(step as i32 + 1), 1.0 - 0.99_f32.powi(step as i32 + 1));
-        let rate = rate * knob!("VLR", 1.0);
         for (index, vector) in weights.vectors.iter_mut().enumerate() {
             let slopes = gradients.iter().fold(&*vector * 0.0, |sum, gradient| sum + &gradient.vectors[index]);
             let memory = Zip::from(vector).and(&mut self.momentum.vectors[index]).and(&mut self.squares[index]);
@@ -110,7 +83,7 @@ fn orthogonalise(matrix: &mut Array2<f32>) {
     let (shape, side) = (matrix.raw_dim(), matrix.nrows().min(matrix.ncols()));
     let (mut gram, mut factor) = (Array2::zeros((side, side)), Array2::zeros((side, side)));
     let (mut next, mut packed, tall) = (Array2::zeros(shape), Packed::default(), shape[1] == side);
-    for iteration in 0..knob!("NS", 4.0) as usize {
+    for iteration in 0..3 {
         packed.set(if tall { matrix.view() } else { matrix.t() }, Precision::Fast);
         multiply_transposed(&packed, &packed, gram.view_mut());
         // The root of the Gram matrix's norm bounds the largest singular value closely, which saves an iteration.

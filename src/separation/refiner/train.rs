@@ -8,19 +8,23 @@ use serde::{Deserialize, Serialize};
 
 use super::backprop::Pass;
 use super::loss::Errors;
-use super::mixer::{Batch, Material, Mixer};
+use super::material::{FRAMES, Material, STRIDE};
+use super::mixer::{Batch, Mixer};
 use super::net::{Net, Shape, Weights, describe};
 use super::optimiser::Optimiser;
 use super::{Refiner, RefinerInfo, forecast};
 use crate::error::ensure;
 use crate::linalg::{Packed, Precision};
 use crate::model::Model;
-use crate::nmf::{self, Fit};
+use crate::nmf::Fit;
 use crate::random::{Random, seeded};
 use crate::separation::crew::TILE;
 use crate::separation::stack::{self, Stack};
-use crate::{Progress, Result, Step, knob};
+use crate::{Progress, Result, Step};
 
+/// A batch is this many shards of this many frames.
+const SHARDS: usize = 4;
+const SHARD_FRAMES: usize = 8 * FRAMES;
 /// Steps between checkpoints, besides the one made on cancelling.
 const CHECKPOINT_STEPS: usize = 1000;
 
@@ -63,9 +67,9 @@ pub struct Refining {
 impl Refining {
     pub(super) fn total_steps(&self) -> usize {
         self.steps.unwrap_or(match self.effort {
-            Effort::Quick => 400,
-            Effort::Normal => knob!("STEPS", 2000.0) as usize,
-            Effort::Long => 8000,
+            Effort::Quick => 700,
+            Effort::Normal => 3500,
+            Effort::Long => 16_000,
         })
     }
 }
@@ -98,19 +102,15 @@ impl Refiner {
             sources: models.len(),
             bands: stack.bands.len(),
             atoms: stack.atoms,
-            iterations: knob!("ITS", nmf::ITERATIONS as f32) as usize,
-            width: if refining.effort == Effort::Long { 256 } else { knob!("W", 192.0) as usize },
-            dilations: std::env::var("DIL")
-                .unwrap_or("1,2,4,8".into())
-                .split(',')
-                .map(|d| d.parse().unwrap())
-                .collect(),
+            // The network makes up for a rough fit.
+            iterations: 5,
+            width: if refining.effort == Effort::Long { 256 } else { 192 },
+            dilations: [1, 2, 4, 1].map(|dilation| dilation * STRIDE).into(),
             causal: refining.causal,
         };
         let mut info = RefinerInfo::new(&ordered, refining);
         progress.report("refining", 0, steps as u64)?;
-        let material =
-            Material::new(&ordered, &stack.bands, knob!("T", 64.0) as usize, knob!("SPREAD", 0.06), refining.seed)?;
+        let material = Material::new(&ordered, &stack.bands, steps * SHARDS * SHARD_FRAMES, refining.seed)?;
         let checkpoint = refining.checkpoint.as_deref();
         let resumed = checkpoint.and_then(|path| State::open(path, &info, &shape));
         let fresh =
@@ -119,7 +119,6 @@ impl Refiner {
         let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| state.save(path, &info, &shape));
         descend(&mut state, &shape, &stack, &material, refining, progress, save)?;
 
-        let shape = Shape { dilations: shape.dilations.iter().map(|d| d * super::mixer::stride()).collect(), ..shape };
         let mut refiner = Self { info: info.clone(), shape, weights: state.weights };
         forecast::measure(models, &ordered, &refiner, &material, &mut info)?;
         refiner.info = info;
@@ -136,16 +135,16 @@ fn descend(
     progress: Progress<'_>,
     save: impl Fn(&State) -> Result<()>,
 ) -> Result<()> {
-    let (steps, count, excerpts, frames) =
-        (refining.total_steps(), knob!("SHARDS", 4.0) as usize, knob!("EX", 6.0) as usize, knob!("T", 64.0) as usize);
+    let steps = refining.total_steps();
+    let shape = &Shape { dilations: shape.dilations.iter().map(|dilation| dilation / STRIDE).collect(), ..shape.clone() };
     let shard = |_| Shard {
         mixer: Mixer::new(material),
-        amplitudes: Array2::zeros((excerpts * frames, shape.bands)),
-        gains: vec![0.0; excerpts * frames],
+        amplitudes: Array2::zeros((SHARD_FRAMES, shape.bands)),
+        gains: vec![0.0; SHARD_FRAMES],
         fit: stack.dictionary.room(TILE),
-        pass: Pass::new(shape, excerpts, frames, Precision::Fast),
+        pass: Pass::new(shape, SHARD_FRAMES / FRAMES, FRAMES, Precision::Fast),
     };
-    let mut shards: Vec<Shard<'_>> = (0..count).map(shard).collect();
+    let mut shards: Vec<Shard<'_>> = (0..SHARDS).map(shard).collect();
     let mut net = Net::new(shape, &state.weights, Precision::Fast);
     let mut transposed = vec![Packed::default(); shape.dilations.len() + 1];
     let (mut masked, mut unmasked) = (0.0, 0.0);
@@ -153,30 +152,15 @@ fn descend(
         net.set(&state.weights, Precision::Fast);
         let matrices = transposed.par_iter_mut().zip(&state.weights.matrices[1..]);
         matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), Precision::Fast));
+        // Telling the sources apart is learned slowly, and faster on clean mixtures. Troubles are learned quickly.
+        let trouble = (5.0 * (state.step as f64 / steps as f64 - 0.3)).clamp(0.0, 1.0);
         let run = |(index, shard): (usize, &mut Shard<'_>)| {
-            shard.mixer.trouble = ((state.step as f32 / steps as f32 - knob!("CUR", -1.0)) * 5.0).clamp(0.0, 1.0);
-            shard.mixer.compress = knob!("COMP", 0.0) * (2.0 - 2.0 * state.step as f32 / steps as f32).min(1.0);
-            shard.prepare(&mut seeded(refining.seed, (state.step * count + index) as u64), stack, shape.iterations);
+            let mut random = seeded(refining.seed, (state.step * SHARDS + index) as u64);
+            shard.prepare(&mut random, trouble, stack, shape.iterations);
             shard.pass.run(&net, &transposed)
         };
         let errors: Vec<Errors> = shards.par_iter_mut().enumerate().map(run).collect();
         ensure!(errors.iter().all(|errors| errors.loss.is_finite()), "training diverged; try another --seed");
-        let step = state.step;
-        state.optimiser.whiteners.par_iter_mut().enumerate().for_each(|(layer, whitener)| {
-            if knob!("WHITE", 0.0) == 0.0 {
-                return;
-            }
-            if step == 0 {
-                (1..)
-                    .zip(&shards)
-                    .for_each(|(seen, shard)| whitener.observe(shard.pass.input(layer), 1.0 / seen as f32));
-            } else if step < 16 || step % 4 == 0 {
-                whitener.observe(shards[0].pass.input(layer), if step < 64 { 0.15 } else { 0.05 });
-            }
-            if step % 128 == 0 || (step >= 8 && step < 128 && step.is_power_of_two()) {
-                whitener.refresh();
-            }
-        });
         let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
         state.optimiser.step(&mut state.weights, &gradients, state.step, steps);
         state.step += 1;
@@ -195,9 +179,9 @@ fn descend(
 
 impl Shard<'_> {
     /// Draws mixtures, and puts them through the dictionaries as the separator would.
-    fn prepare(&mut self, random: &mut Random, stack: &Stack, iterations: usize) {
+    fn prepare(&mut self, random: &mut Random, trouble: f64, stack: &Stack, iterations: usize) {
         let Self { amplitudes, gains, fit, pass, .. } = self;
-        self.mixer.fill(random, &mut Batch { amplitudes, gains, targets: &mut pass.targets });
+        self.mixer.fill(random, trouble, &mut Batch { amplitudes, gains, targets: &mut pass.targets });
         for (gains, start) in gains.chunks(TILE).zip((0..).step_by(TILE)) {
             let rows = s![start..start + gains.len(), ..];
             stack.dictionary.fit(amplitudes.slice(rows), None, iterations, fit);
