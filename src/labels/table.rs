@@ -62,7 +62,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<(Span, String)>> {
 
 /// A comment, or the frequencies that Audacity writes under a label.
 fn is_remark(row: &Row) -> bool {
-    let Some(after) = row.cells[0].strip_prefix('#') else { return row.cells[0] == "\\" || row.cells[0].starts_with("```") };
+    let Some(after) = row.cells[0].strip_prefix('#') else {
+        return row.cells[0] == "\\" || row.cells[0].starts_with("```");
+    };
     // A spreadsheet's `#VALUE!` is no comment, and neither is a speaker called `#1`.
     let starts_a_cell = !after.is_empty() && !after.starts_with(' ');
     !(starts_a_cell && row.times() >= if after.parse::<Clock>().is_ok() { 2 } else { 1 })
@@ -134,7 +136,10 @@ fn by_header(row: &Row) -> Option<Columns> {
 
 fn by_position(Row { line, cells }: &Row) -> Result<Columns> {
     let count = cells.len();
-    ensure!(count <= 3, "line {line}: cannot tell which of its {count} columns is which; add a header with start, end and name");
+    ensure!(
+        count <= 3,
+        "line {line}: cannot tell which of its {count} columns is which; add a header with start, end and name"
+    );
     let [start, end, name] = if cells[0].parse::<Clock>().is_err() { [1, 2, 0] } else { [0, 1, 2] };
     Ok(Columns { start: (start, 1.0), end: (end, 1.0), end_is_duration: false, name, count: 3 })
 }

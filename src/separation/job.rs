@@ -141,7 +141,10 @@ impl Job {
 
         let (mut meter, mut activity) = (Meter::new(names.len(), format, hop), None);
         if self.gate {
-            self.stream(input, &mut separator, "listening", progress, |stems| { meter.add(stems); Ok(()) })?;
+            self.stream(input, &mut separator, "listening", progress, |stems| {
+                meter.add(stems);
+                Ok(())
+            })?;
             activity = Some(find_activity(&meter));
             separator =
                 Separator::new(models, refiner, format, &Settings { guide: activity.clone(), ..settings.clone() })?;

@@ -59,8 +59,7 @@ impl State {
             return None;
         }
         let momentum = read_weights(&archive, "momentum.", shape).ok()?;
-        let optimiser =
-            Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()? };
+        let optimiser = Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()? };
         Some(Self { step: header.step, weights: read_weights(&archive, "", shape).ok()?, optimiser })
     }
 

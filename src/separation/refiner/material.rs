@@ -1,9 +1,9 @@
 //! What all threads draw their training mixtures from.
 
+use num_complex::Complex32;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
-use num_complex::Complex32;
 
 use super::pool::Pool;
 use super::rooms::Rooms;
@@ -47,7 +47,8 @@ impl Material {
             let passes = frames as f32 * window_ms / 4000.0 / model.info.seconds as f32;
             let reach = (half as f32 * speed_spread(passes)) as usize;
             let halves = (half - reach..=half + reach).filter(|size| is_smooth(*size) || *size == half);
-            let (speeds, colour) = (halves.map(|half| Stft::new(2 * half)).collect(), bands.per_bin(model.profile.mean.view()));
+            let (speeds, colour) =
+                (halves.map(|half| Stft::new(2 * half)).collect(), bands.per_bin(model.profile.mean.view()));
             Ok(Source { pool: Pool::new(model, rate, MOST_SAMPLES / models.len())?, colour, speeds })
         };
         // Two at a time, since decoding takes memory.

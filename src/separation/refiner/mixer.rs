@@ -1,8 +1,8 @@
 //! Playing scenes: endless mixtures of the examples, as spectra.
 
 use ndarray::{Array2, Array3, s};
-use rand::RngExt;
 use num_complex::Complex32;
+use rand::RngExt;
 
 use super::loss::Targets;
 use super::material::{FRAMES, Material, STRIDE, excerpt_samples};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use num_complex::Complex32;
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use num_complex::Complex32;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
 use crate::audio::is_smooth;
@@ -29,8 +29,7 @@ impl Rooms {
     pub fn new(rate: u32, length: usize, seed: u64) -> Self {
         // The second half of a tail is more than 30 dB down, and is left out.
         let lead_in = (LONGEST_REVERBERATION / 2.0 * rate as f32) as usize;
-        let size =
-            ((length + lead_in).div_ceil(1024)..).find(|size| is_smooth(*size)).unwrap_or(1) * 1024;
+        let size = ((length + lead_in).div_ceil(1024)..).find(|size| is_smooth(*size)).unwrap_or(1) * 1024;
         let mut planner = RealFftPlanner::new();
         let (forward, inverse) = (planner.plan_fft_forward(size), planner.plan_fft_inverse(size));
         let mut random = seeded(seed, u64::MAX - 1);

@@ -136,7 +136,8 @@ fn descend(
     save: impl Fn(&State) -> Result<()>,
 ) -> Result<()> {
     let steps = refining.total_steps();
-    let shape = &Shape { dilations: shape.dilations.iter().map(|dilation| dilation / STRIDE).collect(), ..shape.clone() };
+    let shape =
+        &Shape { dilations: shape.dilations.iter().map(|dilation| dilation / STRIDE).collect(), ..shape.clone() };
     let shard = |_| Shard {
         mixer: Mixer::new(material),
         amplitudes: Array2::zeros((SHARD_FRAMES, shape.bands)),
