@@ -4,7 +4,6 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use crate::error::ensure;
-use crate::gp::pointwise_loss;
 use crate::random::seeded;
 use crate::{Divergence, Result};
 
@@ -41,7 +40,7 @@ impl<'a> Holdout<'a> {
             Divergence::Kl => 1e-3 * mean,
             Divergence::ItakuraSaito => observed().fold(f64::MAX, f64::min),
         };
-        let spread = observed().map(|value| pointwise_loss(loss, value, mean).0).sum::<f64>() / count as f64;
+        let spread = observed().map(|value| loss.between(value, mean).0).sum::<f64>() / count as f64;
         Ok(Self { values, loss, parts, folds: (ENOUGH * PARTS).div_ceil(count).min(PARTS), floor, spread })
     }
 
@@ -54,7 +53,7 @@ impl<'a> Holdout<'a> {
                 self.values.iter().zip(hidden()).map(|(&x, hide)| if hide { f64::NAN } else { x }).collect();
             let (predicted, kept) = fit(fold, &shown)?;
             let pairs = self.values.iter().zip(predicted).zip(hidden()).filter(|(_, hidden)| *hidden);
-            let total: f64 = pairs.map(|((&x, y), _)| pointwise_loss(self.loss, x, y.max(self.floor)).0).sum();
+            let total: f64 = pairs.map(|((&x, y), _)| self.loss.between(x, y.max(self.floor)).0).sum();
             Ok((total / hidden().filter(|&hidden| hidden).count() as f64, kept))
         };
         let folds = (0..self.folds).into_par_iter().map(one).collect::<Result<Vec<_>>>()?;

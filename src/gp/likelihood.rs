@@ -8,8 +8,6 @@ use crate::linalg::dense::{dot, product};
 use crate::linalg::vectorized;
 use crate::nmf::Divergence;
 
-/// Keeps a prediction that has underflowed from being divided by.
-const TINY: f64 = 1e-100;
 /// Observations per task. Fixed, so that sums do not depend on the number of threads.
 const SHARD: usize = 1 << 15;
 /// The strips of a matrix are summed in at most this many groups.
@@ -46,19 +44,6 @@ pub(crate) fn likelihood<'a>(
     Box::new(Pointwise { loss, operator, values, count })
 }
 
-/// The divergence of one prediction from one value, and its derivative.
-pub(crate) fn pointwise_loss(loss: Divergence, value: f64, predicted: f64) -> (f64, f64) {
-    if loss == Divergence::Squares {
-        return (0.5 * (predicted - value).powi(2), predicted - value);
-    }
-    let ratio = value / (predicted + TINY);
-    match loss {
-        Divergence::Kl if value == 0.0 => (predicted, 1.0),
-        Divergence::Kl => (value * ratio.ln() - value + predicted, 1.0 - ratio),
-        _ => (ratio - ratio.ln() - 1.0, (1.0 - ratio) / (predicted + TINY)),
-    }
-}
-
 /// Any divergence, through any operator, with gaps.
 struct Pointwise<'a> {
     loss: Divergence,
@@ -80,7 +65,7 @@ impl Pointwise<'_> {
             );
         }
         predicted.iter_mut().zip(values).fold(0.0, |sum, (predicted, &value)| {
-            let (cost, slope) = if value.is_nan() { (0.0, 0.0) } else { pointwise_loss(self.loss, value, *predicted) };
+            let (cost, slope) = if value.is_nan() { (0.0, 0.0) } else { self.loss.between(value, *predicted) };
             *predicted = slope;
             sum + cost
         })
@@ -117,8 +102,8 @@ impl Pointwise<'_> {
             *predicted = match self.loss {
                 _ if value.is_nan() => 0.0,
                 Divergence::Squares => 1.0,
-                Divergence::Kl => (*predicted + TINY).recip(),
-                Divergence::ItakuraSaito => (*predicted + TINY).powi(-2),
+                Divergence::Kl => (*predicted + Divergence::TINY).recip(),
+                Divergence::ItakuraSaito => (*predicted + Divergence::TINY).powi(-2),
             };
         }
         predicted

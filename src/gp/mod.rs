@@ -25,7 +25,7 @@ mod sample;
 
 pub(crate) use diagnose::{Mixing, mixing};
 pub(crate) use kernel::{Covariance, Geometry};
-pub(crate) use likelihood::{Likelihood, likelihood, pointwise_loss};
+pub(crate) use likelihood::{Likelihood, likelihood};
 pub(crate) use link::{Exponential, HalfNormal, Link, Weibull};
 pub(crate) use operator::{Bilinear, Identity, Operator, Term, Weighted};
 pub(crate) use optimise::{Descent, Mode};

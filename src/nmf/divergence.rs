@@ -23,6 +23,20 @@ pub enum Divergence {
 }
 
 impl Divergence {
+    /// Keeps a model that has underflowed from being divided by.
+    pub(crate) const TINY: f64 = 1e-100;
+
+    /// The misfit of `y` to `x`, and its slope in `y`.
+    pub(crate) fn between(self, x: f64, y: f64) -> (f64, f64) {
+        let ratio = x / (y + Self::TINY);
+        match self {
+            Self::Squares => (0.5 * (y - x).powi(2), y - x),
+            Self::Kl if x == 0.0 => (y, 1.0),
+            Self::Kl => (x * ratio.ln() - x + y, 1.0 - ratio),
+            Self::ItakuraSaito => (ratio - ratio.ln() - 1.0, (1.0 - ratio) / (y + Self::TINY)),
+        }
+    }
+
     /// Splits the slope in `y` as `down − up`, both positive, and returns `(up, down)` (Févotte and Idier 2011).
     #[inline(always)]
     pub(crate) fn slope(self, x: f32, y: f32) -> (f32, f32) {

@@ -4,7 +4,6 @@ use proptest::prelude::*;
 
 use super::penalty::sizes;
 use super::*;
-use crate::gp::pointwise_loss;
 use crate::linalg::dense::tests::{distance, noise};
 use crate::random::seeded;
 
@@ -16,7 +15,7 @@ fn low_rank(shape: (usize, usize), rank: usize, seed: u64) -> Array2<f64> {
 
 fn misfit(data: &Array2<f64>, [d, h]: &Pair, loss: Divergence) -> f64 {
     let pairs = data.iter().zip(d.t().dot(h)).filter(|(x, _)| !x.is_nan());
-    pairs.map(|(&x, y)| pointwise_loss(loss, x, y).0).sum()
+    pairs.map(|(&x, y)| loss.between(x, y).0).sum()
 }
 
 proptest! {
