@@ -19,6 +19,8 @@ const HIGHEST_RATE: u32 = 48_000;
 /// With this much, a tenth is held out.
 const ENOUGH_TO_HOLD_OUT: f64 = 120.0;
 const MOST_HELD_OUT: f64 = 30.0;
+/// A clip gives at most this many seconds of that, so that training loses no passage whole.
+const PIECE_SECONDS: usize = 2;
 /// A clip or a file with less than this share of the usual power is silence.
 const SILENT: f64 = 1e-4;
 
@@ -107,7 +109,9 @@ impl Reservoir {
         let (mut by_lot, mut held_out): (Vec<&mut Clip>, Vec<i16>) = (clips.iter_mut().collect(), Vec::new());
         by_lot.sort_by_key(|clip| clip.lot);
         for clip in by_lot {
-            held_out.extend(clip.samples.drain(..clip.samples.len().min(wanted - held_out.len())));
+            let length = clip.samples.len().min(PIECE_SECONDS * rate as usize).min(wanted - held_out.len());
+            let start = if clip.lot % 2 == 0 { 0 } else { clip.samples.len() - length };
+            held_out.extend(clip.samples.drain(start..start + length));
         }
         let mut training = Vec::with_capacity(clips.iter().map(|clip| clip.samples.len()).sum());
         clips.into_iter().for_each(|clip| training.extend(clip.samples));

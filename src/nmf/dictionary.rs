@@ -21,9 +21,10 @@ pub(crate) struct Objective {
 }
 
 impl Objective {
-    /// What to fit new data with, for atoms learned with this objective: half the penalty separates a little better.
+    /// What to fit new data with, for atoms learned with this objective: a higher penalty keeps one source's atoms
+    /// from explaining another's sound.
     pub(crate) fn for_fitting(self) -> Self {
-        Self { sparsity: self.sparsity / 2.0, ..self }
+        Self { sparsity: 1.25 * self.sparsity, ..self }
     }
 }
 

@@ -13,7 +13,9 @@ use crate::{Error, Progress, Result};
 const SHARDS: usize = 8;
 const SHARD_ROWS: usize = 96;
 /// Updates of a batch's activations before the atoms move.
-const ITERATIONS: usize = 7;
+const ITERATIONS: usize = 8;
+/// A row's chance of being drawn is its sum to this power.
+const LOUD_BIAS: f64 = 1.25;
 /// The least entry of an atom: a multiplicative update never leaves zero.
 const LEAST: f32 = 1e-7;
 
@@ -33,10 +35,10 @@ pub(crate) struct Learned {
 
 /// Learns atoms that explain the rows of `data` sparsely.
 ///
-/// Rows are drawn in proportion to their sum and fitted at one level, so silence costs nothing. A tenth of them, in
+/// Loud rows are drawn more often, and all are fitted at one level, so silence costs nothing. A tenth of them, in
 /// runs, join only for the last quarter of the batches, and the misfit is measured on those just before.
 pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Progress<'_>) -> Result<Learned> {
-    let sums: Vec<f64> = data.rows().into_iter().map(|row| f64::from(row.sum())).collect();
+    let sums: Vec<f64> = data.rows().into_iter().map(|row| f64::from(row.sum()).powf(LOUD_BIAS)).collect();
     let among = |chosen: fn(usize) -> bool| {
         WeightedIndex::new(sums.iter().enumerate().map(|(row, sum)| if chosen(row) { *sum } else { 0.0 }))
     };

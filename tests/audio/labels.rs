@@ -33,7 +33,7 @@ fn open(bytes: impl AsRef<[u8]>) -> separate::Result<Labels> {
 
 #[test]
 fn every_spelling_gives_the_same_labels() {
-    let utf16: Vec<u8> = SPELLINGS[2].encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", SPELLINGS[2]).encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in SPELLINGS.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
         let text = String::from_utf8_lossy(bytes);
         let labels = open(bytes).unwrap_or_else(|error| panic!("{text}: {error}"));

@@ -35,9 +35,9 @@ fn a_solo_is_the_offline_stem_to_its_last_sample() {
     studio.run("refine -m woman,man --steps 30");
     at_48_khz(&studio, 2);
     let card = Card::new(&studio, &[]);
-    let output = on(&card, &studio, "play high.wav -m woman,man --solo man --gain man=-6dB").output().unwrap();
+    let output = on(&card, &studio, "play high.wav -m woman,man -q best --solo man --gain man=-6dB").output().unwrap();
     assert!(output.status.success() && text(&output).contains("using the refiner"), "{}", text(&output));
-    let stem = scaled(&studio.split("high.wav", "")[1], 10.0_f32.powf(-0.3));
+    let stem = scaled(&studio.split("high.wav", "-q best")[1], 10.0_f32.powf(-0.3));
     assert!(largest_difference(&without_gaps(&card.heard()), &without_gaps(&stem)) < 1e-6);
 }
 
@@ -80,7 +80,7 @@ fn a_microphone_is_heard_and_recorded_and_survives_a_stall() {
 fn a_pipe_answers_within_a_window_and_gives_the_offline_stem() {
     let studio = Studio::new();
     studio.run("refine -m woman,man --steps 30 --causal");
-    let mut command = studio.command("live -m woman,man --pipe 16000 --solo woman --record takes");
+    let mut command = studio.command("live -m woman,man -q best --pipe 16000 --solo woman --record takes");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     let bytes: Vec<u8> = MIX.iter().flat_map(|sample| sample.to_le_bytes()).collect();
@@ -90,7 +90,8 @@ fn a_pipe_answers_within_a_window_and_gives_the_offline_stem() {
     std::thread::spawn(move || input.write_all(&bytes[4 * 1024 + 1..]).unwrap());
     output.read_to_end(&mut answer).unwrap();
     assert!(child.wait().unwrap().success());
-    let [woman, man] = studio.split("mix.wav", "");
+    let [woman, man] = studio.split("mix.wav", "-q best");
+    assert_ne!(woman, studio.split("mix.wav", "-q fast")[0]);
     assert!(answer.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).eq(woman));
     assert_eq!(studio.read("takes/man.wav"), man);
 }

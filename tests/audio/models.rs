@@ -123,7 +123,7 @@ fn files_of_format_one_open_whole_and_mean_the_same() {
     let store = separate::Store::at(source("tests/fixtures/store-1"));
     let models: Vec<Model> = ["woman", "man"].map(|name| store.load(name).unwrap()).into();
     let refiner: Refiner = store.refiner(&models, false).unwrap().unwrap();
-    for (refiner, recorded) in [(None, RECORDED_FAST), (Some(&refiner), RECORDED_BEST)] {
+    for (refiner, recorded) in [(None, 5.34), (Some(&refiner), 6.11)] {
         let stems = Separator::new(&models, refiner, mono(), &Settings::default()).unwrap().split(&MIX).unwrap();
         assert!((si_sdr(&stems[0], &WOMAN) - recorded).abs() < 0.05, "{}", si_sdr(&stems[0], &WOMAN));
     }
@@ -131,6 +131,3 @@ fn files_of_format_one_open_whole_and_mean_the_same() {
     refining.steps = Some(1);
     assert!(Refiner::train(&models, &refining, separate::Progress::NONE).unwrap().info().optimistic);
 }
-
-const RECORDED_FAST: f64 = 0.0;
-const RECORDED_BEST: f64 = 0.0;

@@ -99,7 +99,7 @@ fn room_tone_stays_steady_or_goes_to_the_rest() {
 #[test]
 fn activity_finds_the_turns_and_reads_back_as_a_guide() {
     let studio = Studio::new();
-    studio.run("refine -m woman,man --steps 100");
+    studio.run("refine -m woman,man --steps 200");
     let talk = [&WOMAN[..], &MAN].concat();
     studio.save("turns.wav", &talk);
     let plain = studio.split("turns.wav", "--activity -o first");

@@ -22,11 +22,11 @@ fn a_brief_training_beats_the_dictionaries_on_unseen_speech() {
 fn a_refiner_is_found_in_any_order_and_never_for_a_retrained_model() {
     let studio = Studio::new();
     assert!(studio.run("mix.wav -m woman,man").contains("quality fast"));
-    let said = studio.run("refine -m woman,man --steps 30");
+    let said = studio.run("refine -m woman,man --steps 200");
     assert!(said.contains("optimistic") && said.contains("more examples of woman and man"), "{said}");
     assert!(studio.run("mix.wav -m man,woman --force").contains("quality best"));
     assert_ne!(studio.split("mix.wav", ""), studio.split("mix.wav", "--quality fast"));
-    assert_eq!(studio.json("refine -m man,woman --steps 2 --json")["steps"], 30);
+    assert_eq!(studio.json("refine -m man,woman --steps 2 --json")["steps"], 200);
     assert_eq!(studio.json("refine -m man,woman --steps 2 --causal --json")["causal"], true);
     assert_eq!(studio.json("refine -m man,woman --steps 3 --causal --json")["steps"], 3);
     assert!(studio.run("models").contains("look-ahead"));
@@ -58,8 +58,10 @@ fn a_resumed_training_and_any_number_of_threads_give_the_same_file() {
     let outcome = resumed.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&stop));
     assert!(matches!(outcome, Err(Error::Cancelled)));
     let steps = AtomicU64::new(0);
-    let count =
-        |step: Step<'_>| ControlFlow::Continue(drop(steps.fetch_add(step.score.is_some().into(), Ordering::Relaxed)));
+    let count = |step: Step<'_>| {
+        steps.fetch_add(step.score.is_some().into(), Ordering::Relaxed);
+        ControlFlow::Continue(())
+    };
     resumed.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&count)).unwrap();
     assert_eq!(steps.into_inner(), 9);
 

@@ -26,14 +26,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (mut models, mut tracks, mut format) = (Vec::new(), Vec::new(), Format::new(16_000, 1)?);
-    for (name, examples, test) in VOICES {
-        let ((samples, found), mut examples) = (decode(name, examples)?, Examples::new());
-        examples.add_samples(samples, found)?;
-        models.push(ui::with_progress(|progress| Model::train(name, &examples, &Training::default(), progress))?);
-        models.last().map(crate::train::learned).into_iter().for_each(ui::notice);
-        tracks.push(decode(name, test)?.0);
-        format = found;
+    let (mut models, mut tracks, format) = (Vec::new(), Vec::new(), Format::new(16_000, 1)?);
+    for (name, known, test) in VOICES {
+        let mut examples = Examples::new();
+        examples.add_samples(decode(name, known)?, format)?;
+        let model = ui::with_progress(|progress| Model::train(name, &examples, &Training::default(), progress))?;
+        ui::notice(crate::train::learned(&model));
+        models.push(model);
+        tracks.push(decode(name, test)?);
     }
     let refine = || ui::with_progress(|progress| Refiner::train(&models, &Effort::Quick.refining(0), progress));
     let refiner = (arguments.quality == Quality::Best).then(refine).transpose()?;
@@ -64,8 +64,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(())
 }
 
-fn decode(name: &str, bytes: &[u8]) -> Outcome<(Vec<f32>, Format)> {
+fn decode(name: &str, bytes: &[u8]) -> Outcome<Vec<f32>> {
     let (mut reader, mut samples) = (Reader::from_stream(Path::new(name), bytes)?, Vec::new());
     reader.read(usize::MAX, &mut samples)?;
-    Ok((samples, reader.format()))
+    Ok(samples)
 }

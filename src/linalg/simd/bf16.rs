@@ -34,7 +34,7 @@ pub(super) unsafe fn pair_along(values: &[f32], out: *mut f32) {
     }
 }
 
-/// Writes words that hold a value of `first` and the same one of `second`, which may be shorter.
+/// Writes words that hold a value of `first` and the same one of `second`, which counts as zero past its end.
 ///
 /// # Safety
 /// `out` must have room for `first`, rounded up to a multiple of 16 words.

@@ -58,13 +58,19 @@ impl Packed {
         };
         let (isa, words) = (self.isa, self.words());
         self.lines.resize(words * self.columns.div_ceil(16), Line([0.0; 16]));
-        let panels = bytemuck::cast_slice_mut::<_, f32>(&mut self.lines).chunks_mut(words.max(1) * isa.panel());
+        let out = bytemuck::cast_slice_mut::<_, f32>(&mut self.lines);
+        #[cfg(target_arch = "x86_64")]
+        if isa == Isa::Bf16 && matrix.strides()[1] == 1 {
+            // SAFETY: the features were detected.
+            return unsafe { pair_rows(matrix, out) };
+        }
+        let panels = out.chunks_mut(words.max(1) * isa.panel());
         for (panel, start) in panels.zip((0..).step_by(isa.panel())) {
             let part = matrix.slice(s![.., start..(start + isa.panel()).min(self.columns)]);
             match isa {
                 // SAFETY: the features were detected.
                 #[cfg(target_arch = "x86_64")]
-                Isa::Bf16 => unsafe { pack_pairs(part, panel) },
+                Isa::Bf16 => unsafe { pair_columns(part, panel) },
                 _ => pack(part, panel),
             }
         }
@@ -96,19 +102,29 @@ fn pack(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
     }
 }
 
+/// Packs all panels of a matrix whose rows have no gaps. Reading it in order is much faster than panel by panel.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
-fn pack_pairs(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
-    let width = part.ncols().next_multiple_of(16);
-    if part.row(0).to_slice().is_some() {
-        let mut rows = part.rows().into_iter().filter_map(|row| row.to_slice());
-        for out in panel.chunks_exact_mut(width) {
-            let (first, second) = (rows.next().unwrap_or_default(), rows.next().unwrap_or_default());
-            // SAFETY: `out` is as long as a row, rounded up to 16.
+fn pair_rows(matrix: ArrayView2<'_, f32>, out: &mut [f32]) {
+    let (panel, words) = (Isa::Bf16.panel(), matrix.nrows().div_ceil(2));
+    let mut rows = matrix.rows().into_iter().filter_map(|row| row.to_slice());
+    for word in 0..words {
+        let (first, second) = (rows.next().unwrap_or_default(), rows.next().unwrap_or_default());
+        for (first, start) in first.chunks(panel).zip((0..).step_by(panel)) {
+            let width = first.len().next_multiple_of(16);
+            let (second, out) =
+                (second.get(start..).unwrap_or_default(), &mut out[start * words + word * width..][..width]);
+            // SAFETY: `out` is as long as `first`, rounded up to 16.
             unsafe { super::bf16::pair_across(first, second, out.as_mut_ptr()) };
         }
-        return;
     }
+}
+
+/// Packs one panel of a matrix of any layout.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
+fn pair_columns(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
+    let width = part.ncols().next_multiple_of(16);
     let mut words = [0.0; BF16_DEPTH / 2];
     panel.fill(0.0);
     for (index, column) in part.columns().into_iter().enumerate() {
