@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import signal
 
-Signal = NDArray[np.float64]
+Signal = NDArray[np.floating]
 
 
 def levelled(samples: Signal) -> Signal:

@@ -84,12 +84,12 @@ def speed(bench: Bench, sources: list[str]) -> None:
         start = time.perf_counter()
         bases.append(audio_peer.train(*bench.examples(source)))
         theirs.append(time.perf_counter() - start)
-    rows = {"train a source": (np.mean(ours), np.mean(theirs))}
+    rows = {"train a source": (sum(ours) / len(ours), sum(theirs) / len(theirs))}
 
     rate, path = bench.test(sources[0])[1], bench.scratch / "long.wav"
     soundfile.write(path, sum(np.resize(bench.test(source)[0], 600 * rate) for source in sources), rate, "FLOAT")
     start = time.perf_counter()
-    for index, stem in enumerate(audio_peer.separate(*soundfile.read(path), bases)):
+    for index, stem in enumerate(audio_peer.separate(soundfile.read(path)[0], rate, bases)):
         soundfile.write(bench.scratch / f"{index}.wav", stem, rate, "FLOAT")
     peer = time.perf_counter() - start
     rows["separate ten minutes"] = bench.run(path, "-m", ",".join(sources), "-q", "fast", "-o", bench.scratch), peer

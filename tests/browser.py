@@ -18,7 +18,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 BINARY = Path(sys.argv.pop(1)).resolve()
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
-MARKUP = "<img src=x onerror=document.title=1> #1 & 50%"
+MARKUP = "<img><script>alert(1)</script> #1 & 50%"
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --disable-dev-shm-usage --mute-audio --window-size=1200,1000"

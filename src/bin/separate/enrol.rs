@@ -100,8 +100,9 @@ impl Enrolment {
     ) -> Outcome<Vec<Model>> {
         let mut models = Vec::new();
         for (name, examples) in sources {
-            models.push(ui::with_progress(|progress| Model::train(name, examples, training, progress))?);
-            models.last().map(crate::train::learned).into_iter().for_each(ui::notice);
+            let model = ui::with_progress(|progress| Model::train(name, examples, training, progress))?;
+            ui::notice(crate::train::learned(&model));
+            models.push(model);
         }
         // The same command again learns the same models, and that is no conflict.
         let stored =
