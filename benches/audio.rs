@@ -24,11 +24,12 @@ use separate::{Examples, Existing, Model, Progress, Refiner, Refining, Separator
 use simd::{Packed, Precision, multiply_into, vectorized};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+type Section = fn() -> Outcome;
 
 const RATE: usize = 16_000;
 
 fn main() -> Outcome {
-    let sections: [(&str, fn() -> Outcome); 7] = [
+    let sections: [(&str, Section); 7] = [
         ("kernel", kernel),
         ("stft", transform),
         ("train", train),

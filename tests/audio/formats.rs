@@ -71,6 +71,17 @@ fn an_unfinished_header_loses_no_sound() {
 }
 
 #[test]
+fn an_mp3_that_is_longer_than_it_seems_loses_no_sound() {
+    let (studio, bytes) = (Studio::empty(), std::fs::read(fixture("gapless.mp3")).unwrap());
+    studio.write("joined.mp3", bytes.repeat(3));
+    assert!(studio.read("joined.mp3").len() >= 3 * 24_000);
+    assert!(studio.read("joined.mp3")[..24_000] == read(fixture("gapless.mp3")));
+    // Speech, then silence at a far lower bit rate, with no header to give the length.
+    let frames = Reader::open(fixture("no-header.mp3")).unwrap().frames();
+    assert_eq!((frames, read(fixture("no-header.mp3")).len()), (Some(46_080), 46_080));
+}
+
+#[test]
 fn what_cannot_be_read_is_named_with_its_cause() {
     let studio = Studio::new();
     let (flac, wav) = (std::fs::read(fixture("plain.flac")).unwrap(), std::fs::read(fixture("piped.wav")).unwrap());

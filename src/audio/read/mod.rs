@@ -1,6 +1,7 @@
 //! Decoding a file to samples.
 
 mod edit;
+mod mp3;
 mod packets;
 mod wav;
 
@@ -69,7 +70,7 @@ impl Reader {
         self.packets.format
     }
 
-    /// The length in frames that the file declares. For MP3 it can be an estimate.
+    /// The length in frames that the file declares.
     pub fn frames(&self) -> Option<u64> {
         self.packets.frames
     }

@@ -14,9 +14,9 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, TrackType};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
-use symphonia::core::units::Timestamp;
+use symphonia::core::units::{Duration, Timestamp};
 
-use super::{edit, wav};
+use super::{edit, mp3, wav};
 use crate::audio::{Encoding, Format};
 use crate::{Error, Result};
 
@@ -48,7 +48,7 @@ pub(super) struct Packets {
 }
 
 impl Packets {
-    pub(super) fn open(path: &Path, mut file: File) -> Result<Self> {
+    pub(super) fn open(path: &Path, file: File) -> Result<Self> {
         let mut start = Vec::new();
         (&file).take(12).read_to_end(&mut start).map_err(Error::io(path))?;
         if start.is_empty() {
@@ -56,15 +56,13 @@ impl Packets {
         }
         let plain = if start.ends_with(b"WAVE") { wav::Data::open(path, &file)? } else { None };
         let edit = if start.get(4..8) == Some(b"ftyp") { edit::kept_seconds(&file) } else { None };
+        let counted = if plain.is_none() { mp3::count_frames(&mut *demux(path, &file)?) } else { None };
         let (container, codec, frames) = match plain {
             Some((data, codec)) => {
                 let frames = data.frames;
                 (Container::Wav(data), codec, Some(frames))
             }
-            None => {
-                file.rewind().map_err(Error::io(path))?;
-                probe(path, file)?
-            }
+            None => audio_track(path, demux(path, &file)?)?,
         };
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(&codec, &Default::default())
@@ -74,6 +72,7 @@ impl Packets {
             .map_err(|error| Error::unsupported(path, error))?
             .encoded(encoding(codec));
         let kept = edit.map(|seconds| format.frame_at(seconds.start)..format.frame_at(seconds.end));
+        let kept = kept.or(counted.map(|frames| 0..frames));
         Ok(Self {
             format,
             frames: kept.as_ref().map(|kept| kept.end - kept.start).or(frames.filter(|frames| *frames > 0)),
@@ -132,9 +131,12 @@ impl Packets {
     /// Decodes a packet, and returns the time stamp of its first frame.
     fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<i64>> {
         samples.clear();
-        let Some(packet) = self.container.next().map_err(|failure| explain(&self.path, failure))? else {
+        let Some(mut packet) = self.container.next().map_err(|failure| explain(&self.path, failure))? else {
             return Ok(None);
         };
+        if self.kept.end < u64::MAX {
+            packet.trim_end = Duration::ZERO;
+        }
         let sound = self.decoder.decode(&packet).map_err(|failure| explain(&self.path, failure))?;
         if (sound.spec().rate(), sound.spec().channels().count()) != (self.format.rate, self.format.channels) {
             return Err(explain(&self.path, Failure::ResetRequired));
@@ -160,11 +162,19 @@ impl Container {
     }
 }
 
-fn probe(path: &Path, file: File) -> Result<(Container, AudioCodecParameters, Option<u64>)> {
+/// Reads the file's container from its start.
+fn demux(path: &Path, mut file: &File) -> Result<Box<dyn FormatReader>> {
+    let file = file.rewind().and_then(|()| file.try_clone()).map_err(Error::io(path))?;
     let stream = MediaSourceStream::new(Box::new(file), Default::default());
-    let reader = symphonia::default::get_probe()
-        .probe(&Hint::new(), stream, Default::default(), Default::default())
-        .map_err(|failure| explain(path, failure))?;
+    let reader = symphonia::default::get_probe().probe(&Hint::new(), stream, Default::default(), Default::default());
+    // Any bytes can look like the start of an MP3 frame, so an unknown format often seems a damaged one.
+    reader.map_err(|failure| match explain(path, failure) {
+        Error::Malformed { .. } => Error::malformed(path, format!("damaged, or not in a known format. {ADVICE}")),
+        other => other,
+    })
+}
+
+fn audio_track(path: &Path, reader: Box<dyn FormatReader>) -> Result<(Container, AudioCodecParameters, Option<u64>)> {
     let (track, codec) = reader
         .default_track(TrackType::Audio)
         .and_then(|track| Some((track.clone(), track.codec_params.as_ref()?.audio()?.clone())))
