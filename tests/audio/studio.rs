@@ -43,7 +43,7 @@ fn refiner(causal: bool, steps: usize) -> Refiner {
     Refiner::train(&MODELS, &refining, Progress::NONE).unwrap()
 }
 
-pub static REFINER: LazyLock<Refiner> = LazyLock::new(|| refiner(false, 250));
+pub static REFINER: LazyLock<Refiner> = LazyLock::new(|| refiner(false, 400));
 pub static CAUSAL: LazyLock<Refiner> = LazyLock::new(|| refiner(true, 10));
 
 pub fn mono() -> Format {
