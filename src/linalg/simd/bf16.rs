@@ -51,3 +51,28 @@ pub(super) unsafe fn pair_across(first: &[f32], second: &[f32], out: *mut f32) {
         }
     }
 }
+
+/// Pairs the 32 values from `start` on in each of `columns`, and returns a row of words for each pair.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bf16")]
+pub(super) fn pair_down(columns: &[&[f32]; 16], start: usize) -> [[f32; 16]; 16] {
+    let mut square = [_mm512_setzero_ps(); 16];
+    for (words, column) in square.iter_mut().zip(columns) {
+        // SAFETY: both types are 512 plain bits.
+        *words = unsafe {
+            transmute::<__m512bh, __m512>(_mm512_cvtne2ps_pbh(load(column, start + 16), load(column, start)))
+        };
+    }
+    // Four perfect shuffles transpose a square of sixteen.
+    let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+    for _ in 0..4 {
+        let before = square;
+        for row in 0..8 {
+            square[2 * row] = _mm512_permutex2var_ps(before[row], low, before[row + 8]);
+            square[2 * row + 1] = _mm512_permutex2var_ps(before[row], high, before[row + 8]);
+        }
+    }
+    // SAFETY: both types are 256 plain floats.
+    unsafe { transmute::<[__m512; 16], [[f32; 16]; 16]>(square) }
+}

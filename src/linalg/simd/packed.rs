@@ -125,12 +125,16 @@ fn pair_rows(matrix: ArrayView2<'_, f32>, out: &mut [f32]) {
 #[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
 fn pair_columns(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
     let width = part.ncols().next_multiple_of(16);
-    let mut words = [0.0; BF16_DEPTH / 2];
-    panel.fill(0.0);
-    for (index, column) in part.columns().into_iter().enumerate() {
-        let column = column.as_standard_layout();
-        // SAFETY: the depth is at most `BF16_DEPTH`.
-        unsafe { super::bf16::pair_along(column.as_slice().unwrap_or_default(), words.as_mut_ptr()) };
-        panel.chunks_exact_mut(width).zip(&words).for_each(|(out, word)| out[index] = *word);
+    // Columns are turned into rows in squares that fit the registers.
+    for (first, columns) in (0..).step_by(16).zip(part.t().axis_chunks_iter(ndarray::Axis(0), 16)) {
+        let gathered = (columns.strides()[1] != 1).then(|| columns.as_standard_layout());
+        let columns = gathered.as_ref().map_or(columns, |gathered| gathered.view());
+        let mut slices = columns.rows().into_iter().filter_map(|column| column.to_slice());
+        let slices: [&[f32]; 16] = std::array::from_fn(|_| slices.next().unwrap_or_default());
+        for (start, rows) in (0..).step_by(32).zip(panel.chunks_mut(16 * width)) {
+            for (out, words) in rows.chunks_exact_mut(width).zip(&super::bf16::pair_down(&slices, start)) {
+                out[first..first + 16].copy_from_slice(words);
+            }
+        }
     }
 }

@@ -71,11 +71,18 @@ pub(crate) fn multiply_transposed(left: &Packed, right: &Packed, mut out: ArrayV
     assert_eq!((left.isa, left.depth, out.dim()), (right.isa, right.depth, (left.columns, right.columns)));
     let (out, panel) = (out.as_slice_mut().expect("the result has gaps"), right.isa.panel());
     let mut sums = Sums([[MaybeUninit::uninit(); SPAN]; TILE_ROWS]);
+    // A matrix times itself is symmetric, so the panels under the diagonal are copied from above it.
+    let (symmetric, columns) = (std::ptr::eq(left, right), right.columns);
     for first in (0..left.columns).step_by(panel) {
-        let height = panel.min(left.columns - first);
-        for column in (0..right.columns).step_by(panel) {
-            let width = panel.min(right.columns - column);
+        let (height, copied) = (panel.min(left.columns - first), if symmetric { first } else { 0 });
+        let (above, out) = out.split_at_mut(first * columns);
+        for (row, out) in (first..first + height).zip(out.chunks_exact_mut(columns.max(1))) {
+            out[..copied].iter_mut().enumerate().for_each(|(column, out)| *out = above[column * columns + row]);
+        }
+        for column in (copied..columns).step_by(panel) {
+            let width = panel.min(columns - column);
             for row in (0..height).step_by(TILE_ROWS) {
+                let (out, direct) = (&mut out[row * columns + column..], width.is_multiple_of(16));
                 let tile = Tile {
                     rows: TILE_ROWS.min(height - row),
                     columns: width.next_multiple_of(16),
@@ -83,15 +90,14 @@ pub(crate) fn multiply_transposed(left: &Packed, right: &Packed, mut out: ArrayV
                     left: left.panel(first).wrapping_add(row),
                     left_strides: [1, height.next_multiple_of(16) as isize],
                     panel: right.panel(column),
-                    out: sums.0.as_mut_ptr().cast(),
-                    out_stride: SPAN,
+                    out: if direct { out.as_mut_ptr() } else { sums.0.as_mut_ptr().cast() },
+                    out_stride: if direct { columns } else { SPAN },
                 };
-                // SAFETY: the shapes were checked, and panels are padded to 16 columns.
+                // SAFETY: the shapes were checked, panels are padded to 16 columns, and padding goes only to `sums`.
                 unsafe { kernel::run(right.isa, &tile) };
-                for (sums, row) in sums.0[..tile.rows].iter().zip(first + row..) {
+                for (sums, out) in sums.0[..tile.rows].iter().zip(out.chunks_mut(columns)).filter(|_| !direct) {
                     // SAFETY: the kernel wrote these rows and columns.
-                    out[row * right.columns + column..][..width]
-                        .copy_from_slice(unsafe { sums[..width].assume_init_ref() });
+                    out[..width].copy_from_slice(unsafe { sums[..width].assume_init_ref() });
                 }
             }
         }
@@ -229,6 +235,10 @@ mod tests {
                     transposed.set_for(isa, left.t(), precision);
                     multiply_transposed(&transposed, &packed, again.view_mut());
                     prop_assert_eq!(again, product);
+                    let [mut gram, mut symmetric] = [(); 2].map(|()| Array2::zeros((columns, columns)));
+                    multiply_transposed(&packed.clone(), &packed, gram.view_mut());
+                    multiply_transposed(&packed, &packed, symmetric.view_mut());
+                    prop_assert!(gram == symmetric);
                 }
             }
         }
