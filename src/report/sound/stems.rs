@@ -94,13 +94,13 @@ pub(super) fn write(path: &Path, page: &impl Template, existing: Existing) -> Re
     output::write(path, html.as_bytes(), existing).map(drop)
 }
 
-fn timeline(Separated { activity, start, .. }: &Separated) -> Vec<(&str, String)> {
+fn timeline(Separated { activity, start, stems, .. }: &Separated) -> Vec<(&str, String)> {
     let path = |name: &str| -> String {
         let spans = activity.iter().filter(|label| label.1 == name).map(|label| label.0);
         spans.map(|span| format!("M{:.2} 0v1h{:.2}v-1z", span.start - start, span.end - span.start)).collect()
     };
     let mut names = activity.names();
-    names.sort_unstable();
+    names.sort_by_key(|name| stems.iter().position(|stem| stem.0 == *name).unwrap_or(usize::MAX));
     names.into_iter().chain([UNEXPLAINED]).map(|name| (name, path(name))).filter(|row| !row.1.is_empty()).collect()
 }
 
