@@ -29,6 +29,7 @@ pub(super) struct Tile {
 /// # Safety
 /// The pointers must be valid for the sizes and strides in `tile`.
 pub(super) unsafe fn run(isa: Isa, tile: &Tile) {
+    debug_assert!(tile.columns <= isa.panel());
     // SAFETY: `isa` was detected, and the caller vouches for the pointers.
     unsafe {
         match isa {
