@@ -10,8 +10,8 @@ use crate::linalg::math;
 use crate::model::Model;
 use crate::separation::{Separator, Settings};
 
-/// Mixtures, each with the sources shifted differently against one another.
-const TRIALS: usize = 3;
+/// Mixtures, each with the sources shifted differently against one another. One alone strays by a decibel.
+const TRIALS: usize = 6;
 
 /// Sets each source's expected improvement in `info`.
 pub(super) fn measure(
@@ -29,7 +29,7 @@ pub(super) fn measure(
     for trial in 0..TRIALS {
         let track = |(source, pool): (usize, &Pool)| -> Vec<f32> {
             let level = (math::dot(&pool.trial, &pool.trial) / pool.trial.len() as f32).sqrt().max(1e-9);
-            let shift = pool.trial.len() * ((2 * trial + 1) * source % 7) / 7;
+            let shift = pool.trial.len() * ((trial + 1) * source % (TRIALS + 1)) / (TRIALS + 1);
             pool.trial.iter().cycle().skip(shift).take(length).map(|sample| sample / level).collect()
         };
         let tracks: Vec<Vec<f32>> = pools().enumerate().map(track).collect();
