@@ -38,7 +38,7 @@ pub struct Arguments {
 pub enum Effort {
     /// A fifth of the usual work
     Quick,
-    /// A minute or two on two recent cores
+    /// About three minutes on two cores
     #[default]
     Normal,
     /// Up to eight times the usual work

@@ -35,7 +35,7 @@ const CHECKPOINT_STEPS: usize = 1000;
 pub enum Effort {
     /// A fifth of the usual work.
     Quick,
-    /// A minute or two on two recent cores.
+    /// About three minutes on two cores.
     #[default]
     Normal,
     /// Up to eight times the usual work, on a wider network.
