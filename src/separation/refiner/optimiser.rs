@@ -39,7 +39,8 @@ impl Optimiser {
             let pairs = matrix.axis_chunks_iter_mut(Axis(0), rows).zip(momentum.axis_chunks_iter_mut(Axis(0), rows));
             pieces.extend(pairs.enumerate().map(|(piece, pair)| (layer, piece * rows, pair)));
         }
-        pieces.into_par_iter().with_max_len(1).for_each(|(layer, first, (mut matrix, mut momentum))| {
+        // In order, so that the largest, which is the first, never keeps the others waiting.
+        pieces.into_iter().par_bridge().for_each(|(layer, first, (mut matrix, mut momentum))| {
             let rows = s![first..first + matrix.nrows(), ..];
             let mut direction = gradients[0].matrices[layer].slice(rows).to_owned();
             vectorized(

@@ -117,7 +117,8 @@ impl Refiner {
             || State { step: 0, weights: Weights::initial(&shape, refining.seed), optimiser: Optimiser::new(&shape) };
         let mut state = resumed.unwrap_or_else(fresh);
         let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| state.save(path, &info, &shape));
-        descend(&mut state, &shape, &stack, &material, refining, progress, save)?;
+        // On one of the pool's own threads, since a step would otherwise hand over to it and wait several times.
+        rayon::scope(|_| descend(&mut state, &shape, &stack, &material, refining, progress, save))?;
 
         let mut refiner = Self { info: info.clone(), shape, weights: state.weights };
         forecast::measure(models, &ordered, &refiner, &material, &mut info)?;
@@ -150,9 +151,11 @@ fn descend(
     let mut transposed = vec![Packed::default(); shape.dilations.len() + 1];
     let (mut masked, mut unmasked) = (0.0, 0.0);
     while state.step < steps {
-        net.set(&state.weights, Precision::Fast);
         let matrices = transposed.par_iter_mut().zip(&state.weights.matrices[1..]);
-        matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), Precision::Fast));
+        rayon::join(
+            || net.set(&state.weights, Precision::Fast),
+            || matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), Precision::Fast)),
+        );
         // Telling the sources apart is learned slowly, and faster on clean mixtures. Troubles are learned quickly.
         let trouble = (5.0 * (state.step as f64 / steps as f64 - 0.3)).clamp(0.0, 1.0);
         let run = |(index, shard): (usize, &mut Shard<'_>)| {
