@@ -101,15 +101,15 @@ fn stream(
     Ok(time(3, || samples.chunks(block).try_for_each(|block| separator.push(block, &mut stems)).expect("whole frames")))
 }
 
-/// GFLOP/s of independent fused multiply-adds on `SUMS` floats that stay in registers.
-fn peak<const SUMS: usize>() -> f64 {
+/// GFLOP/s of independent multiply-adds on `SUMS` floats that stay in registers.
+fn peak<const SUMS: usize>(multiply_add: impl Fn(f32, f32) -> f32) -> f64 {
     const ROUNDS: usize = 1_000_000;
     let work = || {
         vectorized(
             #[inline(always)]
             || {
                 let (mut sums, factor) = (black_box([1.0_f32; SUMS]), black_box(0.5_f32));
-                (0..ROUNDS).for_each(|_| sums.iter_mut().for_each(|sum| *sum = sum.mul_add(factor, factor)));
+                (0..ROUNDS).for_each(|_| sums.iter_mut().for_each(|sum| *sum = multiply_add(*sum, factor)));
                 sums
             },
         )
@@ -118,7 +118,9 @@ fn peak<const SUMS: usize>() -> f64 {
 }
 
 fn kernel() -> Outcome {
-    let peak = peak::<96>().max(peak::<192>());
+    // The portable path on x86 has no fused instruction.
+    let (fused, plain) = (|sum: f32, factor: f32| sum.mul_add(factor, factor), |sum, factor| sum * factor + factor);
+    let peak = peak::<96>(fused).max(peak::<192>(fused)).max(peak::<48>(plain));
     println!("  f32 peak of one core: {peak:.0} GFLOP/s");
     let (left, right) = (Array2::from_elem((48, 256), 0.5), Array2::from_elem((256, 320), 0.5));
     for precision in [Precision::Full, Precision::Fast] {
