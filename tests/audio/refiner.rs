@@ -14,7 +14,7 @@ fn a_brief_training_beats_the_dictionaries_on_unseen_speech() {
         si_sdr(&Separator::new(&MODELS, refiner, mono(), &Settings::default()).unwrap().split(&MIX).unwrap()[0], &WOMAN)
     };
     let (fast, best) = (score(None), score(Some(&REFINER)));
-    assert!(best > fast + 0.5, "{best} against {fast}");
+    assert!(best > fast + 1.0, "{best} against {fast}");
     assert!(REFINER.info().helps() && REFINER.info().optimistic);
 }
 
