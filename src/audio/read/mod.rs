@@ -70,7 +70,7 @@ impl Reader {
         self.packets.format
     }
 
-    /// The length in frames that the file declares.
+    /// The length in frames that the file declares, or for MP3 that it holds.
     pub fn frames(&self) -> Option<u64> {
         self.packets.frames
     }

@@ -56,13 +56,17 @@ impl Packets {
         }
         let plain = if start.ends_with(b"WAVE") { wav::Data::open(path, &file)? } else { None };
         let edit = if start.get(4..8) == Some(b"ftyp") { edit::kept_seconds(&file) } else { None };
-        let counted = if plain.is_none() { mp3::count_frames(&mut *demux(path, &file)?) } else { None };
-        let (container, codec, frames) = match plain {
+        let ((container, codec, frames), counted) = match plain {
             Some((data, codec)) => {
                 let frames = data.frames;
-                (Container::Wav(data), codec, Some(frames))
+                ((Container::Wav(data), codec, Some(frames)), None)
             }
-            None => audio_track(path, demux(path, &file)?)?,
+            None => {
+                let mut reader = demux(path, &file)?;
+                let counted = mp3::count_frames(&mut *reader);
+                // Counting uses the reader up.
+                (audio_track(path, if counted.is_some() { demux(path, &file)? } else { reader })?, counted)
+            }
         };
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(&codec, &Default::default())
@@ -134,6 +138,7 @@ impl Packets {
         let Some(mut packet) = self.container.next().map_err(|failure| explain(&self.path, failure))? else {
             return Ok(None);
         };
+        // Where the end is known, `next` cuts there, and the container's own idea of it must not.
         if self.kept.end < u64::MAX {
             packet.trim_end = Duration::ZERO;
         }

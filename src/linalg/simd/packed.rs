@@ -127,8 +127,7 @@ fn pair_columns(part: ArrayView2<'_, f32>, panel: &mut [f32]) {
     let width = part.ncols().next_multiple_of(16);
     // Columns are turned into rows in squares that fit the registers.
     for (first, columns) in (0..).step_by(16).zip(part.t().axis_chunks_iter(ndarray::Axis(0), 16)) {
-        let gathered = (columns.strides()[1] != 1).then(|| columns.as_standard_layout());
-        let columns = gathered.as_ref().map_or(columns, |gathered| gathered.view());
+        let columns = columns.as_standard_layout();
         let mut slices = columns.rows().into_iter().filter_map(|column| column.to_slice());
         let slices: [&[f32]; 16] = std::array::from_fn(|_| slices.next().unwrap_or_default());
         for (start, rows) in (0..).step_by(32).zip(panel.chunks_mut(16 * width)) {
