@@ -1,5 +1,6 @@
-//! The library's one error type.
+//! The library's one error type, and the kinds that a front end can act on.
 
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,8 @@ use std::path::{Path, PathBuf};
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a job could not be done. Each message names the file or setting, and the cause.
+///
+/// A message never names a flag or a button. A front end adds its own advice, by [`Error::kind`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -27,6 +30,8 @@ pub enum Error {
         path: PathBuf,
         /// What is wrong with it.
         cause: String,
+        /// What [`Error::kind`] returns.
+        kind: ErrorKind,
     },
     /// A file is sound, but in a format or of a size that this library does not handle.
     #[error("{}: {cause}", path.display())]
@@ -34,13 +39,15 @@ pub enum Error {
     Unsupported {
         /// The file.
         path: PathBuf,
-        /// What is not handled, and what to do.
+        /// What is not handled.
         cause: String,
+        /// What [`Error::kind`] returns.
+        kind: ErrorKind,
     },
     /// Going on would overwrite this file.
-    #[error("{} already exists; pass --force to replace it", .0.display())]
+    #[error("{} already exists", .0.display())]
     Exists(PathBuf),
-    /// The settings or the data do not allow the job.
+    /// The settings or the data do not allow the job. [`Error::kind`] says more.
     #[error("{0}")]
     Invalid(String),
     /// The progress callback asked to stop.
@@ -48,28 +55,164 @@ pub enum Error {
     Cancelled,
 }
 
+/// Defines [`ErrorKind`] with a heading for each kind, so that none can lack one.
+macro_rules! kinds {
+    ($($(#[$doc:meta])+ $kind:ident = $heading:literal,)+) => {
+        /// What sort of thing went wrong. A later release may give an error a more exact kind.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorKind {
+            $($(#[$doc])+ $kind,)+
+        }
+
+        impl ErrorKind {
+            const ALL: &[Self] = &[$(Self::$kind),+];
+
+            /// The words that open the message of an [`Error::Invalid`] of this kind.
+            ///
+            /// Programs match on that variant's one field, so the kind has no other place to be kept.
+            fn heading(self) -> &'static str {
+                match self {
+                    $(Self::$kind => concat!($heading, ": "),)+
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// The operating system could not read or write a file.
+    Io = "input or output failed",
+    /// A file is damaged, or is not what it should be.
+    Malformed = "malformed",
+    /// A file is in a format that this library does not handle.
+    Unsupported = "unsupported",
+    /// Going on would overwrite a file.
+    Exists = "already there",
+    /// The progress callback asked to stop.
+    Cancelled = "interrupted",
+    /// A setting or some data is wrong, in a way that has no kind of its own.
+    Invalid = "invalid",
+    /// A fault in this library, and not in what it was given.
+    Internal = "internal fault",
+
+    /// A size or a setting is past a stated limit.
+    OverLimit = "past a limit",
+    /// The job needs more memory than this process may have.
+    OutOfMemory = "not enough memory",
+    /// A recording is longer than the job can take at once.
+    TooLong = "too long",
+    /// A time or a range lies outside the recording.
+    OutsideRecording = "outside the recording",
+
+    /// The store has no model of that name.
+    NoSuchModel = "no such model",
+    /// A name is not that of any stem.
+    NoSuchStem = "no such stem",
+    /// There is too little sound to learn from, or it is silent.
+    TooFewExamples = "too few examples",
+    /// The job needs more sources than it was given.
+    TooFewSources = "too few sources",
+    /// A model keeps no copy of its examples, and a refiner needs them.
+    ExamplesNotKept = "examples not kept",
+    /// Models differ in window or divergence, and cannot be used together.
+    IncompatibleModels = "incompatible models",
+    /// Training gave numbers that are not finite. Another seed may not.
+    Diverged = "training diverged",
+
+    /// A sound card cannot be opened, or has failed.
+    SoundDevice = "no sound",
+}
+
 impl Error {
+    /// What sort of thing went wrong.
+    ///
+    /// ```
+    /// let error = separate::Store::at("nowhere").load("anna").err().unwrap();
+    /// assert_eq!(error.kind(), separate::ErrorKind::NoSuchModel);
+    /// ```
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Io { .. } => ErrorKind::Io,
+            Self::Malformed { kind, .. } | Self::Unsupported { kind, .. } => *kind,
+            Self::Exists(_) => ErrorKind::Exists,
+            Self::Invalid(message) => split_heading(message).0,
+            Self::Cancelled => ErrorKind::Cancelled,
+        }
+    }
+
+    /// An [`Error::Invalid`] of this kind.
+    pub(crate) fn of(kind: ErrorKind, cause: impl Display) -> Self {
+        match kind {
+            ErrorKind::Invalid => Self::Invalid(cause.to_string()),
+            _ => Self::Invalid(format!("{}{cause}", kind.heading())),
+        }
+    }
+
+    /// Gives an error about a file a more exact kind.
+    pub(crate) fn with_kind(mut self, exact: ErrorKind) -> Self {
+        if let Self::Malformed { kind, .. } | Self::Unsupported { kind, .. } = &mut self {
+            *kind = exact;
+        }
+        self
+    }
+
+    /// Says where an [`Error::Invalid`] arose, and keeps its kind. Other errors name their file already.
+    pub(crate) fn context(self, place: impl Display) -> Self {
+        let Self::Invalid(message) = &self else { return self };
+        let (kind, cause) = split_heading(message);
+        Self::of(kind, format_args!("{place}: {cause}"))
+    }
+
     /// For `map_err`: attaches the file's name to an I/O error.
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
         move |source| Self::Io { path: path.to_owned(), source }
     }
 
     pub(crate) fn malformed(path: &Path, cause: impl ToString) -> Self {
-        Self::Malformed { path: path.to_owned(), cause: cause.to_string() }
+        Self::Malformed { path: path.to_owned(), cause: cause.to_string(), kind: ErrorKind::Malformed }
     }
 
     pub(crate) fn unsupported(path: &Path, cause: impl ToString) -> Self {
-        Self::Unsupported { path: path.to_owned(), cause: cause.to_string() }
+        Self::Unsupported { path: path.to_owned(), cause: cause.to_string(), kind: ErrorKind::Unsupported }
     }
 }
 
-/// Returns [`Error::Invalid`] with the formatted message unless the condition holds.
+/// The kind that a message opens with, and the rest of it.
+fn split_heading(message: &str) -> (ErrorKind, &str) {
+    for kind in ErrorKind::ALL {
+        if let Some(cause) = message.strip_prefix(kind.heading()) {
+            return (*kind, cause);
+        }
+    }
+    (ErrorKind::Invalid, message)
+}
+
+/// Returns [`Error::Invalid`] with the formatted message unless the condition holds. A kind may come before it:
+/// `ensure!(atoms <= 4096, OverLimit => "{atoms} atoms is over 4096")`.
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
+    ($condition:expr, $kind:ident => $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::Error::Invalid(format!($($message)+)));
+            return Err($crate::Error::of($crate::ErrorKind::$kind, format_args!($($message)+)));
         }
+    };
+    ($condition:expr, $($message:tt)+) => {
+        $crate::error::ensure!($condition, Invalid => $($message)+);
     };
 }
 pub(crate) use ensure;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_survives_context_and_any_cause() {
+        for kind in ErrorKind::ALL {
+            let error = Error::of(*kind, "a name like \"no such model: x\"").context("line 3");
+            assert_eq!(error.kind(), *kind);
+            assert!(matches!(&error, Error::Invalid(message) if message.contains("line 3: a name like")));
+        }
+    }
+}

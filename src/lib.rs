@@ -87,7 +87,7 @@ mod separation;
 pub mod table;
 mod time;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use labels::Labels;
 pub use model::{Examples, Model, ModelInfo, Store, Training};
 pub use nmf::Divergence;

@@ -5,6 +5,7 @@ mod demo;
 mod enrol;
 mod eval;
 mod factor;
+mod hints;
 mod live;
 #[cfg(feature = "live")]
 mod mixer;
@@ -139,7 +140,7 @@ fn parse() -> Cli {
 fn main() -> ExitCode {
     let Err(error) = run(parse()) else { return ExitCode::SUCCESS };
     if !error.is::<ui::Reported>() {
-        ui::notice(format_args!("error: {error}"));
+        ui::notice(format_args!("error: {}", hints::with_hint(error.as_ref())));
     }
     ExitCode::from(if error.is::<ui::Usage>() { 2 } else { 1 })
 }

@@ -260,7 +260,7 @@ struct Failures(usize);
 impl Failures {
     fn note<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
         self.0 += usize::from(outcome.is_err());
-        outcome.inspect_err(|error| ui::notice(format_args!("error: {error}"))).ok()
+        outcome.inspect_err(|error| ui::notice(format_args!("error: {}", crate::hints::with_hint(error.as_ref())))).ok()
     }
 
     fn outcome(self, done: usize) -> Outcome {

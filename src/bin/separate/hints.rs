@@ -1,0 +1,31 @@
+//! What to do about each kind of error, in the words of the command line.
+
+use separate::{Error, ErrorKind};
+
+/// The error's message, and a hint if it is one of the library's and there is something to try.
+pub fn with_hint(error: &(dyn std::error::Error + 'static)) -> String {
+    match error.downcast_ref::<Error>().and_then(|error| hint(error.kind())) {
+        Some(hint) => format!("{error}; {hint}"),
+        None => error.to_string(),
+    }
+}
+
+fn hint(kind: ErrorKind) -> Option<&'static str> {
+    Some(match kind {
+        ErrorKind::Exists => "pass --force to replace it",
+        ErrorKind::TooLong => "choose a part with --start and --duration",
+
+        ErrorKind::NoSuchModel => "`separate models` lists them all, and `separate train NAME AUDIO` makes one",
+        ErrorKind::TooFewSources => "add another source, or --rest",
+        ErrorKind::ExamplesNotKept => {
+            "supply them with `separate train NAME AUDIO --force`, or import a file that was exported with --with-audio"
+        }
+        ErrorKind::IncompatibleModels => "train them with the same --window and --divergence",
+        ErrorKind::Diverged => "try another --seed",
+
+        ErrorKind::SoundDevice => {
+            "`separate devices` lists the devices; `separate MIX --models NAMES` writes the stems to files and needs none"
+        }
+        _ => return None,
+    })
+}
