@@ -7,6 +7,8 @@
 
 #![allow(dead_code, unused_imports, reason = "only parts of the library's private modules are measured")]
 
+#[path = "../src/audio/framing.rs"]
+mod framing;
 #[path = "../src/linalg/simd/mod.rs"]
 mod simd;
 #[path = "../src/audio/stft.rs"]
@@ -145,12 +147,10 @@ fn kernel() -> Outcome {
 fn transform() -> Outcome {
     let samples = mixture(1)?;
     for rate in [16_000, 44_100, 48_000] {
-        let size = 4 * stft::hop_size(64.0, rate);
-        let (mut stft, mask, mut out) = (stft::Stft::new(size), vec![0.5; size / 2 + 1], vec![0.0; size]);
-        let seconds = time(5000, || {
-            stft.analyse(&samples);
-            stft.synthesise(&mask, &mut out);
-        });
+        let framing = framing::Framing::new(64.0, rate);
+        let (mut analyser, mut synthesiser) = (stft::Analyser::new(framing), stft::Synthesiser::new(framing));
+        let (mask, mut out) = (vec![0.5; framing.bins()], vec![0.0; framing.window()]);
+        let seconds = time(5000, || synthesiser.synthesise(analyser.analyse(&samples), &mask, &mut out));
         println!("  a frame there and back at {rate} Hz: {:.1} µs", seconds * 1e6);
     }
     Ok(())

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const KEY: &str = "separate";
 const LARGEST_FILE: u64 = 1 << 30;
@@ -94,25 +94,30 @@ pub(crate) enum Load {
 pub(crate) struct Archive {
     path: PathBuf,
     kind: Kind,
+    version: u32,
+    content: String,
     tensors: HashMap<String, (Vec<usize>, Vec<u8>)>,
 }
 
 impl Archive {
-    pub(crate) fn open<C: DeserializeOwned>(path: &Path, kind: Kind, load: Load) -> Result<(C, Self)> {
-        let mut archive = Self { path: path.to_owned(), kind, tensors: HashMap::new() };
+    /// Refuses a version that is later than that of `kind`. The caller reads each earlier one in its own way.
+    pub(crate) fn open(path: &Path, kind: Kind, load: Load) -> Result<Self> {
+        let mut archive =
+            Self { path: path.to_owned(), kind, version: 0, content: String::new(), tensors: HashMap::new() };
         let file = File::open(path).map_err(Error::io(path))?;
         let size = file.metadata().map_err(Error::io(path))?.len();
         if size > LARGEST_FILE {
-            return Err(Error::unsupported(path, format!("over the limit of 1 GiB for a {}", kind.name)));
+            let cause = format!("over the limit of 1 GiB for a {}", kind.name);
+            return Err(Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit));
         }
         let mut file = BufReader::with_capacity(1 << 16, file);
         let (layout, envelope) = read_header(&mut file).ok_or_else(|| archive.damaged("its header cannot be read"))?;
         if envelope.kind != kind.name {
             return Err(Error::malformed(path, format!("not a {} but a {:?}", kind.name, envelope.kind)));
         }
-        if !(1..=kind.version).contains(&envelope.version) {
-            let cause = format!("a {} of format {}; upgrade separate to open it", kind.name, envelope.version);
-            return Err(Error::unsupported(path, cause));
+        archive.version = envelope.version;
+        if !(1..=kind.version).contains(&archive.version) {
+            return Err(archive.unknown_version());
         }
         if size.checked_sub(file.stream_position().map_err(Error::io(path))?) != Some(layout.data_len() as u64) {
             return Err(archive.damaged("it has the wrong size"));
@@ -132,8 +137,24 @@ impl Archive {
         if hasher.finalize().to_string() != envelope.checksum {
             return Err(archive.damaged("its checksum is wrong"));
         }
-        let content = serde_json::from_str(envelope.content.get()).map_err(|error| archive.damaged(error))?;
-        Ok((content, archive))
+        archive.content = envelope.content.get().to_owned();
+        Ok(archive)
+    }
+
+    /// The version of the file's format.
+    pub(crate) fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// The error for a version that this release cannot read.
+    pub(crate) fn unknown_version(&self) -> Error {
+        let cause = format!("a {} of format {}; upgrade separate to open it", self.kind.name, self.version);
+        Error::unsupported(&self.path, cause)
+    }
+
+    /// The file's description, read as the type that its version has.
+    pub(crate) fn content<C: DeserializeOwned>(&self) -> Result<C> {
+        serde_json::from_str(&self.content).map_err(|error| self.damaged(error))
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {

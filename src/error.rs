@@ -113,6 +113,12 @@ kinds! {
     TooFewExamples = "too few examples",
     /// The job needs more sources than it was given.
     TooFewSources = "too few sources",
+    /// The request names no source.
+    NoSources = "no sources",
+    /// Times were given, and more than one recording that they could be about.
+    SeveralRecordings = "several recordings",
+    /// Two recordings would be written to one folder.
+    SharedOutput = "one folder for two",
     /// A model keeps no copy of its examples, and a refiner needs them.
     ExamplesNotKept = "examples not kept",
     /// Models differ in window or divergence, and cannot be used together.

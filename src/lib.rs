@@ -1,6 +1,30 @@
 //! Splits a one-microphone recording into named sources, each learned from your own examples.
 //!
-//! # Separating
+//! # The whole job
+//!
+//! A [`Request`](workflow::Request) does all that the command does. This is `separate talk.wav --labels l.txt --report`,
+//! made brief by leaving out the refiner:
+//!
+//! ```
+//! use separate::Progress;
+//! use separate::workflow::{Quality, Request};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (talk, labels) = ("assets/man-examples.flac", folder.path().join("l.txt"));
+//! # std::fs::write(&labels, "0\t8\tanna\n8\t17\tben\n")?;
+//! let mut request = Request::new([talk]);
+//! request.labels = Some(labels);
+//! request.quality = Some(Quality::Fast);
+//! request.job.for_report = true;
+//! request.job.folder = folder.path().join("separated");
+//! for separated in request.run(Progress::NONE, &mut |notice| eprintln!("{notice}"))? {
+//!     println!("{:?} and {:?}", separated.stems, separated.report);
+//! #   assert!(separated.stems.len() == 2 && separated.report.unwrap().exists());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Separating samples
 //!
 //! Learn each source, then run a [`Separator`] over the mixture:
 //!
@@ -54,6 +78,7 @@
 //!
 //! | For | Use |
 //! |---|---|
+//! | All of a separation, from files to files | [`workflow`] |
 //! | Learning and keeping sources | [`Examples`], [`Model`], [`Refiner`], [`Store`], [`Labels`] |
 //! | Reading and writing sound | [`audio`] |
 //! | Sound cards and pipes | [`live`] |
@@ -73,6 +98,7 @@ pub mod eval;
 pub mod factor;
 mod gp;
 mod input;
+mod job;
 mod labels;
 mod linalg;
 pub mod live;
@@ -82,18 +108,20 @@ mod nmf;
 mod output;
 mod progress;
 mod random;
+mod refiner;
 pub mod report;
-mod separation;
+mod separator;
 pub mod table;
 mod time;
+pub mod workflow;
 
 pub use error::{Error, ErrorKind, Result};
+pub use job::{Job, Separated};
 pub use labels::Labels;
 pub use model::{Examples, Model, ModelInfo, Store, Training};
 pub use nmf::Divergence;
 pub use output::Existing;
 pub use progress::{Progress, Step};
-pub use separation::{
-    Effort, Forecast, Job, Refiner, RefinerInfo, Refining, Separated, Separator, Settings, Stems, Strength,
-};
+pub use refiner::{Effort, Forecast, Refiner, RefinerInfo, Refining};
+pub use separator::{Separator, Settings, Stems, Strength};
 pub use time::{Clock, Span};

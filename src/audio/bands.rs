@@ -48,6 +48,11 @@ impl Bands {
         self.first_bin(band + 1) - self.first_bin(band)
     }
 
+    /// The first band of the highest octave.
+    pub(crate) fn top_octave(&self) -> usize {
+        (0..self.len()).take_while(|band| 2 * self.first_bin(*band) < self.bins()).count()
+    }
+
     /// The frequency of a bin.
     pub(crate) fn hertz(&self, bin: usize) -> f32 {
         bin as f32 * self.bin_hz

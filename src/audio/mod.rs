@@ -3,18 +3,26 @@
 //! Samples are `f32`, at full scale from −1 to 1, with the channels interleaved.
 
 mod bands;
+mod delay;
 mod find;
 mod format;
+mod framing;
+mod level;
 mod read;
 mod resample;
+mod sliding;
 mod stft;
 mod write;
 
 pub(crate) use bands::Bands;
+pub(crate) use delay::DelayLine;
 pub use find::find;
 pub use format::{Encoding, Format};
 pub(crate) use format::{LOUDEST, RATES};
+pub(crate) use framing::{Framing, WINDOWS_MS, is_smooth};
+pub(crate) use level::Level;
 pub use read::Reader;
 pub(crate) use resample::resample;
-pub(crate) use stft::{Stft, WINDOWS_MS, hop_size, is_smooth};
+pub(crate) use sliding::{OverlapAdd, SlidingWindow};
+pub(crate) use stft::{Analyser, Synthesiser};
 pub use write::{Container, Writer};

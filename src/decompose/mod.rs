@@ -31,10 +31,10 @@ pub use group::Group;
 use ndarray::Array2;
 pub use tracks::{Tracks, Written};
 
-use crate::audio::{Bands, Format, Reader, Stft, WINDOWS_MS, hop_size};
+use crate::audio::{Analyser, Bands, Format, Framing, Reader, WINDOWS_MS};
 use crate::error::ensure;
 use crate::factor::{self, Data, Kernel, Length, Rank, Start};
-use crate::{Divergence, Error, Progress, Result};
+use crate::{Divergence, Error, ErrorKind, Progress, Result};
 
 const MOST_COMPONENTS: usize = 200;
 /// The spectrogram is held whole, so there is a limit.
@@ -98,14 +98,14 @@ impl Settings {
         let (rank, window, (shortest, longest)) = (self.rank, self.window_ms, WINDOWS_MS.into_inner());
         ensure!(
             (1..=MOST_COMPONENTS).contains(&rank),
-            "a rank of {rank} is outside the limits of 1 to {MOST_COMPONENTS}"
+            OverLimit => "a rank of {rank} is outside the limits of 1 to {MOST_COMPONENTS}"
         );
         ensure!(
             WINDOWS_MS.contains(&window),
-            "a window of {window} ms is outside the limits of {shortest} to {longest} ms"
+            OverLimit => "a window of {window} ms is outside the limits of {shortest} to {longest} ms"
         );
         for length in [self.smooth_time_ms, self.smooth_frequency_hz].into_iter().flatten() {
-            ensure!((1.0..=1e5).contains(&length), "smoothing over {length} is outside the limits of 1 to 100000");
+            ensure!((1.0..=1e5).contains(&length), OverLimit => "smoothing over {length} is outside the limits of 1 to 100000");
         }
         ensure!(self.iterations > 0, "a fit needs at least one iteration");
         ensure!(
@@ -144,14 +144,17 @@ impl Decomposition {
     pub fn new(input: &mut Reader, settings: &Settings, progress: Progress<'_>) -> Result<Self> {
         settings.check()?;
         let format = input.format();
-        let (bands, hop) = (Bands::new(settings.window_ms, format.rate), hop_size(settings.window_ms, format.rate));
-        let amplitudes = spectrogram(input, settings, &bands, hop, progress)?;
+        let (bands, framing) =
+            (Bands::new(settings.window_ms, format.rate), Framing::new(settings.window_ms, format.rate));
+        let amplitudes = spectrogram(input, settings, &bands, framing, progress)?;
         let middle =
             |band| f64::from(bands.hertz(bands.first_bin(band)) + bands.hertz(bands.first_bin(band + 1) - 1)) / 2.0;
-        let (frequencies, step): (Vec<f64>, _) = ((0..bands.len()).map(middle).collect(), format.seconds(hop as u64));
+        let (frequencies, step): (Vec<f64>, _) = ((0..bands.len()).map(middle).collect(), framing.hop_seconds());
         let factoring = settings.for_factoring(&frequencies, step);
         let fit = factor::factor(&Data::matrix(amplitudes)?, &factoring, progress)?;
-        let times = (0..fit.h.ncols()).map(|frame| (frame as f64 - 1.0) * step).collect();
+        // In hops, so that every time is a multiple of the step.
+        let first = (framing.centre(-(framing.overlap() as i64), 0) / step).round();
+        let times = (0..fit.h.ncols()).map(|frame| (first + frame as f64) * step).collect();
         Ok(Self { spectra: fit.d, activations: fit.h, frequencies, times, settings: settings.clone(), format })
     }
 
@@ -167,34 +170,36 @@ fn spectrogram(
     input: &mut Reader,
     settings: &Settings,
     bands: &Bands,
-    hop: usize,
+    framing: Framing,
     progress: Progress<'_>,
 ) -> Result<Array2<f64>> {
     let (path, format, declared) = (input.path().to_owned(), input.format(), settings.declared_frames(input));
     let check_length = |frames: u64| {
-        let too_long = "over the limit of 4 hours; choose a part with --start and --duration";
-        if format.seconds(frames) > LONGEST_SECONDS { Err(Error::unsupported(&path, too_long)) } else { Ok(()) }
+        if format.seconds(frames) > LONGEST_SECONDS {
+            return Err(Error::unsupported(&path, "over the limit of 4 hours").with_kind(ErrorKind::TooLong));
+        }
+        Ok(())
     };
     check_length(declared)?;
-    let bytes = 32.0 * bands.len() as f64 * declared as f64 / hop as f64;
-    crate::memory::room_for(bytes, || "its spectrogram".into()).map_err(|cause| Error::unsupported(&path, cause))?;
+    let bytes = 32.0 * bands.len() as f64 * declared as f64 / framing.hop() as f64;
+    crate::memory::room_for(bytes, || "its spectrogram".into())
+        .map_err(|cause| Error::unsupported(&path, cause).with_kind(ErrorKind::OutOfMemory))?;
 
-    let (mut frames, mut stft) = (Frames::new(input, settings, hop)?, Stft::new(4 * hop));
+    let (mut frames, mut analyser) = (Frames::new(input, settings, framing)?, Analyser::new(framing));
     let (mut power, mut amplitudes) = (vec![0.0; bands.bins()], Vec::new());
     while frames.advance()? {
         progress.report("reading", frames.read, declared)?;
         check_length(frames.read)?;
         power.fill(0.0);
-        frames.windows.iter().for_each(|window| stft.add_power(window, &mut power));
+        frames.window.frame(0).for_each(|window| analyser.add_power(window, &mut power));
         let filled = amplitudes.len();
         amplitudes.resize(filled + bands.len(), 0.0);
         bands.amplitudes(&power, &mut amplitudes[filled..]);
     }
-    if frames.read == 0 {
-        return Err(Error::malformed(
-            &path,
-            if settings.start > 0.0 { "the start is past the end" } else { "it holds no samples" },
-        ));
+    if frames.read == 0 && settings.start > 0.0 {
+        return Err(Error::malformed(&path, "the start is past the end").with_kind(ErrorKind::OutsideRecording));
+    } else if frames.read == 0 {
+        return Err(Error::malformed(&path, "it holds no samples"));
     }
     ensure!(amplitudes.iter().any(|&amplitude| amplitude > 0.0), "{}: it is silent", path.display());
     let shape = (bands.len(), amplitudes.len() / bands.len());

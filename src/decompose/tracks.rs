@@ -6,9 +6,8 @@ use ndarray::Array2;
 
 use super::frames::Frames;
 use super::{Decomposition, Group, Settings, group};
-use crate::audio::{Bands, Container, Reader, Stft, Writer, hop_size};
+use crate::audio::{Analyser, Bands, Container, Framing, OverlapAdd, Reader, Synthesiser, Writer};
 use crate::error::ensure;
-use crate::linalg::math;
 use crate::model::file_stem;
 use crate::{Existing, Progress, Result};
 
@@ -64,37 +63,40 @@ impl Tracks {
     pub fn write(&self, found: &Decomposition, input: &mut Reader, progress: Progress<'_>) -> Result<Written> {
         let Decomposition { spectra, activations, settings, format, .. } = found;
         self.check(input, settings)?;
-        let (bands, hop) = (Bands::new(settings.window_ms, format.rate), hop_size(settings.window_ms, format.rate));
+        let (bands, framing) =
+            (Bands::new(settings.window_ms, format.rate), Framing::new(settings.window_ms, format.rate));
         let whole = spectra.dim() == (bands.len(), settings.rank) && activations.nrows() == settings.rank;
         ensure!(whole && input.format() == *format, "these are not the components of {}", input.path().display());
         let groups = group::complete(&self.groups, settings.rank)?;
         let paths: Vec<_> = groups.iter().map(|group| Some(self.path(group))).collect();
         let mut writer = Writer::new(&paths, self.container, *format, self.existing)?;
 
-        let (mut frames, mut stft) = (Frames::new(input, settings, hop)?, Stft::new(4 * hop));
-        let mut masks = vec![vec![0.0; bands.bins().max(2 * hop + 1)]; groups.len()];
-        // For each track and channel, the sum of the windows so far.
-        let mut sums = vec![vec![vec![0.0; 4 * hop]; format.channels]; groups.len()];
-        let mut window = vec![0.0; 4 * hop];
+        let mut frames = Frames::new(input, settings, framing)?;
+        let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
+        let mut masks = vec![vec![0.0; bands.bins().max(framing.bins())]; groups.len()];
+        let mut sums = vec![OverlapAdd::new(framing, format.channels, 1); groups.len()];
+        let (mut window, mut mixture, mut tracks) = (vec![0.0; framing.window()], vec![], vec![vec![]; groups.len()]);
         for frame in 0..activations.ncols() {
             progress.report("writing", frame as u64, activations.ncols() as u64)?;
             frames.advance()?;
             for (mask, shares) in masks.iter_mut().zip(shares(found, &groups, frame).outer_iter()) {
                 bands.spread(&shares.to_vec(), shares[bands.len() - 1], mask);
             }
-            for (channel, samples) in frames.windows.iter().enumerate() {
-                stft.analyse(samples);
-                for (sums, mask) in sums.iter_mut().zip(&masks) {
-                    stft.synthesise(mask, &mut window);
-                    sums[channel].copy_within(hop.., 0);
-                    sums[channel][3 * hop..].fill(0.0);
-                    math::add_scaled(&mut sums[channel], 1.0, &window);
+            for (channel, samples) in frames.window.frame(0).enumerate() {
+                let spectrum = analyser.analyse(samples);
+                for (sum, mask) in sums.iter_mut().zip(&masks) {
+                    synthesiser.synthesise(spectrum, mask, &mut window);
+                    sum.add(0, channel, &window);
                 }
             }
-            let interleave = |channels: &Vec<Vec<f32>>| -> Vec<f32> {
-                (0..frames.finished()).flat_map(|at| channels.iter().map(move |samples| samples[at])).collect()
-            };
-            writer.write(&sums.iter().map(interleave).collect::<Vec<_>>(), &interleave(&frames.windows))?;
+            for (sum, track) in sums.iter_mut().zip(&mut tracks) {
+                track.clear();
+                sum.interleave(frames.finished(), track);
+                sum.advance(1);
+            }
+            mixture.clear();
+            frames.window.interleave(frames.finished(), &mut mixture);
+            writer.write(&tracks, &mixture)?;
         }
         Ok(Written { groups, clipped: writer.clipped(), files: writer.finish()? })
     }

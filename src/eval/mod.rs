@@ -40,7 +40,7 @@ pub fn evaluate(
 ) -> Result<Vec<Scores>> {
     let sources = references.len();
     ensure!(sources == estimates.len(), "{sources} references but {} estimates", estimates.len());
-    ensure!((1..=MOST_SOURCES).contains(&sources), "{sources} references is outside the limits of 1 to {MOST_SOURCES}");
+    ensure!((1..=MOST_SOURCES).contains(&sources), OverLimit => "{sources} references is outside the limits of 1 to {MOST_SOURCES}");
     let mut readers: Vec<Reader> = references.into_iter().chain(estimates).chain(mixture).collect();
     let (format, first) = (readers[0].format(), readers[0].path().display().to_string());
     for reader in &readers {

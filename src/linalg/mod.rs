@@ -1,6 +1,8 @@
 //! Every matrix product, and the only SIMD and `unsafe` code.
 
 pub(crate) mod dense;
+pub(crate) mod rows;
 mod simd;
+pub(crate) mod tiles;
 
 pub(crate) use simd::{Packed, Precision, TILE_ROWS, math, multiply, multiply_into, multiply_transposed, vectorized};

@@ -11,7 +11,7 @@ use super::reservoir::Reservoir;
 use crate::audio::{self, Format, Reader};
 use crate::error::ensure;
 use crate::time::{Clock, Span};
-use crate::{Error, Progress, Result};
+use crate::{Error, ErrorKind, Progress, Result};
 
 const CLIP_SECONDS: usize = 5;
 /// The shortest range. Anything less is a slip, such as minutes written as seconds.
@@ -58,7 +58,7 @@ impl Examples {
     /// Adds stretches of a recording. One that is too short, silent or past the end is an error that names it.
     pub fn add_spans(&mut self, recording: &Reader, spans: &[Span]) -> Result<&mut Self> {
         for span in spans {
-            ensure!(span.end - span.start >= SHORTEST_SPAN, "the range {span} is too short: under {SHORTEST_SPAN} s");
+            ensure!(span.end - span.start >= SHORTEST_SPAN, TooFewExamples => "the range {span} is too short: under {SHORTEST_SPAN} s");
         }
         self.add_stretches(recording, spans, Strictness::Typed)
     }
@@ -117,12 +117,15 @@ fn read_span(reader: &mut Reader, span: Span, strictness: Strictness, take: &mut
     let peak = read_until(reader, format.frame_at(span.end), take)?;
     let (end, file) = (format.seconds(reader.position()), reader.path().display());
     if span.end > end + GRACE_SECONDS || (span.start >= end && strictness == Strictness::Typed) {
-        return Err(Error::Invalid(format!("{file}: the range {span} is past the end, at {}", Clock(end))));
+        return Err(Error::of(
+            ErrorKind::OutsideRecording,
+            format!("{file}: the range {span} is past the end, at {}", Clock(end)),
+        ));
     }
     // The dither on integer silence reaches one step.
     let step =
         if format.encoding == audio::Encoding::Float { 0.0 } else { 0.5_f32.powi(format.encoding.bits().into()) * 2.0 };
-    ensure!(peak > step || strictness == Strictness::Labelled, "{file}: the range {span} is silent");
+    ensure!(peak > step || strictness == Strictness::Labelled, TooFewExamples => "{file}: the range {span} is silent");
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! A model's file. `docs/formats.md` describes it.
+//! A model's file. `docs/stored-files.md` describes it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::recording::{Packed, Recording};
 use super::{Kept, Model, ModelInfo, Profile, name};
 use crate::archive::{Archive, Contents, Kind, Load};
 use crate::audio::{Bands, RATES};
-use crate::{Error, Existing, Result, output};
+use crate::{Error, ErrorKind, Existing, Result, output};
 
 const KIND: Kind = Kind { name: "model", version: 1 };
 const TRAINING: &str = "training.flac";
@@ -19,9 +19,15 @@ impl Model {
     /// Reads and checks a model's file. The copy of the examples stays on disk until it is needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (info, archive): (ModelInfo, _) = Archive::open(path, KIND, Load::Numbers)?;
+        let archive = Archive::open(path, KIND, Load::Numbers)?;
+        let info = read_info(&archive)?;
         name::check(&info.name).and(info.training.check()).map_err(|error| archive.damaged(error))?;
-        if !RATES.contains(&info.rate) || !info.misfit.is_finite() {
+        let lengths = [info.seconds, info.held_out_seconds];
+        let measures = [info.misfit, info.steadiness_db];
+        let sound = RATES.contains(&info.rate)
+            && lengths.iter().all(|seconds| (0.0..1e6).contains(seconds))
+            && measures.iter().all(|measure| measure.is_finite());
+        if !sound {
             return Err(archive.damaged("its description is wrong"));
         }
         let bands = Bands::new(info.training.window_ms, info.rate).len();
@@ -51,28 +57,34 @@ impl Model {
     pub(crate) fn recording(&self) -> Result<Recording> {
         let name = self.name();
         let packed = self.packed()?.ok_or_else(|| {
-            Error::Invalid(format!(
-                "the model {name} holds no copy of its examples, which a refiner learns from; supply them with \
-                 `separate train {name} AUDIO --force`, or import a file that was exported with --with-audio"
-            ))
+            let cause = format!("the model {name} holds no copy of its examples, which a refiner learns from");
+            Error::of(ErrorKind::ExamplesNotKept, cause)
         })?;
         packed
             .unpack(self.info.rate)
             .ok_or_else(|| Error::Invalid(format!("the examples in the model {name} are damaged")))
     }
 
-    fn packed(&self) -> Result<Option<Arc<Packed>>> {
+    pub(super) fn packed(&self) -> Result<Option<Arc<Packed>>> {
         let path = match &self.kept {
             Kept::Nowhere => return Ok(None),
             Kept::InMemory(packed) => return Ok(Some(packed.clone())),
             Kept::InFile(path) => path,
         };
-        let (info, mut archive): (ModelInfo, _) = Archive::open(path, KIND, Load::Everything)?;
-        if info.id != self.info.id {
+        let mut archive = Archive::open(path, KIND, Load::Everything)?;
+        if read_info(&archive)?.id != self.info.id {
             return Err(Error::malformed(path, "the model was replaced while it was in use"));
         }
         let held_out = if archive.has(HELD_OUT) { archive.take_bytes(HELD_OUT)? } else { Vec::new() };
         Ok(Some(Arc::new(Packed { training: archive.take_bytes(TRAINING)?, held_out })))
+    }
+}
+
+/// The description, from any version of the format.
+fn read_info(archive: &Archive) -> Result<ModelInfo> {
+    match archive.version() {
+        1 => archive.content(),
+        _ => Err(archive.unknown_version()),
     }
 }
 

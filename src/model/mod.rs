@@ -2,10 +2,12 @@
 
 mod examples;
 mod file;
+mod identity;
 mod name;
 mod profile;
 mod recording;
 mod reservoir;
+mod stack;
 mod store;
 mod train;
 
@@ -19,6 +21,7 @@ use ndarray::Array2;
 pub(crate) use profile::Profile;
 pub(crate) use recording::Recording;
 use serde::{Deserialize, Serialize};
+pub(crate) use stack::{MOST_SOURCES, Stack, in_order};
 pub(crate) use store::EXTENSION;
 pub use store::Store;
 pub use train::Training;
@@ -104,6 +107,11 @@ impl Model {
             ("training", format!("divergence {divergence}, sparsity {sparsity}, {iterations} iterations, seed {seed}")),
             ("hash", format!("{id:.16}")),
         ]
+    }
+
+    /// The length of its examples, with those that were kept out of training.
+    pub(crate) fn seconds(&self) -> f64 {
+        self.info.seconds + self.info.held_out_seconds
     }
 
     /// Whether the source is a noise that is always there, rather than something that comes and goes.

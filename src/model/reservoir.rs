@@ -11,7 +11,7 @@ use crate::audio::resample;
 use crate::error::ensure;
 use crate::linalg::math;
 use crate::random::seeded;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const MOST_SECONDS: f64 = 900.0;
 const LEAST_SECONDS: f64 = 0.25;
@@ -91,11 +91,11 @@ impl Reservoir {
         let Kept { clips, .. } = self.kept.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         let mut clips = levelled(clips.into_iter().map(|((_, place), clip)| (place, clip)).collect());
         let rate = clips.iter().map(|clip| clip.rate).max();
-        let rate = rate.ok_or_else(|| Error::Invalid("the examples are silent".into()))?;
+        let rate = rate.ok_or_else(|| Error::of(ErrorKind::TooFewExamples, "the examples are silent"))?;
         let seconds: f64 = clips.iter().map(Clip::seconds).sum();
         ensure!(
             seconds >= LEAST_SECONDS,
-            "the examples are too short: {seconds:.2} s, and {LEAST_SECONDS} s is the least"
+            TooFewExamples => "the examples are too short: {seconds:.2} s, and {LEAST_SECONDS} s is the least"
         );
 
         let largest = clips.iter().fold(0.0_f64, |largest, clip| largest.max(clip.unit));

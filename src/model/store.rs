@@ -59,6 +59,12 @@ impl Store {
         }
     }
 
+    /// The models with these names or paths, in order. Spaces around a name, and empty names, are ignored.
+    pub fn load_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<Model>> {
+        let names = names.iter().map(|name| name.as_ref().trim()).filter(|name| !name.is_empty());
+        names.map(|name| self.load(name)).collect()
+    }
+
     /// Stores a model under its name.
     pub fn save(&self, model: &Model, existing: Existing) -> Result<PathBuf> {
         let path = self.path(model.name())?;
@@ -90,10 +96,14 @@ impl Store {
     }
 
     fn missing(&self, name: &str) -> Error {
-        let advice = match name::nearest(name, &self.names().unwrap_or_default()) {
-            Some(nearest) => format!("the nearest is {nearest:?}, and `separate models` lists them all"),
-            None => "make one with `separate train NAME AUDIO`".into(),
+        let names = match self.names() {
+            Ok(names) => names,
+            Err(unreadable) => return unreadable,
         };
-        Error::Invalid(format!("no model named {name:?} in {}; {advice}", self.folder.display()))
+        let mut cause = format!("there is no model named {name:?} in {}", self.folder.display());
+        if let Some(nearest) = name::nearest(name, &names) {
+            cause += &format!("; the nearest is {nearest:?}");
+        }
+        Error::of(crate::ErrorKind::NoSuchModel, cause)
     }
 }

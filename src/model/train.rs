@@ -6,10 +6,11 @@ use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::identity::identify;
 use super::{Examples, Kept, Model, ModelInfo, Profile, name};
-use crate::archive::Contents;
-use crate::audio::{Bands, Stft, WINDOWS_MS, hop_size};
+use crate::audio::{Analyser, Bands, Framing, WINDOWS_MS};
 use crate::error::ensure;
+use crate::linalg::rows::flat_mut;
 use crate::nmf::{self, Learned, Learning, Objective};
 use crate::{Divergence, Error, Progress, Result};
 
@@ -47,13 +48,13 @@ impl Training {
     /// Fails if a setting is outside its limits.
     pub fn check(&self) -> Result<()> {
         let Self { atoms, sparsity, iterations, window_ms, .. } = self;
-        ensure!((1..=MOST_ATOMS).contains(atoms), "{atoms} atoms is outside the limits of 1 to {MOST_ATOMS}");
-        ensure!((0.0..=100.0).contains(sparsity), "a sparsity of {sparsity} is outside the limits of 0 to 100");
-        ensure!((1..=1_000_000).contains(iterations), "{iterations} iterations is outside the limits of 1 to 1000000");
+        ensure!((1..=MOST_ATOMS).contains(atoms), OverLimit => "{atoms} atoms is outside the limits of 1 to {MOST_ATOMS}");
+        ensure!((0.0..=100.0).contains(sparsity), OverLimit => "a sparsity of {sparsity} is outside the limits of 0 to 100");
+        ensure!((1..=1_000_000).contains(iterations), OverLimit => "{iterations} iterations is outside the limits of 1 to 1000000");
         let (shortest, longest) = WINDOWS_MS.into_inner();
         ensure!(
             WINDOWS_MS.contains(window_ms),
-            "a window of {window_ms} ms is outside the limits of {shortest} to {longest} ms"
+            OverLimit => "a window of {window_ms} ms is outside the limits of {shortest} to {longest} ms"
         );
         Ok(())
     }
@@ -64,10 +65,7 @@ impl Model {
     pub fn train(name: &str, examples: &Examples, training: &Training, progress: Progress<'_>) -> Result<Self> {
         name::check(name)?;
         training.check()?;
-        let named = |error: Error| match error {
-            Error::Invalid(cause) => Error::Invalid(format!("cannot learn {name}: {cause}")),
-            other => other,
-        };
+        let named = |error: Error| error.context(format_args!("cannot learn {name}"));
         let recording = examples.gather(training.seed, progress).map_err(named)?;
         let rate = recording.rate;
         let frames = spectrogram(&recording.training, training.window_ms, rate);
@@ -81,12 +79,9 @@ impl Model {
         let (Learned { atoms, misfit }, packed) = (learned.map_err(named)?, packed?);
 
         let seconds = |samples: &[i16]| samples.len() as f64 / f64::from(rate);
-        let mut learned = Contents::default();
-        learned.add_numbers("atoms", atoms.view());
-        let audio = blake3::Hasher::new().update(&packed.training).update(&packed.held_out).finalize();
         let info = ModelInfo {
             name: name.to_owned(),
-            id: learned.digest(&format!("{training:?} {audio}")),
+            id: identify(training, &atoms, &packed),
             rate,
             training: training.clone(),
             seconds: seconds(&recording.training),
@@ -100,14 +95,14 @@ impl Model {
 
 /// The amplitude in each band of frames spread evenly over `samples`.
 fn spectrogram(samples: &[i16], window_ms: f32, rate: u32) -> Array2<f32> {
-    let (bands, hop) = (Bands::new(window_ms, rate), hop_size(window_ms, rate));
-    let step = hop.max(samples.len().div_ceil(MOST_VALUES / bands.len()));
-    let mut frames = Array2::zeros((samples.len().saturating_sub(4 * hop) / step + 1, bands.len()));
-    let (stft, power) = (Stft::new(4 * hop), vec![0.0; bands.bins()]);
-    let rows = frames.as_slice_mut().unwrap_or_default().par_chunks_mut(bands.len());
-    rows.enumerate().with_min_len(256).for_each_with((stft, power), |(stft, power), (index, row)| {
+    let (bands, framing) = (Bands::new(window_ms, rate), Framing::new(window_ms, rate));
+    let step = framing.hop().max(samples.len().div_ceil(MOST_VALUES / bands.len()));
+    let mut frames = Array2::zeros((framing.frames_in(samples.len(), step), bands.len()));
+    let scratch = (Analyser::new(framing), vec![0.0; bands.bins()]);
+    let rows = flat_mut(&mut frames).par_chunks_mut(bands.len()).enumerate().with_min_len(256);
+    rows.for_each_with(scratch, |(analyser, power), (index, row)| {
         power.fill(0.0);
-        stft.add_power(&samples[index * step..], power);
+        analyser.add_power(&samples[index * step..], power);
         bands.amplitudes(power, row);
     });
     frames

@@ -3,6 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::Divergence;
+use crate::linalg::rows::{self, flat, flat_mut};
 use crate::linalg::{Packed, Precision, math, multiply, multiply_into, multiply_transposed, vectorized};
 
 /// Keeps divisions finite. Rows are fitted at a mean of one, so it is the same at any level.
@@ -109,7 +110,7 @@ impl Dictionary {
     ) {
         self.start(data, background, fit);
         for iteration in 1..=iterations {
-            self.slopes(fit);
+            self.gradients(fit);
             if background.is_some() {
                 self.update_background(fit);
             }
@@ -162,7 +163,7 @@ impl Dictionary {
     }
 
     /// Sets `up` and `down` from the current activations.
-    pub(super) fn slopes(&self, fit: &mut Fit) {
+    pub(super) fn gradients(&self, fit: &mut Fit) {
         let Fit { rows, data, gains, up, down, background, background_gains, .. } = fit;
         let divergence = self.objective.divergence;
         multiply(
@@ -252,18 +253,14 @@ impl Fit {
 
     /// A row's background atom and its activation.
     pub(crate) fn background(&self, row: usize) -> (&[f32], f32) {
-        (self.background.row(row).to_slice().unwrap_or_default(), self.background_gains[row])
+        (rows::row(self.background.view(), row), self.background_gains[row])
     }
 
-    /// Writes `Hᵀ·up` and `Hᵀ·down`, which make the gradient in the atoms. Call [`Dictionary::slopes`] first.
-    pub(super) fn atom_slopes(&self, up: &mut Array2<f32>, down: &mut Array2<f32>) {
+    /// Writes `Hᵀ·up` and `Hᵀ·down`, which make the gradient in the atoms. Call [`Dictionary::gradients`] first.
+    pub(super) fn atom_gradients(&self, up: &mut Array2<f32>, down: &mut Array2<f32>) {
         let gains = Packed::new(self.gains(), Precision::Fast);
-        let product = |slope: &Array2<f32>, out: &mut Array2<f32>| {
-            multiply_transposed(
-                &gains,
-                &Packed::new(slope.slice(s![..self.rows, ..]), Precision::Fast),
-                out.view_mut(),
-            );
+        let product = |part: &Array2<f32>, out: &mut Array2<f32>| {
+            multiply_transposed(&gains, &Packed::new(part.slice(s![..self.rows, ..]), Precision::Fast), out.view_mut());
         };
         product(&self.up, up);
         if self.down.is_empty() {
@@ -272,16 +269,6 @@ impl Fit {
             product(&self.down, down);
         }
     }
-}
-
-#[inline(always)]
-fn flat(matrix: &Array2<f32>) -> &[f32] {
-    matrix.as_slice().unwrap_or_default()
-}
-
-#[inline(always)]
-fn flat_mut(matrix: &mut Array2<f32>) -> &mut [f32] {
-    matrix.as_slice_mut().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Dictionary, Objective};
 use crate::random::seeded;
-use crate::{Error, Progress, Result};
+use crate::{Error, ErrorKind, Progress, Result};
 
 /// A batch is cut into this many shards, each with its own seed, whatever the number of threads.
 const SHARDS: usize = 8;
@@ -42,7 +42,7 @@ pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Pro
     let among = |chosen: fn(usize) -> bool| {
         WeightedIndex::new(sums.iter().enumerate().map(|(row, sum)| if chosen(row) { *sum } else { 0.0 }))
     };
-    let all = among(|_| true).map_err(|_| Error::Invalid("the examples are silent".into()))?;
+    let all = among(|_| true).map_err(|_| Error::of(ErrorKind::TooFewExamples, "the examples are silent"))?;
     let [early, late] =
         [|row| row / 16 % 10 != 5, |row| row / 16 % 10 == 5].map(|part| among(part).unwrap_or(all.clone()));
     let draw = |from: &WeightedIndex<f64>, stream: usize, rows: usize| {
@@ -71,8 +71,8 @@ pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Pro
         let dictionary = Dictionary::new(atoms.view(), learning.objective);
         shards.par_iter_mut().enumerate().for_each(|(shard, (fit, up, down))| {
             dictionary.fit(draw(from, 1 + batch * SHARDS + shard, SHARD_ROWS).view(), None, ITERATIONS, fit);
-            dictionary.slopes(fit);
-            fit.atom_slopes(up, down);
+            dictionary.gradients(fit);
+            fit.atom_gradients(up, down);
         });
         let zeros = || Array2::zeros(atoms.raw_dim());
         let (up, down) = rayon::join(

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use separate::audio::{Container, Format, Reader, Writer};
 use separate::{Examples, Existing, Job, Model, Refiner, Settings, Training};
 
-use crate::refine::Effort;
 use crate::sources::Quality;
 use crate::ui::{self, Outcome};
 
@@ -31,11 +30,13 @@ pub fn run(arguments: Arguments) -> Outcome {
         let mut examples = Examples::new();
         examples.add_samples(decode(name, known)?, format)?;
         let model = ui::with_progress(|progress| Model::train(name, &examples, &Training::default(), progress))?;
-        ui::notice(crate::train::learned(&model));
+        ui::notice(separate::workflow::Notice::learned(&model));
         models.push(model);
         tracks.push(decode(name, test)?);
     }
-    let refine = || ui::with_progress(|progress| Refiner::train(&models, &Effort::Quick.refining(0), progress));
+    let mut refining = separate::Refining::default();
+    refining.effort = separate::Effort::Quick;
+    let refine = || ui::with_progress(|progress| Refiner::train(&models, &refining, progress));
     let refiner = (arguments.quality == Quality::Best).then(refine).transpose()?;
 
     let folder = arguments.output.join("separate-demo");

@@ -10,6 +10,12 @@ pub fn with_hint(error: &(dyn std::error::Error + 'static)) -> String {
     }
 }
 
+/// Whether the error means that the command line itself is wrong.
+pub fn is_usage(error: &(dyn std::error::Error + 'static)) -> bool {
+    let kind = error.downcast_ref::<Error>().map(Error::kind);
+    matches!(kind, Some(ErrorKind::NoSources | ErrorKind::SeveralRecordings))
+}
+
 fn hint(kind: ErrorKind) -> Option<&'static str> {
     Some(match kind {
         ErrorKind::Exists => "pass --force to replace it",
@@ -17,6 +23,9 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
 
         ErrorKind::NoSuchModel => "`separate models` lists them all, and `separate train NAME AUDIO` makes one",
         ErrorKind::TooFewSources => "add another source, or --rest",
+        ErrorKind::NoSources => "name them with --models, --source or --labels",
+        ErrorKind::SeveralRecordings => "use --save, then --models for the others",
+        ErrorKind::SharedOutput => "give each its own -o",
         ErrorKind::ExamplesNotKept => {
             "supply them with `separate train NAME AUDIO --force`, or import a file that was exported with --with-audio"
         }

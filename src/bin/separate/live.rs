@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use separate::audio::Format;
 use separate::live::{self, Mix, Recorder};
-use separate::{Clock, Existing, Model, Refiner, Separator, Store};
+use separate::{Clock, Model, Refiner, Separator, Store};
 
-use crate::refine::{self, Effort};
-use crate::sources::{self, Selection};
+use crate::sources::Selection;
 use crate::ui::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -72,22 +71,19 @@ pub struct Prepared {
 }
 
 impl Listening {
-    /// `kinds` is as for [`Selection::refiner`].
-    pub fn prepare(&self, kinds: &[bool]) -> Outcome<Prepared> {
+    /// `causal` is as for [`Selection::refiner`].
+    pub fn prepare(&self, causal: bool) -> Outcome<Prepared> {
         if self.selection.models.is_empty() {
             return Err(ui::usage("name the sources with --models"));
         }
         let (store, mut settings) = (Store::of_user()?, self.selection.settings()?);
         settings.real_time = true;
-        let models = sources::load(&store, &self.selection.models)?;
+        let models = store.load_all(&self.selection.models)?;
         let mut mix = Mix::new(Separator::new(&models, None, Format::new(16_000, 1)?, &settings)?.names());
         self.solo.iter().try_for_each(|name| mix.strip(name).map(|strip| strip.solo = true))?;
         self.mute.iter().try_for_each(|name| mix.strip(name).map(|strip| strip.mute = true))?;
         self.gain.iter().try_for_each(|(name, gain)| mix.strip(name).map(|strip| strip.gain_db = *gain))?;
-        let mut refining = Effort::Normal.refining(0);
-        refining.causal = kinds == [true];
-        let train = || refine::train(&store, &models, &refining, Existing::Keep);
-        Ok(Prepared { refiner: self.selection.refiner(&store, &models, kinds, train)?, models, settings, mix })
+        Ok(Prepared { refiner: self.selection.refiner(&store, &models, causal)?, models, settings, mix })
     }
 }
 
@@ -100,7 +96,7 @@ impl Prepared {
 pub fn run(arguments: Arguments) -> Outcome {
     let Some(rate) = arguments.pipe else { return arguments.through_devices() };
     let format = Format::new(rate, 1).map_err(ui::usage)?;
-    let prepared = arguments.listening.prepare(&[true])?;
+    let prepared = arguments.listening.prepare(true)?;
     let separator = prepared.separator(format)?;
     ui::notice(format_args!("delay {:.0} ms", 1000.0 * separator.delay() as f64 / f64::from(rate)));
     let (recorder, files) = arguments.recorder(&separator)?;
@@ -121,7 +117,7 @@ impl Arguments {
 
     #[cfg(feature = "live")]
     fn through_devices(self) -> Outcome {
-        let prepared = self.listening.prepare(&[true])?;
+        let prepared = self.listening.prepare(true)?;
         let microphone = live::Microphone::open(&self.devices.choice(self.input_device.as_ref()))?;
         let (speaker, separator) = (self.devices.speaker()?, prepared.separator(microphone.format())?);
         let (recorder, files) = self.recorder(&separator)?;

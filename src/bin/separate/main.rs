@@ -2,7 +2,6 @@
 
 mod decompose;
 mod demo;
-mod enrol;
 mod eval;
 mod factor;
 mod hints;
@@ -10,6 +9,7 @@ mod live;
 #[cfg(feature = "live")]
 mod mixer;
 mod models;
+mod notices;
 #[cfg(feature = "live")]
 mod play;
 mod refine;
@@ -84,6 +84,8 @@ enum Command {
 fn run(cli: Cli) -> ui::Outcome {
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
     ui::catch_interrupts();
+    #[cfg(feature = "live")]
+    ui::on_forced_exit(mixer::restore_terminal);
     let Some(command) = cli.command else { return split::run(cli.split) };
     match command {
         Command::Train(arguments) => train::run(arguments),
@@ -140,7 +142,7 @@ fn parse() -> Cli {
 fn main() -> ExitCode {
     let Err(error) = run(parse()) else { return ExitCode::SUCCESS };
     if !error.is::<ui::Reported>() {
-        ui::notice(format_args!("error: {}", hints::with_hint(error.as_ref())));
+        ui::error(error.as_ref());
     }
-    ExitCode::from(if error.is::<ui::Usage>() { 2 } else { 1 })
+    ExitCode::from(if error.is::<ui::Usage>() || hints::is_usage(error.as_ref()) { 2 } else { 1 })
 }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use separate::workflow::Notice;
 use separate::{Clock, Model, Refiner, RefinerInfo, Store};
 use serde_json::{Value, json};
 
+use crate::notices;
 use crate::ui::{self, Outcome};
-use crate::{refine, sources};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -88,7 +89,7 @@ pub fn run(Arguments { action, json }: Arguments) -> Outcome {
         }
         Action::Remove { names, refiner } => {
             names.iter().try_for_each(|name| store.remove(name))?;
-            if !refiner.is_empty() && !store.remove_refiners(&sources::load(&store, &refiner)?)? {
+            if !refiner.is_empty() && !store.remove_refiners(&store.load_all(&refiner)?)? {
                 return Err(format!("there is no refiner for {}", refiner.join(",")).into());
             }
         }
@@ -130,7 +131,7 @@ fn list(store: &Store, json: bool) -> Outcome {
     let mut damaged = false;
     let mut note = |error: separate::Error| {
         damaged = true;
-        ui::notice(format_args!("error: {error}"));
+        ui::error(&error);
     };
     let models: Vec<Model> =
         store.names()?.iter().filter_map(|name| store.load(name).map_err(&mut note).ok()).collect();
@@ -196,7 +197,11 @@ fn show(store: &Store, model: &Model, path: &Path, json: bool) -> Outcome {
     ));
     for info in &refiners {
         let kind = if info.causal { "causal refiner" } else { "refiner" };
-        ui::say(format_args!("\n{kind}, {} effort: {}", info.effort, refine::forecast(info, &[])));
+        ui::say(format_args!(
+            "\n{kind}, {} effort: {}",
+            info.effort,
+            notices::words(&Notice::forecast(info, &[]), &[])
+        ));
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if input.position() < frame {
         return Err(format!("{title}: the start, {start}, is past the end").into());
     }
-    let prepared = arguments.listening.prepare(&[false, true])?;
+    let prepared = arguments.listening.prepare(false)?;
     let separator = prepared.separator(input.format())?;
     crate::mixer::attend(Session::play(input, separator, prepared.mix, arguments.devices.speaker()?)?, &title, None)
 }

@@ -1,5 +1,6 @@
-//! Choosing models and a refiner, for every command that separates.
+//! The flags that choose models and a refiner, for every command that separates.
 
+use separate::workflow::{self, RefinerChoice};
 use separate::{Model, Refiner, Settings, Store, Strength};
 
 use crate::ui::{self, Outcome};
@@ -34,6 +35,15 @@ pub enum Quality {
     Best,
 }
 
+impl From<Quality> for workflow::Quality {
+    fn from(quality: Quality) -> Self {
+        match quality {
+            Quality::Fast => Self::Fast,
+            Quality::Best => Self::Best,
+        }
+    }
+}
+
 impl Selection {
     pub fn settings(&self) -> Outcome<Settings> {
         let mut settings = Settings::default();
@@ -43,52 +53,12 @@ impl Selection {
         Ok(settings)
     }
 
-    /// The refiner that `--quality` asks for. `kinds` lists what would serve, best first: true for causal.
-    ///
-    /// `train` is called if one is needed and none is stored. A line on stderr says what was chosen.
-    pub fn refiner(
-        &self,
-        store: &Store,
-        models: &[Model],
-        kinds: &[bool],
-        train: impl FnOnce() -> Outcome<Refiner>,
-    ) -> Outcome<Option<Refiner>> {
-        if self.quality == Some(Quality::Fast) || models.len() < 2 {
-            return Ok(self.announce(None, ""));
-        }
-        for causal in kinds {
-            if let Some(stored) = store.refiner(models, *causal)? {
-                return Ok(self.accept(stored));
-            }
-        }
-        if self.quality == Some(Quality::Best) {
-            return Ok(self.accept(train()?));
-        }
-        let flag = if kinds == [true] { " --causal" } else { "" };
-        Ok(self
-            .announce(None, &format!("; `separate refine --models {}{flag}` does much better", self.models.join(","))))
+    /// The refiner that `--quality` asks for, trained first if need be. With `causal`, no other kind serves.
+    pub fn refiner(&self, store: &Store, models: &[Model], causal: bool) -> Outcome<Option<Refiner>> {
+        let mut choice = RefinerChoice::default();
+        choice.quality = self.quality.map(Into::into);
+        choice.refining.causal = causal;
+        let mut notify = |notice| crate::notices::tell(&notice, &self.models);
+        Ok(ui::with_progress(|progress| choice.choose(models, store, progress, &mut notify))?)
     }
-
-    /// The refiner, unless it does harm and was not asked for.
-    pub fn accept(&self, refiner: Refiner) -> Option<Refiner> {
-        if refiner.info().helps() || self.quality == Some(Quality::Best) {
-            return self.announce(Some(refiner), "");
-        }
-        self.announce(None, ", since the refiner did worse on the examples")
-    }
-
-    fn announce(&self, refiner: Option<Refiner>, remark: &str) -> Option<Refiner> {
-        match &refiner {
-            Some(refiner) if refiner.info().causal => ui::notice("quality best: using the causal refiner"),
-            Some(_) => ui::notice("quality best: using the refiner"),
-            None => ui::notice(format_args!("quality fast: using the dictionaries alone{remark}")),
-        }
-        refiner
-    }
-}
-
-/// The models with these names or paths.
-pub fn load(store: &Store, names: &[String]) -> Outcome<Vec<Model>> {
-    let names = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
-    Ok(names.map(|name| store.load(name)).collect::<Result<_, _>>()?)
 }

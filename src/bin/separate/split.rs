@@ -1,16 +1,13 @@
 //! `separate MIX`, the main command.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use separate::audio::{self, Reader};
-use separate::report::stems_page;
-use separate::{Clock, Error, Job, Labels, Model, Refiner, Separated, Separator, Settings, Store};
+use separate::workflow::{Request, Source};
+use separate::{Clock, Job, Separated};
 use serde_json::json;
 
-use crate::enrol::Enrolment;
-use crate::refine::{self, Effort};
-use crate::sources::{self, Quality, Selection};
+use crate::refine::Effort;
+use crate::sources::Selection;
 use crate::train::Learning;
 use crate::ui::{self, Outcome};
 
@@ -36,6 +33,20 @@ pub struct Arguments {
     effort: Effort,
     #[command(flatten)]
     learning: Learning,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Learning")]
+struct Enrolment {
+    /// Learn a source from stretches of the mixture, as anna=0:05-0:50,3:10-3:40, or from a file or folder
+    #[arg(long, short, value_name = "NAME=WHERE")]
+    source: Vec<Source>,
+    /// Learn each source from the stretches in which this label file or transcript has it alone
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// Keep what is learned, and the refiner, in the store
+    #[arg(long)]
+    save: bool,
 }
 
 #[derive(clap::Args)]
@@ -70,204 +81,91 @@ struct Output {
     json: bool,
 }
 
-/// One recording, checked and ready for work.
-struct Task {
-    path: PathBuf,
-    /// Held open only for input that cannot be opened again.
-    piped: Option<Reader>,
-    job: Job,
-    settings: Settings,
-}
-
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { selection, enrolment, output, .. } = &arguments;
-    if selection.models.is_empty() && enrolment.is_empty() {
-        return Err(ui::usage("name the sources with --models, --source or --labels"));
-    }
-    let (store, settings) = (Store::of_user()?, selection.settings()?);
-    let mut models = sources::load(&store, &selection.models)?;
-    let training = arguments.learning.training(models.first());
-    training.check().map_err(ui::usage)?;
-    let mut failures = Failures::default();
-    let inputs = inputs(&arguments.mixtures, &output.output, &mut failures)?;
-    if inputs.len() > 1 && enrolment.has_times() {
-        return Err(ui::usage("ranges and --labels are about one recording; use --save, then --models for the others"));
-    }
-    let mut timed = inputs.first().filter(|_| enrolment.has_times()).map(|input| Reader::open(&input.0)).transpose()?;
-    let new = enrolment.examples(timed.as_ref(), &models)?;
-    if enrolment.save {
-        new.iter().try_for_each(|(name, _)| store.path(name).map(drop))?;
-    }
+    let json = arguments.output.json;
+    let request = arguments.into_request()?;
+    let mut notify = |notice| crate::notices::tell(&notice, &request.models);
+    let plan = request.plan(&mut notify)?;
+    plan.refused().iter().for_each(|error| ui::error(error));
 
-    let names: Vec<&str> = models.iter().map(Model::name).chain(new.iter().map(|source| source.0.as_str())).collect();
-    let prepare = |(path, folder): (PathBuf, PathBuf)| {
-        failures.note(arguments.prepare(path, timed.take(), folder, &names, &settings))
-    };
-    let tasks: Vec<Task> = inputs.into_iter().filter_map(prepare).collect();
-    if tasks.is_empty() {
-        return failures.outcome(0);
-    }
-    models.extend(enrolment.learn(&new, &training, &store, ui::existing(output.force))?);
-    // Models that cannot work together are refused here, once, and before a refiner is trained.
-    Separator::new(&models, None, audio::Format::new(16_000, 1)?, &settings)?;
-    let refiner = arguments.refiner(&store, &models)?;
-
-    let mut done = 0;
-    for task in tasks {
-        let outcome = arguments.separate(task, &models, refiner.as_ref());
-        if ui::interrupted() {
-            return outcome;
-        }
-        done += usize::from(failures.note(outcome).is_some());
-    }
-    failures.outcome(done)
-}
-
-/// Each recording with its output folder. Fails if two would share one.
-fn inputs(paths: &[PathBuf], root: &Path, failures: &mut Failures) -> Outcome<Vec<(PathBuf, PathBuf)>> {
-    let (mut inputs, mut taken) = (Vec::new(), HashMap::new());
-    let output = root.canonicalize().ok();
-    for path in paths {
-        // Stems from an earlier run may lie inside the folder that is given.
-        let within = |file: &Path| {
-            output.as_ref().is_some_and(|root| file.canonicalize().is_ok_and(|file| file.starts_with(root)))
-        };
-        let files = failures.note(audio::find(path).map_err(Into::into)).unwrap_or_default();
-        for file in files.into_iter().filter(|file| within(path) || !within(file)) {
-            let name = file.file_stem().filter(|stem| stem.as_encoded_bytes().iter().any(|byte| *byte != b'.'));
-            let name = if file == Path::new("-") {
-                "stdin".as_ref()
-            } else {
-                name.or(file.file_name()).unwrap_or("_".as_ref())
-            };
-            let folder = root.join(name);
-            if let Some(other) = taken.insert(name.to_string_lossy().to_lowercase(), file.clone()) {
-                let (other, file, folder) = (other.display(), file.display(), folder.display());
-                return Err(
-                    format!("{other} and {file} would both be written to {folder}; give each its own -o").into()
-                );
+    // One bad recording does not stop the others.
+    let (mut failed, mut done) = (plan.refused().len(), 0);
+    let mut batch = ui::with_progress(|progress| plan.learn(progress, &mut notify))?;
+    while let Some(outcome) = ui::with_progress(|progress| batch.separate_next(progress, &mut notify)) {
+        match outcome {
+            Ok(separated) => {
+                if json {
+                    ui::say(to_json(&separated))
+                } else {
+                    list_files(&separated)
+                }
+                done += 1;
             }
-            inputs.push((file, folder));
+            Err(error) if ui::interrupted() => return Err(error.into()),
+            Err(error) => {
+                ui::error(&error);
+                failed += 1;
+            }
         }
     }
-    Ok(inputs)
+    match (failed, done) {
+        (0, _) => Ok(()),
+        (1, 0) => Err(ui::Reported.into()),
+        _ => Err(format!("{failed} of {} recordings failed", failed + done).into()),
+    }
 }
 
 impl Arguments {
-    fn prepare(
-        &self,
-        path: PathBuf,
-        open: Option<Reader>,
-        folder: PathBuf,
-        names: &[&str],
-        settings: &Settings,
-    ) -> Outcome<Task> {
-        let (output, reader) = (&self.output, open.map_or_else(|| Reader::open(&path), Ok)?);
-        let (mut job, mut settings) = (Job::new(folder), settings.clone());
-        settings.guide = self.guide.as_ref().map(|guide| Labels::open(guide, &path)).transpose()?;
-        job.container = output.format.into();
-        (job.existing, job.only) = (ui::existing(output.force), output.only.clone());
-        (job.start, job.duration) = (output.start.map_or(0.0, |time| time.0), output.duration.map(|time| time.0));
-        (job.activity, job.gate, job.for_report) = (output.activity, self.gate, output.report);
-        job.check(&reader, names, &settings)?;
-        let corrected =
-            self.guide.as_ref().and_then(|guide| guide.parent()?.canonicalize().ok().zip(guide.file_stem()));
-        if output.activity
-            && corrected
-                .is_some_and(|(at, stem)| stem == "activity" && job.folder.canonicalize().is_ok_and(|own| own == at))
-        {
-            return Err("--activity would overwrite the guide; leave it out, or move the guide".into());
-        }
-        Ok(Task { piped: (!path.is_file()).then_some(reader), path, job, settings })
-    }
-
-    fn refiner(&self, store: &Store, models: &[Model]) -> Outcome<Option<Refiner>> {
-        let train = || -> Outcome<Refiner> {
-            ui::notice("training a refiner for these sources; --quality fast does without");
-            let refining = self.effort.refining(self.learning.seed);
-            let refiner = if self.enrolment.is_empty() || self.enrolment.save {
-                refine::train(store, models, &refining, separate::Existing::Keep)?
-            } else {
-                ui::notice("pass --save to keep it, with the models, for the next run");
-                ui::with_progress(|progress| Refiner::train(models, &refining, progress))?
-            };
-            ui::notice(refine::forecast(refiner.info(), models));
-            refine::advice(refiner.info(), models).iter().for_each(ui::notice);
-            Ok(refiner)
-        };
-        let by_default =
-            !self.enrolment.is_empty() && models.len() > 1 && self.selection.quality != Some(Quality::Fast);
-        if by_default && store.refiner(models, false)?.is_none() {
-            return Ok(self.selection.accept(train()?));
-        }
-        self.selection.refiner(store, models, &[false, true], train)
-    }
-
-    fn separate(&self, task: Task, models: &[Model], refiner: Option<&Refiner>) -> Outcome {
-        let Task { path, piped, job, settings } = task;
-        let mut reader = piped.map_or_else(|| Reader::open(&path), Ok)?;
-        let result = ui::with_progress(|progress| job.run(&mut reader, models, refiner, &settings, progress));
-        let separated = result.inspect_err(|_: &Error| {
-            // These only succeed on folders that the job made and left empty.
-            let _ = [job.folder.join("report"), job.folder.clone()].map(std::fs::remove_dir);
-        })?;
-        let report = self.output.report.then(|| job.report_path());
-        if report.is_some() {
-            ui::with_progress(|progress| stems_page(&job, &separated, models, refiner, &settings, progress))?;
-        }
-        self.tell(&separated, refiner.is_some(), report.as_deref());
-        Ok(())
-    }
-
-    fn tell(&self, separated: &Separated, refined: bool, report: Option<&Path>) {
-        let Separated { input, stems, label_files, clipped, unlike_examples, .. } = separated;
-        let input = input.display();
-        if *clipped > 0 {
-            ui::notice(format_args!(
-                "{input}: a stem would have clipped at {clipped} samples; its excess is in the others"
-            ));
-        }
-        if *unlike_examples {
-            ui::notice(format_args!(
-                "{input}: this is unlike the examples (another source, noise, room or line), so expect less; \
-                 --source with stretches of it, or --rest, may help"
-            ));
-        }
-        if !self.output.json {
-            let files = stems.iter().map(|stem| stem.1.as_path()).chain(label_files.iter().map(PathBuf::as_path));
-            return files.chain(report).for_each(|file| ui::say(file.display()));
-        }
-        let stems: serde_json::Map<_, _> =
-            stems.iter().map(|(name, file)| (name.clone(), json!(file.to_string_lossy()))).collect();
-        ui::say(json!({
-            "input": input.to_string(),
-            "quality": if refined { "best" } else { "fast" },
-            "stems": stems,
-            "activity": label_files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>(),
-            "report": report.map(Path::to_string_lossy),
-            "start": separated.start,
-            "seconds": separated.seconds,
-            "clipped_samples": clipped,
-            "unlike_examples": unlike_examples,
-        }));
+    fn into_request(self) -> Outcome<Request> {
+        let mut request = Request::new(self.mixtures);
+        request.settings = self.selection.settings()?;
+        request.quality = self.selection.quality.map(Into::into);
+        request.models = self.selection.models;
+        request.sources = self.enrolment.source;
+        request.labels = self.enrolment.labels;
+        request.save = self.enrolment.save;
+        request.guide = self.guide;
+        request.effort = self.effort.into();
+        request.learning = self.learning.settings()?;
+        request.job = self.output.into_job();
+        request.job.gate = self.gate;
+        Ok(request)
     }
 }
 
-/// One bad recording does not stop the others.
-#[derive(Default)]
-struct Failures(usize);
-
-impl Failures {
-    fn note<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
-        self.0 += usize::from(outcome.is_err());
-        outcome.inspect_err(|error| ui::notice(format_args!("error: {}", crate::hints::with_hint(error.as_ref())))).ok()
+impl Output {
+    fn into_job(self) -> Job {
+        let mut job = Job::new(self.output);
+        job.container = self.format.into();
+        job.existing = ui::existing(self.force);
+        job.only = self.only;
+        job.start = self.start.map_or(0.0, |time| time.0);
+        job.duration = self.duration.map(|time| time.0);
+        job.activity = self.activity;
+        job.for_report = self.report;
+        job
     }
+}
 
-    fn outcome(self, done: usize) -> Outcome {
-        match (self.0, done) {
-            (0, _) => Ok(()),
-            (1, 0) => Err(ui::Reported.into()),
-            (failed, _) => Err(format!("{failed} of {} recordings failed", failed + done).into()),
-        }
+fn list_files(separated: &Separated) {
+    let stems = separated.stems.iter().map(|(_, file)| file);
+    for file in stems.chain(&separated.label_files).chain(&separated.report) {
+        ui::say(file.display());
     }
+}
+
+fn to_json(separated: &Separated) -> serde_json::Value {
+    let text = |path: &Path| json!(path.to_string_lossy());
+    let stems: serde_json::Map<_, _> = separated.stems.iter().map(|(name, file)| (name.clone(), text(file))).collect();
+    json!({
+        "input": text(&separated.input),
+        "quality": if separated.refined { "best" } else { "fast" },
+        "stems": stems,
+        "activity": separated.label_files.iter().map(|file| text(file)).collect::<Vec<_>>(),
+        "report": separated.report.as_deref().map(text),
+        "start": separated.start,
+        "seconds": separated.seconds,
+        "clipped_samples": separated.clipped,
+        "unlike_examples": separated.unlike_examples,
+    })
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use separate::audio::Reader;
-use separate::{Clock, Divergence, Examples, Labels, Model, Span, Store, Training};
+use separate::workflow::{self, Notice};
+use separate::{Divergence, Examples, Labels, Model, Span, Store, Training};
 
 use crate::ui::{self, Outcome};
 
@@ -57,22 +58,24 @@ pub struct Learning {
     divergence: Option<Divergence>,
     /// Seeds every random choice
     #[arg(long, default_value_t = 0, value_name = "N")]
-    pub seed: u64,
+    seed: u64,
 }
 
 impl Learning {
-    /// The settings for a model that is to work with `partner`.
-    pub fn training(&self, partner: Option<&Model>) -> Training {
-        let mut training = partner.map(|model| model.info().training.clone()).unwrap_or_default();
-        (training.atoms, training.sparsity, training.seed) = (self.atoms, self.sparsity, self.seed);
-        training.window_ms = self.window.unwrap_or(training.window_ms);
-        training.divergence = self.divergence.unwrap_or(training.divergence);
-        training
+    pub fn settings(&self) -> Outcome<workflow::Learning> {
+        let mut learning = workflow::Learning::default();
+        learning.atoms = Some(self.atoms);
+        learning.sparsity = Some(self.sparsity);
+        learning.window_ms = self.window;
+        learning.divergence = self.divergence;
+        learning.seed = self.seed;
+        learning.training(None).check().map_err(ui::usage)?;
+        Ok(learning)
     }
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut training = arguments.learning.training(None);
+    let mut training = arguments.learning.settings()?.training(None);
     training.iterations = arguments.iterations;
     training.check().map_err(ui::usage)?;
     let (store, existing, name) = (Store::of_user()?, ui::existing(arguments.force), &arguments.name);
@@ -94,14 +97,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if arguments.json {
         ui::say(crate::models::model_json(&model, &path));
     } else {
-        ui::say(format_args!("{}: {}", learned(&model), path.display()));
+        ui::say(format_args!("{}: {}", Notice::learned(&model), path.display()));
     }
     Ok(())
-}
-
-/// A line on what a model was learned from.
-pub fn learned(model: &Model) -> String {
-    let info = model.info();
-    let seconds = info.seconds + info.held_out_seconds;
-    format!("learned {} from {} of sound", info.name, Clock((seconds * 10.0).round() / 10.0))
 }

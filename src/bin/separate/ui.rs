@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use separate::{Existing, Progress, Step};
@@ -26,14 +27,24 @@ pub fn usage(cause: impl Display) -> Box<dyn std::error::Error + Send + Sync> {
 pub struct Reported;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static ON_FORCED_EXIT: OnceLock<fn()> = OnceLock::new();
+/// The bar that is showing, which a notice must not be written into.
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Sets what must be done even when a second Ctrl-C ends the program at once.
+#[cfg(feature = "live")]
+pub fn on_forced_exit(clean_up: fn()) {
+    ON_FORCED_EXIT.get_or_init(|| clean_up);
+}
 
 /// Makes Ctrl-C cancel the work in hand, so that it can clean up. A second Ctrl-C ends the program at once.
 pub fn catch_interrupts() {
     // If no handler can be set, Ctrl-C still ends the program.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            #[cfg(feature = "live")]
-            crate::mixer::restore_terminal();
+            if let Some(clean_up) = ON_FORCED_EXIT.get() {
+                clean_up();
+            }
             std::process::exit(130);
         }
     });
@@ -51,7 +62,16 @@ pub fn say(line: impl Display) {
 
 /// Prints a notice on stderr.
 pub fn notice(line: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let print = || drop(writeln!(std::io::stderr(), "{line}"));
+    match &*BAR.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}
+
+/// Prints an error on stderr, with a hint if there is one.
+pub fn error(error: &(dyn std::error::Error + 'static)) {
+    notice(format_args!("error: {}", crate::hints::with_hint(error)));
 }
 
 /// Rows in aligned columns. A column of numbers is set to the right.
@@ -94,10 +114,10 @@ pub fn existing(force: bool) -> Existing {
 /// Runs `work` with a progress bar, when stderr is a terminal, and cancels it on Ctrl-C.
 pub fn with_progress<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
     let style = |template: &str| ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
-    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(8));
+    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(8)).with_style(style(""));
     let callback = |step: Step<'_>| {
         if !bar.is_hidden() {
-            if bar.prefix() != step.stage {
+            if bar.prefix() != step.stage || step.done < bar.position() {
                 let known = "{prefix} {wide_bar} {percent:>3}%  {eta} left {msg}";
                 bar.set_style(style(if step.total > 0 { known } else { "{prefix} {spinner} {elapsed}" }));
                 bar.update(|state| state.set_pos(step.done));
@@ -110,7 +130,10 @@ pub fn with_progress<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
         }
         if interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
+    let show = |bar: Option<ProgressBar>| *BAR.lock().unwrap_or_else(PoisonError::into_inner) = bar;
+    show(Some(bar.clone()));
     let result = work(Progress::new(&callback));
+    show(None);
     bar.finish_and_clear();
     result
 }

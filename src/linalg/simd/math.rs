@@ -67,6 +67,32 @@ pub(crate) fn exp(x: f32) -> f32 {
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 
+/// Replaces scores by the softmax of `power` times them. They lie one class after another, each as long as `scratch`.
+#[inline(always)]
+pub(crate) fn softmax(scores: &mut [f32], power: f32, scratch: &mut [f32]) {
+    let length = scratch.len();
+    scratch.copy_from_slice(&scores[..length]);
+    for class in scores.chunks_exact(length).skip(1) {
+        for (top, score) in scratch.iter_mut().zip(class) {
+            *top = if *score > *top { *score } else { *top };
+        }
+    }
+    for class in scores.chunks_exact_mut(length) {
+        for (score, top) in class.iter_mut().zip(&*scratch) {
+            *score = exp(power * (*score - top));
+        }
+    }
+    scratch.fill(0.0);
+    for class in scores.chunks_exact(length) {
+        add_scaled(scratch, 1.0, class);
+    }
+    for class in scores.chunks_exact_mut(length) {
+        for (share, sum) in class.iter_mut().zip(&*scratch) {
+            *share /= sum;
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

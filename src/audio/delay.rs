@@ -1,0 +1,47 @@
+//! A delay line for rows of per-frame values.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+
+use crate::linalg::rows::flat_mut;
+
+/// Room for a batch of frames, after `delay` frames that are kept from the batches before.
+pub(crate) struct DelayLine {
+    rows: Array2<f32>,
+    delay: usize,
+}
+
+impl DelayLine {
+    pub(crate) fn new(delay: usize, batch: usize, width: usize) -> Self {
+        Self { rows: Array2::zeros((delay + batch, width)), delay }
+    }
+
+    /// The newest `frames` frames.
+    pub(crate) fn fresh(&self, frames: usize) -> ArrayView2<'_, f32> {
+        self.rows.slice(s![self.delay..self.delay + frames, ..])
+    }
+
+    /// Room for the newest `frames` frames.
+    pub(crate) fn fresh_mut(&mut self, frames: usize) -> ArrayViewMut2<'_, f32> {
+        self.rows.slice_mut(s![self.delay..self.delay + frames, ..])
+    }
+
+    /// The frames that were kept, then the fresh ones. Row 0 lies a whole delay before the first fresh frame.
+    pub(crate) fn delayed(&self) -> ArrayView2<'_, f32> {
+        self.rows.view()
+    }
+
+    /// The first `frames` rows of [`Self::delayed`].
+    pub(crate) fn delayed_mut(&mut self, frames: usize) -> ArrayViewMut2<'_, f32> {
+        self.rows.slice_mut(s![..frames, ..])
+    }
+
+    /// Drops the oldest `frames` frames, to make room for the next batch.
+    pub(crate) fn advance(&mut self, frames: usize) {
+        let width = self.rows.ncols();
+        flat_mut(&mut self.rows).copy_within(frames * width..(frames + self.delay) * width, 0);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.rows.fill(0.0);
+    }
+}

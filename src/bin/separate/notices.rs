@@ -1,0 +1,36 @@
+//! The library's notices, in the words of the command line.
+
+use separate::workflow::{Advice, Notice, WhyFast};
+
+use crate::ui;
+
+/// Prints a notice. `models` are the models as the user named them, for advice that repeats them.
+pub fn tell(notice: &Notice, models: &[String]) {
+    ui::notice(words(notice, models));
+}
+
+pub fn words(notice: &Notice, models: &[String]) -> String {
+    let refine =
+        |more: &str| format!("{notice}; `separate refine --models {}{more}` does much better", models.join(","));
+    match notice {
+        Notice::TrainingRefiner { kept: true, .. } => format!("{notice}; --quality fast does without"),
+        Notice::TrainingRefiner { kept: false, .. } => {
+            format!("{notice}; --quality fast does without\npass --save to keep it, with the models, for the next run")
+        }
+        Notice::Forecast { sources, optimistic, .. } => {
+            let basis =
+                if *optimistic { "optimistic: too few examples to keep any out" } else { "on examples kept out" };
+            let mut rows = Vec::new();
+            for source in sources {
+                let (fast, best) = (format!("{:.1} dB", source.fast_db), format!("{:.1} dB", source.best_db));
+                rows.push(vec![source.name.clone(), fast, best]);
+            }
+            format!("expected improvement ({basis} of training)\n{}", ui::table(&["source", "fast", "best"], rows))
+        }
+        Notice::Advice(Advice::RefinerWorse) => format!("{notice}, so only --quality best uses it"),
+        Notice::UsingDictionaries(WhyFast::NoRefiner) => refine(""),
+        Notice::UsingDictionaries(WhyFast::NoCausalRefiner) => refine(" --causal"),
+        Notice::UnlikeExamples(_) => format!("{notice}; --source with stretches of it, or --rest, may help"),
+        _ => notice.to_string(),
+    }
+}

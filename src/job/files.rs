@@ -1,0 +1,46 @@
+//! The files of a job, which all appear at its end or not at all.
+
+use std::path::{Path, PathBuf};
+
+use super::Job;
+use crate::audio::{Format, Writer};
+use crate::output::Draft;
+use crate::{Labels, Result, Stems};
+
+pub(super) struct Files {
+    stems: Writer,
+    /// The copy of the mixture that a report plays.
+    mixture: Option<Writer>,
+}
+
+impl Files {
+    pub(super) fn start(job: &Job, names: &[String], format: Format) -> Result<Self> {
+        let writer = |paths: &[Option<PathBuf>]| Writer::new(paths, job.container, format, job.existing);
+        let stems = writer(&names.iter().map(|name| job.stem_path(name)).collect::<Vec<_>>())?;
+        Ok(Self { stems, mixture: job.mixture_path().map(|path| writer(&[Some(path)])).transpose()? })
+    }
+
+    pub(super) fn write(&mut self, stems: &Stems) -> Result<()> {
+        if let Some(mixture) = &mut self.mixture {
+            mixture.write(std::slice::from_ref(&stems.mixture), &stems.mixture)?;
+        }
+        self.stems.write(&stems.tracks, &stems.mixture)
+    }
+
+    pub(super) fn clipped(&self) -> u64 {
+        self.stems.clipped()
+    }
+
+    /// Writes the `activity` of the recording `input`, if the job wants it, and gives every file its name.
+    pub(super) fn finish(self, job: &Job, activity: &Labels, input: &Path) -> Result<()> {
+        let mut drafts = Vec::new();
+        for (path, text) in job.label_paths().iter().zip([activity.to_audacity(), activity.to_rttm(input)]) {
+            drafts.push(Draft::with(path, text.as_bytes(), job.existing)?);
+        }
+        if let Some(mixture) = self.mixture {
+            mixture.finish()?;
+        }
+        self.stems.finish()?;
+        drafts.into_iter().try_for_each(|draft| draft.commit().map(drop))
+    }
+}

@@ -1,0 +1,206 @@
+//! From a file to files of stems.
+
+mod activity;
+mod files;
+mod pass;
+
+use std::path::{Path, PathBuf};
+
+use self::activity::Meter;
+use self::files::Files;
+use crate::audio::{Container, Format, Reader};
+use crate::error::ensure;
+use crate::labels::Labels;
+use crate::model::{Model, file_stem};
+use crate::separator::{Guide, REST};
+use crate::{Existing, Progress, Refiner, Result, Separator, Settings};
+
+/// A time is unexplained when its misfit is this many times that of the models on their own examples.
+const UNEXPLAINED_MISFIT: f32 = 1.3;
+/// The same for a whole recording.
+const UNLIKE_MISFIT: f32 = 1.2;
+
+/// Which part of a recording to separate, and what to write.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Job {
+    /// Where the files go.
+    pub folder: PathBuf,
+    /// The kind of audio file.
+    pub container: Container,
+    /// What to do about files that are there already.
+    pub existing: Existing,
+    /// The stems to write. Empty means all.
+    pub only: Vec<String>,
+    /// Seconds to skip.
+    pub start: f64,
+    /// Seconds to separate. `None` means up to the end.
+    pub duration: Option<f64>,
+    /// Writes who is active when to `activity.txt` and `activity.rttm`.
+    pub activity: bool,
+    /// Separates twice, the second time guided by the activity that the first finds.
+    pub gate: bool,
+    /// Keeps what a report needs: the activity, and a copy of the mixture in the folder `report`.
+    /// A [`Request`](crate::workflow::Request) then writes the report too.
+    pub for_report: bool,
+}
+
+/// What a [`Job`] made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Separated {
+    /// The input's name.
+    pub input: PathBuf,
+    /// Each stem's name and file.
+    pub stems: Vec<(String, PathBuf)>,
+    /// The copy of the mixture, if the job was for a report.
+    pub mixture: Option<PathBuf>,
+    /// The files of activity that were written.
+    pub label_files: Vec<PathBuf>,
+    /// Who is active when, on the input's time line. Empty unless the job asked for it.
+    pub activity: Labels,
+    /// Seconds that were skipped.
+    pub start: f64,
+    /// Seconds that were separated.
+    pub seconds: f64,
+    /// Samples at which a stem would have clipped, so that its excess went to the others.
+    pub clipped: u64,
+    /// Whether the models fit the recording much worse than they fit their examples.
+    pub unlike_examples: bool,
+    /// Whether a refiner was used.
+    pub refined: bool,
+    /// The report, if a [`Request`](crate::workflow::Request) wrote one.
+    pub report: Option<PathBuf>,
+}
+
+impl Job {
+    /// Separates a whole recording into WAV files in `folder`.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..Self::default() }
+    }
+
+    /// Fails if the job would, for what can be known before any work. `sources` names the models.
+    pub fn check(&self, input: &Reader, sources: &[&str], settings: &Settings) -> Result<()> {
+        let names: Vec<&str> = sources.iter().copied().chain(settings.rest.then_some(REST)).collect();
+        crate::model::check_distinct(names.iter().copied())?;
+        for name in &self.only {
+            ensure!(names.contains(&name.as_str()), NoSuchStem => "{name:?} is wanted, but the stems are {}", names.join(", "));
+        }
+        let positive = self.start >= 0.0 && self.duration.is_none_or(|seconds| seconds > 0.0);
+        ensure!(positive, "the start or duration is not positive");
+        if let Some(labels) = &settings.guide {
+            Guide::new(labels, &names)?;
+        }
+        let format = input.format();
+        let after_start = input.frames().unwrap_or(0).saturating_sub(format.frame_at(self.start));
+        self.container.check(input.path(), format, self.frames(format).min(after_start))?;
+
+        let mut outputs: Vec<PathBuf> = names.iter().filter_map(|name| self.stem_path(name)).collect();
+        outputs.extend(self.mixture_path());
+        outputs.extend(self.label_paths());
+        outputs.extend(self.for_report.then(|| self.report_path()));
+        let own = input.path().canonicalize().ok();
+        for path in outputs {
+            let is_input = own.is_some() && path.canonicalize().ok() == own;
+            ensure!(!is_input, "{} is the input itself; choose another folder", path.display());
+            self.existing.check(&path)?;
+        }
+        Ok(())
+    }
+
+    /// Where [`stems_page`](crate::report::stems_page) writes the report.
+    pub fn report_path(&self) -> PathBuf {
+        self.folder.join("report.html")
+    }
+
+    /// Does the job. If it fails or is cancelled, it leaves no new file and spoils no old one.
+    pub fn run(
+        &self,
+        input: &mut Reader,
+        models: &[Model],
+        refiner: Option<&Refiner>,
+        settings: &Settings,
+        progress: Progress<'_>,
+    ) -> Result<Separated> {
+        self.check(input, &models.iter().map(Model::name).collect::<Vec<_>>(), settings)?;
+        let format = input.format();
+        let mut separator = Separator::new(models, refiner, format, settings)?;
+        let (names, framing) = (separator.names().to_vec(), separator.framing());
+        let mut meter = Meter::new(names.len(), format.channels, framing);
+        if self.gate {
+            pass::run(self, input, &mut separator, "listening", progress, |stems| {
+                meter.add(stems);
+                Ok(())
+            })?;
+            let guide = Some(self.find_activity(&meter, models, settings));
+            separator = Separator::new(models, refiner, format, &Settings { guide, ..settings.clone() })?;
+        }
+
+        let metering = !self.gate && (self.activity || self.for_report);
+        let mut files = Files::start(self, &names, format)?;
+        let (mut misfit, mut weight) = (0.0, 0.0);
+        let frames = pass::run(self, input, &mut separator, "separating", progress, |stems| {
+            for frame in &stems.misfits {
+                misfit += f64::from(frame.weight * frame.value);
+                weight += f64::from(frame.weight);
+            }
+            if metering {
+                meter.add(stems);
+            }
+            files.write(stems)
+        })?;
+
+        let (activity, clipped) = (self.find_activity(&meter, models, settings), files.clipped());
+        files.finish(self, &activity, input.path())?;
+        Ok(Separated {
+            input: input.path().to_owned(),
+            stems: names.iter().filter_map(|name| Some((name.clone(), self.stem_path(name)?))).collect(),
+            mixture: self.mixture_path(),
+            label_files: self.label_paths(),
+            activity,
+            start: self.start,
+            seconds: format.seconds(frames),
+            clipped,
+            unlike_examples: !settings.rest && misfit > f64::from(UNLIKE_MISFIT * usual_misfit(models)) * weight,
+            refined: refiner.is_some(),
+            report: None,
+        })
+    }
+
+    /// Who is active when, by the power of the stems.
+    fn find_activity(&self, meter: &Meter, models: &[Model], settings: &Settings) -> Labels {
+        // A noise is always active, and would leave nobody alone.
+        let mut labelled: Vec<_> = models.iter().map(|model| (!model.is_steady()).then_some(model.name())).collect();
+        if settings.rest {
+            labelled.push(models.iter().all(Model::is_steady).then_some(REST));
+        }
+        let tolerated = if settings.rest { f32::INFINITY } else { UNEXPLAINED_MISFIT * usual_misfit(models) };
+        meter.labels(&labelled, tolerated, self.start)
+    }
+
+    fn frames(&self, format: Format) -> u64 {
+        self.duration.map_or(u64::MAX, |seconds| format.frame_at(seconds).max(1))
+    }
+
+    fn stem_path(&self, name: &str) -> Option<PathBuf> {
+        let wanted = self.only.is_empty() || self.only.iter().any(|only| only == name);
+        wanted.then(|| self.audio_path(&self.folder, name))
+    }
+
+    fn mixture_path(&self) -> Option<PathBuf> {
+        self.for_report.then(|| self.audio_path(&self.folder.join("report"), "mixture"))
+    }
+
+    fn audio_path(&self, folder: &Path, name: &str) -> PathBuf {
+        folder.join(format!("{}.{}", file_stem(name), self.container.extension()))
+    }
+
+    pub(crate) fn label_paths(&self) -> Vec<PathBuf> {
+        ["activity.txt", "activity.rttm"].iter().filter(|_| self.activity).map(|name| self.folder.join(name)).collect()
+    }
+}
+
+/// The worst misfit of any model on its own examples.
+fn usual_misfit(models: &[Model]) -> f32 {
+    models.iter().fold(0.0, |worst, model| model.info.misfit.max(worst))
+}

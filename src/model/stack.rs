@@ -1,0 +1,91 @@
+//! The sources' dictionaries, stacked into one.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayViewMut2, s};
+
+use super::{Model, check_distinct};
+use crate::Result;
+use crate::audio::Bands;
+use crate::error::ensure;
+use crate::linalg::{Packed, Precision, multiply_into};
+use crate::nmf::{Dictionary, Fit, Objective};
+
+/// The most sources in one mixture.
+pub(crate) const MOST_SOURCES: usize = 32;
+const MOST_ATOMS: usize = 16_384;
+
+/// Checks that models can work together, and orders them by content, so that the order given changes nothing.
+pub(crate) fn in_order(models: &[Model]) -> Result<Vec<&Model>> {
+    ensure!(
+        (1..=MOST_SOURCES).contains(&models.len()),
+        OverLimit => "{} sources is outside the limits of 1 to {MOST_SOURCES}",
+        models.len()
+    );
+    let atoms: usize = models.iter().map(|model| model.atoms.nrows()).sum();
+    ensure!(atoms <= MOST_ATOMS, OverLimit => "the models have {atoms} atoms in all, over the limit of {MOST_ATOMS}");
+    check_distinct(models.iter().map(Model::name))?;
+    let mut ordered: Vec<&Model> = models.iter().collect();
+    ordered.sort_by_key(|model| &model.info.id);
+    for [a, b] in ordered.array_windows() {
+        let (names, one, other) = (format!("{} and {}", a.name(), b.name()), &a.info.training, &b.info.training);
+        ensure!(a.info.id != b.info.id, "{names} were learned from the same examples, so nothing tells them apart");
+        ensure!(
+            one.window_ms == other.window_ms,
+            IncompatibleModels => "{names} have windows of {} and {} ms",
+            one.window_ms,
+            other.window_ms
+        );
+        ensure!(
+            one.divergence == other.divergence,
+            IncompatibleModels => "{names} use the divergences {} and {}",
+            one.divergence,
+            other.divergence
+        );
+    }
+    Ok(ordered)
+}
+
+pub(crate) struct Stack {
+    pub dictionary: Dictionary,
+    pub bands: Bands,
+    pub atoms: usize,
+    /// Each source's atoms: where they are in the stack, and packed on their own.
+    sources: Vec<(Range<usize>, Packed)>,
+}
+
+impl Stack {
+    /// The bands that all the models have, and that sound of `rate` has too.
+    pub(crate) fn shared_bands(models: &[&Model], rate: u32) -> Bands {
+        let lowest = models.iter().fold(rate, |rate, model| rate.min(model.info.rate));
+        Bands::new(models[0].info.training.window_ms, lowest)
+    }
+
+    /// Stacks the models on their [`Self::shared_bands`].
+    pub(crate) fn new(models: &[&Model], rate: u32) -> Self {
+        let training = &models[0].info.training;
+        let bands = Self::shared_bands(models, rate);
+        let mut stacked = Array2::zeros((0, bands.len()));
+        let mut sources = Vec::new();
+        for model in models {
+            let start = stacked.nrows();
+            for atom in model.atoms.slice(s![.., ..bands.len()]).rows() {
+                // An atom that lay almost wholly above these bands stays too weak to be used.
+                let _ = stacked.push_row((&atom / atom.dot(&atom).sqrt().max(0.1)).view());
+            }
+            sources.push((start..stacked.nrows(), Packed::new(stacked.slice(s![start.., ..]), Precision::Fast)));
+        }
+        let sparsity = models.iter().map(|model| model.info.training.sparsity).sum::<f32>() / models.len() as f32;
+        let objective = Objective { divergence: training.divergence, sparsity }.for_fitting();
+        Self { dictionary: Dictionary::new(stacked.view(), objective), bands, atoms: stacked.nrows(), sources }
+    }
+
+    /// Writes each source's part `HₙDₙ` of the fitted rows, one source after another along a row.
+    pub(crate) fn parts(&self, fit: &Fit, mut out: ArrayViewMut2<'_, f32>) {
+        for ((atoms, packed), out) in
+            self.sources.iter().zip(out.axis_chunks_iter_mut(ndarray::Axis(1), self.bands.len()))
+        {
+            multiply_into(fit.gains().slice(s![.., atoms.clone()]), packed, out, |out, part| *out = part);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The files of a refiner and of a checkpoint. `docs/stored-files.md` describes them.
+
+use std::path::Path;
+
+use ndarray::{Array1, Dim};
+use serde::{Deserialize, Serialize};
+
+use super::net::{Shape, Weights};
+use super::optimiser::{Optimiser, State};
+use super::{Refiner, RefinerInfo};
+use crate::archive::{Archive, Contents, Kind, Load};
+use crate::model::MOST_SOURCES;
+use crate::{Existing, Result, output};
+
+const REFINER: Kind = Kind { name: "refiner", version: 1 };
+const CHECKPOINT: Kind = Kind { name: "checkpoint", version: 1 };
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    info: RefinerInfo,
+    shape: Shape,
+    /// Steps taken.
+    step: usize,
+}
+
+impl Refiner {
+    /// Reads and checks a refiner's file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let archive = Archive::open(path.as_ref(), REFINER, Load::Numbers)?;
+        let Header { info, shape, .. } = match archive.version() {
+            1 => archive.content()?,
+            _ => return Err(archive.unknown_version()),
+        };
+        let sizes = [shape.bands, shape.atoms, shape.width, shape.iterations];
+        let sound = (2..=MOST_SOURCES).contains(&shape.sources)
+            && sizes.iter().all(|size| (1..=1 << 14).contains(size))
+            && shape.dilations.len() <= 32
+            && shape.dilations.iter().all(|dilation| (1..=64).contains(dilation))
+            && (info.sources.len(), info.causal) == (shape.sources, shape.causal);
+        if !sound {
+            return Err(archive.damaged("its description is wrong"));
+        }
+        Ok(Self { weights: read_weights(&archive, "", &shape)?, info, shape })
+    }
+
+    /// Writes the refiner to a file.
+    pub fn save(&self, path: impl AsRef<Path>, existing: Existing) -> Result<()> {
+        let mut contents = Contents::default();
+        add_weights(&mut contents, "", &self.weights);
+        let header = Header { info: self.info.clone(), shape: self.shape.clone(), step: self.info.steps };
+        output::write(path.as_ref(), &contents.seal(REFINER, &header)?, existing).map(drop)
+    }
+}
+
+impl State {
+    /// The state in a checkpoint of exactly this training. Any other file is of no use, and training starts over.
+    pub fn open(path: &Path, info: &RefinerInfo, shape: &Shape) -> Option<Self> {
+        let archive = Archive::open(path, CHECKPOINT, Load::Numbers).ok()?;
+        let header: Header = archive.content().ok().filter(|_| archive.version() == CHECKPOINT.version)?;
+        if (header.info.steps, header.info.seed, &header.shape) != (info.steps, info.seed, shape)
+            || !header.info.sources.iter().map(|source| &source.id).eq(info.sources.iter().map(|source| &source.id))
+        {
+            return None;
+        }
+        let momentum = read_weights(&archive, "momentum.", shape).ok()?;
+        let optimiser = Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()? };
+        Some(Self { step: header.step, weights: read_weights(&archive, "", shape).ok()?, optimiser })
+    }
+
+    pub fn save(&self, path: &Path, info: &RefinerInfo, shape: &Shape) -> Result<()> {
+        let mut contents = Contents::default();
+        add_weights(&mut contents, "", &self.weights);
+        add_weights(&mut contents, "momentum.", &self.optimiser.momentum);
+        add_vectors(&mut contents, "squares.", &self.optimiser.squares);
+        let header = Header { info: info.clone(), shape: shape.clone(), step: self.step };
+        output::write(path, &contents.seal(CHECKPOINT, &header)?, Existing::Replace).map(drop)
+    }
+}
+
+fn add_weights(contents: &mut Contents, prefix: &str, weights: &Weights) {
+    for (index, matrix) in weights.matrices.iter().enumerate() {
+        contents.add_numbers(&format!("{prefix}matrix.{index}"), matrix.view());
+    }
+    add_vectors(contents, prefix, &weights.vectors);
+}
+
+fn add_vectors(contents: &mut Contents, prefix: &str, vectors: &[Array1<f32>]) {
+    for (index, vector) in vectors.iter().enumerate() {
+        contents.add_numbers(&format!("{prefix}vector.{index}"), vector.view());
+    }
+}
+
+fn read_weights(archive: &Archive, prefix: &str, shape: &Shape) -> Result<Weights> {
+    let mut matrices = Vec::new();
+    for (index, layer) in shape.layers().iter().enumerate() {
+        matrices.push(archive.numbers(&format!("{prefix}matrix.{index}"), Dim([layer.inputs, layer.outputs]))?);
+    }
+    Ok(Weights { matrices, vectors: read_vectors(archive, prefix, shape)? })
+}
+
+fn read_vectors(archive: &Archive, prefix: &str, shape: &Shape) -> Result<Vec<Array1<f32>>> {
+    let vector = |(index, length)| archive.numbers(&format!("{prefix}vector.{index}"), Dim([length]));
+    shape.vectors().enumerate().map(vector).collect()
+}

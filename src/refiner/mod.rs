@@ -1,0 +1,114 @@
+//! A small network that corrects the dictionaries' mask, trained for one set of sources on mixtures of their examples.
+
+mod backprop;
+mod features;
+mod file;
+mod loss;
+mod material;
+mod mixer;
+mod net;
+mod optimiser;
+mod pool;
+mod rooms;
+mod scene;
+mod store;
+mod stream;
+mod taps;
+mod train;
+
+pub(crate) use features::write_features;
+use net::{Shape, Weights};
+pub(crate) use pool::Trial;
+use serde::{Deserialize, Serialize};
+pub(crate) use stream::Stream;
+pub use train::{Effort, Refining};
+pub(crate) use train::{Trained, train};
+
+use crate::model::Model;
+
+/// The trained network for one set of models.
+#[derive(Clone)]
+pub struct Refiner {
+    pub(crate) info: RefinerInfo,
+    shape: Shape,
+    weights: Weights,
+}
+
+/// What a refiner is for, and what to expect of it. Its file holds this as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RefinerInfo {
+    /// The sources, in the order of their models' hashes.
+    pub sources: Vec<Forecast>,
+    /// Whether it needs no look-ahead.
+    pub causal: bool,
+    /// How long it trained.
+    pub effort: Effort,
+    /// The steps that it trained for.
+    pub steps: usize,
+    /// The seed that it trained with.
+    pub seed: u64,
+    /// Whether a source had too few examples to keep any out, so that the forecast is on what was trained on.
+    pub optimistic: bool,
+}
+
+/// The improvement in SI-SDR to expect for one source, when all are heard at once at equal power.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// The model's name when the refiner was trained.
+    pub name: String,
+    /// The model's hash.
+    pub id: String,
+    /// Decibels gained with the dictionaries alone.
+    pub fast_db: f32,
+    /// Decibels gained with the refiner.
+    pub best_db: f32,
+}
+
+impl RefinerInfo {
+    fn new(ordered: &[&Model], refining: &Refining) -> Self {
+        let source = |model: &&Model| Forecast {
+            name: model.name().into(),
+            id: model.info.id.clone(),
+            fast_db: 0.0,
+            best_db: 0.0,
+        };
+        let Refining { causal, effort, seed, .. } = *refining;
+        let (sources, steps) = (ordered.iter().map(source).collect(), refining.total_steps());
+        Self { sources, causal, effort, steps, seed, optimistic: false }
+    }
+
+    /// The forecast for one of the refiner's models, whatever it is called now.
+    pub fn forecast(&self, model: &Model) -> Option<&Forecast> {
+        self.sources.iter().find(|source| source.id == model.info.id)
+    }
+
+    /// Whether the refiner did better than the dictionaries alone, on average.
+    pub fn helps(&self) -> bool {
+        self.sources.iter().map(|source| source.best_db - source.fast_db).sum::<f32>() > 0.0
+    }
+}
+
+impl Refiner {
+    /// What the refiner is for, and what to expect of it.
+    pub fn info(&self) -> &RefinerInfo {
+        &self.info
+    }
+
+    /// Whether it trained at least as long as `refining` asks.
+    pub fn satisfies(&self, refining: &Refining) -> bool {
+        self.info.steps >= refining.total_steps()
+    }
+
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    pub(crate) fn is_for(&self, ordered: &[&Model]) -> bool {
+        let atoms: usize = ordered.iter().map(|model| model.atoms.nrows()).sum();
+        let bands = ordered.iter().map(|model| model.bands().len()).min();
+        self.info.sources.iter().map(|source| &source.id).eq(ordered.iter().map(|model| &model.info.id))
+            && (self.shape.sources, self.shape.atoms, Some(self.shape.bands)) == (ordered.len(), atoms, bands)
+    }
+}

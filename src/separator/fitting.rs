@@ -1,0 +1,169 @@
+//! The stage that fits the stacked dictionaries to each frame, and scores each source in each band.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+
+use super::background::Role;
+use super::layout::Layout;
+use super::stems::Misfit;
+use super::tracking::Tracking;
+use crate::audio::DelayLine;
+use crate::linalg::rows::{row, row_mut};
+use crate::linalg::tiles::{TILE, Tiles, Workers};
+use crate::linalg::{math, vectorized};
+use crate::model::Stack;
+use crate::nmf::Fit;
+use crate::refiner::{self, Refiner};
+
+pub(super) struct Fitting {
+    /// The logarithm of each source's estimate, one source after another along a row. Only differences count.
+    pub scores: DelayLine,
+    /// The share of each band that is not background.
+    pub foreground: DelayLine,
+    /// The refiner's input.
+    pub features: Array2<f32>,
+    /// The two parts of a [`Misfit`].
+    misfits: DelayLine,
+    fitter: Fitter,
+    workers: Workers<Fit>,
+}
+
+/// What the threads share.
+struct Fitter {
+    stack: Stack,
+    iterations: usize,
+    role: Option<Role>,
+    refined: bool,
+}
+
+/// One tile's rows of all that the stage writes.
+struct Outputs<'a> {
+    frames: Range<usize>,
+    scores: ArrayViewMut2<'a, f32>,
+    foreground: ArrayViewMut2<'a, f32>,
+    features: ArrayViewMut2<'a, f32>,
+    misfits: ArrayViewMut2<'a, f32>,
+}
+
+impl Fitting {
+    /// A refiner brings its own number of `iterations`.
+    pub(super) fn new(
+        layout: &Layout,
+        stack: Stack,
+        refiner: Option<&Refiner>,
+        iterations: usize,
+        role: Option<Role>,
+    ) -> Self {
+        let (capacity, shape) = (layout.capacity(), refiner.map(Refiner::shape));
+        let delay_line = |width: usize| DelayLine::new(layout.look_ahead, capacity.frames, width);
+        let iterations = shape.map_or(iterations, |shape| shape.iterations);
+        Self {
+            scores: delay_line(layout.sources * layout.bands.len()),
+            foreground: delay_line(layout.bands.len()),
+            features: Array2::zeros((capacity.frames, shape.map_or(1, |shape| shape.inputs()))),
+            misfits: delay_line(2),
+            workers: Workers::new(capacity.threads, || stack.dictionary.room(TILE.min(capacity.frames))),
+            fitter: Fitter { stack, iterations, role, refined: refiner.is_some() },
+        }
+    }
+
+    pub(super) fn run(&mut self, amplitudes: ArrayView2<'_, f32>, tracking: &Tracking) {
+        let frames = amplitudes.nrows();
+        let mut foreground = Tiles::new(self.foreground.fresh_mut(frames));
+        let mut features = Tiles::new(self.features.slice_mut(s![..frames, ..]));
+        let mut misfits = Tiles::new(self.misfits.fresh_mut(frames));
+        let tiles = Tiles::new(self.scores.fresh_mut(frames)).map_while(|scores| {
+            Some(Outputs {
+                frames: scores.frames,
+                scores: scores.rows,
+                foreground: foreground.next()?.rows,
+                features: features.next()?.rows,
+                misfits: misfits.next()?.rows,
+            })
+        });
+        self.workers.run(tiles, |fit, outputs| self.fitter.fit(amplitudes, tracking, fit, outputs));
+    }
+
+    /// The misfit of a delayed frame.
+    pub(super) fn misfit(&self, frame: usize) -> Misfit {
+        let parts = row(self.misfits.delayed(), frame);
+        Misfit { weight: parts[0], value: parts[1] }
+    }
+
+    pub(super) fn advance(&mut self, frames: usize) {
+        self.scores.advance(frames);
+        self.foreground.advance(frames);
+        self.misfits.advance(frames);
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.scores.clear();
+        self.foreground.clear();
+        self.misfits.clear();
+    }
+}
+
+impl Fitter {
+    fn fit(&self, amplitudes: ArrayView2<'_, f32>, tracking: &Tracking, fit: &mut Fit, mut out: Outputs<'_>) {
+        let (rows, dictionary) = (s![out.frames.clone(), ..], &self.stack.dictionary);
+        let amplitudes = amplitudes.slice(rows);
+        let floor = (self.role == Some(Role::UnknownNoise)).then(|| tracking.noise.slice(rows));
+        // Every update leaves silence as it is.
+        let iterations = if amplitudes.iter().any(|amplitude| *amplitude > 0.0) { self.iterations } else { 0 };
+        dictionary.fit(amplitudes, floor, iterations, fit);
+        dictionary.measure(fit);
+        for frame in 0..out.frames.len() {
+            row_mut(out.misfits.view_mut(), frame).copy_from_slice(&[fit.mean(frame), fit.misfit(frame)]);
+        }
+
+        if self.role.is_some() {
+            out.foreground.assign(&tracking.foreground.slice(rows));
+        }
+        if floor.is_some() || !self.refined {
+            self.stack.parts(fit, out.scores.view_mut());
+        }
+        if floor.is_some() {
+            weigh_floor(fit, out.scores.view(), out.foreground);
+        }
+        if !self.refined {
+            return take_logs(fit, out.scores);
+        }
+
+        if floor.is_some() {
+            // The refiner learned from fits without the floor.
+            dictionary.fit(amplitudes, None, iterations, fit);
+        }
+        refiner::write_features(&self.stack, fit, amplitudes, &tracking.gains[out.frames], out.scores, out.features);
+    }
+}
+
+/// Turns the sources' parts into scores. A silent frame favours none.
+fn take_logs(fit: &Fit, mut parts: ArrayViewMut2<'_, f32>) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for frame in 0..parts.nrows() {
+                let audible = f32::from(fit.mean(frame) > 0.0);
+                for part in row_mut(parts.view_mut(), frame) {
+                    *part = math::ln(*part * audible + 1e-9);
+                }
+            }
+        },
+    );
+}
+
+/// Joins the foreground's share by the floor alone with its share by the fit, in which the floor was one more atom.
+fn weigh_floor(fit: &Fit, parts: ArrayView2<'_, f32>, mut foreground: ArrayViewMut2<'_, f32>) {
+    for frame in (0..parts.nrows()).filter(|frame| fit.mean(*frame) > 0.0) {
+        let (atom, gain) = fit.background(frame);
+        let parts = row(parts, frame);
+        for (band, share) in row_mut(foreground.view_mut(), frame).iter_mut().enumerate() {
+            let known: f32 = parts[band..].iter().step_by(atom.len()).sum();
+            let noise = gain * atom[band];
+            let by_fit = known * known / (known * known + noise * noise + 1e-20);
+            // A geometric mean, in which the fit counts three times as much.
+            *share = ((*share * by_fit).sqrt() * by_fit).sqrt();
+        }
+    }
+}

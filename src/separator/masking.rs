@@ -1,0 +1,107 @@
+//! The stage that turns each source's score in each band into masks that add up to one.
+
+use ndarray::{Array2, s};
+
+use super::background::Role;
+use super::fitting::Fitting;
+use super::guide::Guide;
+use super::layout::Layout;
+use super::settings::Settings;
+use crate::linalg::rows::{row, row_mut};
+use crate::linalg::tiles::{Tiles, Workers};
+use crate::linalg::{math, vectorized};
+
+pub(super) struct Masking {
+    /// A row for each delayed frame, with one stem after another.
+    pub masks: Array2<f32>,
+    rules: Rules,
+    workers: Workers<Vec<f32>>,
+}
+
+struct Rules {
+    /// The power that the sources' estimates are raised to.
+    exponent: f32,
+    /// The power that masks are then raised to.
+    strength: f32,
+    role: Option<Role>,
+    guide: Guide,
+}
+
+impl Masking {
+    pub(super) fn new(layout: &Layout, settings: &Settings, refined: bool, role: Option<Role>, guide: Guide) -> Self {
+        let (capacity, bands) = (layout.capacity(), layout.bands.len());
+        let exponent = if refined { 1.0 } else { settings.exponent };
+        Self {
+            masks: Array2::zeros((capacity.frames, layout.stems * bands)),
+            rules: Rules { exponent, strength: settings.strength.power(), role, guide },
+            workers: Workers::new(capacity.threads, || vec![0.0; bands]),
+        }
+    }
+
+    /// `origin` is the sample at which the first delayed frame starts.
+    pub(super) fn run(&mut self, layout: &Layout, fitting: &Fitting, origin: i64, frames: usize) {
+        let (scores, foreground) = (fitting.scores.delayed(), fitting.foreground.delayed());
+        self.workers.run(Tiles::new(self.masks.slice_mut(s![..frames, ..])), |scratch, mut tile| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (index, frame) in tile.frames.enumerate() {
+                        let (masks, time) =
+                            (row_mut(tile.rows.view_mut(), index), layout.framing.centre(origin, frame));
+                        self.rules.apply(row(scores, frame), row(foreground, frame), time, masks, scratch);
+                    }
+                },
+            );
+        });
+    }
+}
+
+impl Rules {
+    #[inline(always)]
+    fn apply(&self, scores: &[f32], foreground: &[f32], time: f64, masks: &mut [f32], scratch: &mut [f32]) {
+        let (bands, known) = (scratch.len(), scores.len());
+        masks[..known].copy_from_slice(scores);
+        math::softmax(&mut masks[..known], self.exponent * self.strength, scratch);
+
+        // Noise that was asked to go to the rest goes there under a guide too.
+        let guided = self.guide.at(time);
+        let before_rest = guided.filter(|(stem, _)| stem * bands < known && masks.len() > known);
+        if let Some((stem, hold)) = before_rest {
+            hand_over(&mut masks[..known], bands, stem, hold);
+        }
+        if let Some(role) = self.role {
+            share_background(masks, role, foreground, self.strength, scratch);
+        }
+        if let (Some((stem, hold)), None) = (guided, before_rest) {
+            hand_over(masks, bands, stem, hold);
+        }
+    }
+}
+
+/// Takes the background's share out of the known sources' masks, and gives it to whom `role` says.
+///
+/// Unless the role is room tone, `masks` ends with room for the rest.
+#[inline(always)]
+fn share_background(masks: &mut [f32], role: Role, foreground: &[f32], power: f32, known: &mut [f32]) {
+    let (bands, stems) = (known.len(), masks.len() / known.len());
+    for (known, share) in known.iter_mut().zip(foreground) {
+        let odds = math::exp(power * math::ln((1.0 - share + 1e-7) / (share + 1e-7)));
+        *known = if role == Role::KnownNoise { odds } else { 1.0 } / (1.0 + odds);
+    }
+    for (stem, mask) in masks.chunks_exact_mut(bands).enumerate() {
+        let pairs = mask.iter_mut().zip(&*known);
+        match role {
+            Role::RoomTone => pairs.for_each(|(mask, known)| *mask = *mask * known + (1.0 - known) / stems as f32),
+            _ if stem + 1 < stems => pairs.for_each(|(mask, known)| *mask *= known),
+            _ => pairs.for_each(|(mask, known)| *mask = 1.0 - known),
+        }
+    }
+}
+
+/// Moves the share `hold` of every mask to one stem.
+fn hand_over(masks: &mut [f32], bands: usize, stem: usize, hold: f32) {
+    for (index, mask) in masks.chunks_exact_mut(bands).enumerate() {
+        let gift = if index == stem { hold } else { 0.0 };
+        mask.iter_mut().for_each(|mask| *mask = *mask * (1.0 - hold) + gift);
+    }
+}

@@ -1,0 +1,110 @@
+//! The last stage: from masks to samples.
+//!
+//! The last stem is not synthesised. It is the input less the others, so the stems always add up.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, s};
+
+use super::analysis::Analysis;
+use super::layout::Layout;
+use super::stems::Stems;
+use crate::audio::{Analyser, OverlapAdd, Synthesiser};
+use crate::linalg::math;
+use crate::linalg::rows::{row, row_mut};
+use crate::linalg::tiles::{Tiles, Workers};
+
+/// Frames in one job. A frame is much work here, and with many stems or channels a batch has few.
+const JOB_FRAMES: usize = 8;
+
+pub(super) struct Synthesis {
+    /// A row for each frame: a window for each channel of each stem but the last.
+    windows: Array2<f32>,
+    /// One for each stem but the last.
+    sums: Vec<OverlapAdd>,
+    /// Where each stem, in the order of the masks, is among the tracks.
+    places: Vec<usize>,
+    workers: Workers<Scratch>,
+}
+
+#[derive(Clone)]
+struct Scratch {
+    analyser: Analyser,
+    synthesiser: Synthesiser,
+    /// A mask on each bin.
+    mask: Vec<f32>,
+}
+
+impl Synthesis {
+    pub(super) fn new(layout: &Layout, places: Vec<usize>) -> Self {
+        let (capacity, framing) = (layout.capacity(), layout.framing);
+        let scratch = Scratch {
+            analyser: Analyser::new(framing),
+            synthesiser: Synthesiser::new(framing),
+            mask: vec![0.0; layout.bins()],
+        };
+        Self {
+            windows: Array2::zeros((capacity.frames, layout.synthesised())),
+            sums: vec![OverlapAdd::new(framing, layout.channels, capacity.frames); layout.stems - 1],
+            places,
+            workers: Workers::new(capacity.threads, || scratch.clone()),
+        }
+    }
+
+    pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, masks: ArrayView2<'_, f32>, frames: usize) {
+        let tiles = Tiles::of_height(JOB_FRAMES, self.windows.slice_mut(s![..frames, ..]));
+        self.workers.run(tiles, |scratch, mut tile| {
+            for (index, frame) in tile.frames.enumerate() {
+                scratch.synthesise(layout, analysis, frame, row(masks, frame), row_mut(tile.rows.view_mut(), index));
+            }
+        });
+        for frame in 0..frames {
+            for (lane, window) in row(self.windows.view(), frame).chunks_exact(layout.framing.window()).enumerate() {
+                self.sums[lane / layout.channels].add(frame, lane % layout.channels, window);
+            }
+        }
+    }
+
+    /// Appends some of the samples that the batch completed to `stems`.
+    pub(super) fn emit(&self, analysis: &Analysis, samples: Range<usize>, stems: &mut Stems) {
+        let (start, last) = (stems.mixture.len(), self.places[self.sums.len()]);
+        analysis.input.interleave(samples.clone(), &mut stems.mixture);
+        let mut remainder = std::mem::take(&mut stems.tracks[last]);
+        remainder.extend_from_slice(&stems.mixture[start..]);
+        for (sum, place) in self.sums.iter().zip(&self.places) {
+            let track = &mut stems.tracks[*place];
+            sum.interleave(samples.clone(), track);
+            math::add_scaled(&mut remainder[start..], -1.0, &track[start..]);
+        }
+        stems.tracks[last] = remainder;
+    }
+
+    pub(super) fn advance(&mut self, frames: usize) {
+        self.sums.iter_mut().for_each(|sum| sum.advance(frames));
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.sums.iter_mut().for_each(OverlapAdd::clear);
+    }
+}
+
+impl Scratch {
+    /// Writes the `windows` of one delayed frame.
+    fn synthesise(&mut self, layout: &Layout, analysis: &Analysis, frame: usize, masks: &[f32], windows: &mut [f32]) {
+        let (bands, window) = (&layout.bands, layout.framing.window());
+        // Above the models' band a mask continues as its mean over the top octave, weighted by power.
+        let top = bands.top_octave();
+        let high = &row(analysis.amplitudes.delayed(), frame)[top..];
+        let power = math::dot(high, high);
+        for (channel, samples) in analysis.input.frame(frame).enumerate() {
+            let spectrum = self.analyser.analyse(samples);
+            let outs = windows.chunks_exact_mut(window).skip(channel).step_by(layout.channels);
+            for (mask, out) in masks.chunks_exact(bands.len()).zip(outs) {
+                let kept = math::sum_pairs(&mask[top..], high, |mask, amplitude| mask * amplitude * amplitude);
+                let above = if power > 0.0 { kept / power } else { mask[bands.len() - 1] };
+                bands.spread(mask, above, &mut self.mask);
+                self.synthesiser.synthesise(spectrum, &self.mask, out);
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The recordings that a request names, and the folder that each is written to.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, ErrorKind, Result, audio};
+
+pub(super) struct Input {
+    pub path: PathBuf,
+    pub folder: PathBuf,
+}
+
+/// Each recording in `paths`, with its folder in `root`. What cannot be listed is added to `refused`.
+///
+/// Fails if two recordings would share a folder.
+pub(super) fn list(paths: &[PathBuf], root: &Path, refused: &mut Vec<Error>) -> Result<Vec<Input>> {
+    let output = root.canonicalize().ok();
+    let in_output = |path: &Path| match (&output, path.canonicalize()) {
+        (Some(output), Ok(path)) => path.starts_with(output),
+        _ => false,
+    };
+    let (mut inputs, mut taken) = (Vec::new(), HashMap::new());
+    for path in paths {
+        let files = audio::find(path).unwrap_or_else(|error| {
+            refused.push(error);
+            Vec::new()
+        });
+        for file in files {
+            // Stems from an earlier run may lie inside the folder that is given.
+            if in_output(&file) && !in_output(path) {
+                continue;
+            }
+            let name = folder_name(&file);
+            let folder = root.join(name);
+            if let Some(other) = taken.insert(name.to_string_lossy().to_lowercase(), file.clone()) {
+                let (other, file, folder) = (other.display(), file.display(), folder.display());
+                let cause = format!("{other} and {file} would both be written to {folder}");
+                return Err(Error::of(ErrorKind::SharedOutput, cause));
+            }
+            inputs.push(Input { path: file, folder });
+        }
+    }
+    Ok(inputs)
+}
+
+/// The file's name without its ending, unless that would leave only dots.
+fn folder_name(file: &Path) -> &OsStr {
+    if file == Path::new("-") {
+        return "stdin".as_ref();
+    }
+    let stem = file.file_stem().filter(|stem| stem.as_encoded_bytes().iter().any(|byte| *byte != b'.'));
+    stem.or(file.file_name()).unwrap_or("_".as_ref())
+}

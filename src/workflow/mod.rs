@@ -1,0 +1,20 @@
+//! The whole job, for every front end: request, plan, learn, separate.
+//!
+//! A [`Request`] says what is wanted. [`Request::plan`] checks all that can be known before any work, and gives a
+//! [`Plan`]. [`Plan::learn`] learns the sources and gives a [`Batch`], which separates one recording after another.
+//! [`Request::run`] does all three. What a user should know on the way arrives as a [`Notice`].
+
+mod batch;
+mod forecast;
+mod inputs;
+mod notice;
+mod plan;
+mod refining;
+mod request;
+mod sources;
+
+pub use batch::Batch;
+pub use notice::{Advice, Notice, Notify, WhyFast};
+pub use plan::Plan;
+pub use refining::RefinerChoice;
+pub use request::{Learning, Place, Quality, Request, Source};

@@ -1,0 +1,182 @@
+//! What a user should know, as values. A front end may word them itself, or show their plain wording.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::{Clock, Forecast, Model, RefinerInfo};
+
+/// With less than this, a source's examples hold the refiner back.
+const AMPLE_SECONDS: f64 = 240.0;
+/// A forecast under this means that the stems will hardly differ.
+const USEFUL_DB: f32 = 4.0;
+
+/// Hears each notice as it arises.
+pub type Notify<'a> = &'a mut (dyn FnMut(Notice) + Send);
+
+/// Something that a user should know, and that does not stop the job.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// A name in a label file is never alone for long enough to learn, and gets no stem.
+    #[non_exhaustive]
+    NeverAlone {
+        /// The label file.
+        labels: PathBuf,
+        /// The name.
+        name: String,
+    },
+    /// A source has been learned.
+    #[non_exhaustive]
+    Learned {
+        /// The source.
+        name: String,
+        /// The length of its examples.
+        seconds: f64,
+    },
+    /// A refiner is about to be trained, which takes minutes.
+    #[non_exhaustive]
+    TrainingRefiner {
+        /// Whether it will be stored.
+        kept: bool,
+    },
+    /// What to expect of the refiner that has just been trained.
+    #[non_exhaustive]
+    Forecast {
+        /// Under the models' present names, and in their order.
+        sources: Vec<Forecast>,
+        /// Whether it was measured on what was trained on.
+        optimistic: bool,
+    },
+    /// What that forecast means.
+    Advice(Advice),
+    /// A refiner is used.
+    #[non_exhaustive]
+    UsingRefiner {
+        /// Whether it is one that needs no look-ahead.
+        causal: bool,
+    },
+    /// The dictionaries are used alone.
+    UsingDictionaries(WhyFast),
+    /// A stem would have clipped, so its excess went to the others.
+    #[non_exhaustive]
+    Clipped {
+        /// The recording.
+        input: PathBuf,
+        /// The samples at which it happened.
+        samples: u64,
+    },
+    /// The models fit this recording much worse than they fit their examples.
+    UnlikeExamples(PathBuf),
+}
+
+/// Why no refiner is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WhyFast {
+    /// None was wanted, or there is only one model.
+    Asked,
+    /// None is stored for these models.
+    NoRefiner,
+    /// None that needs no look-ahead is stored for these models.
+    NoCausalRefiner,
+    /// It did worse than the dictionaries on the examples.
+    RefinerWorse,
+}
+
+/// What a refiner's forecast means for the user.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Advice {
+    /// The refiner does worse than the dictionaries, and is used only when asked for.
+    RefinerWorse,
+    /// The sources are too alike to be separated well.
+    TooAlike,
+    /// More examples of these sources would help.
+    MoreExamples(Vec<String>),
+}
+
+impl Advice {
+    /// The advice on a refiner for `models`.
+    pub fn on(info: &RefinerInfo, models: &[Model]) -> Vec<Self> {
+        let mut advice = Vec::new();
+        if !info.helps() {
+            advice.push(Self::RefinerWorse);
+        }
+        let total: f32 = info.sources.iter().map(|source| source.best_db.max(source.fast_db)).sum();
+        if total < USEFUL_DB * info.sources.len() as f32 {
+            advice.push(Self::TooAlike);
+        }
+        let short = models.iter().filter(|model| model.seconds() < AMPLE_SECONDS);
+        let short: Vec<String> = short.map(|model| model.name().to_owned()).collect();
+        if !short.is_empty() {
+            advice.push(Self::MoreExamples(short));
+        }
+        advice
+    }
+}
+
+impl Notice {
+    /// The notice that `model` has been learned.
+    pub fn learned(model: &Model) -> Self {
+        Self::Learned { name: model.name().to_owned(), seconds: model.seconds() }
+    }
+
+    /// The forecast of a refiner, for `models` or, if none is given, under the names that it was trained with.
+    pub fn forecast(info: &RefinerInfo, models: &[Model]) -> Self {
+        let renamed = |model: &Model| Some(Forecast { name: model.name().to_owned(), ..info.forecast(model)?.clone() });
+        let sources =
+            if models.is_empty() { info.sources.clone() } else { models.iter().filter_map(renamed).collect() };
+        Self::Forecast { sources, optimistic: info.optimistic }
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NeverAlone { labels, name } => {
+                write!(out, "{}: {name} is never alone for long enough to learn, and gets no stem", labels.display())
+            }
+            Self::Learned { name, seconds } => {
+                write!(out, "learned {name} from {} of sound", Clock((seconds * 10.0).round() / 10.0))
+            }
+            Self::TrainingRefiner { .. } => write!(out, "training a refiner for these sources"),
+            Self::Forecast { sources, optimistic } => {
+                write!(out, "expected improvement{}:", if *optimistic { " (optimistic)" } else { "" })?;
+                for Forecast { name, fast_db, best_db, .. } in sources {
+                    write!(out, " {name} {best_db:.1} dB ({fast_db:.1} without the refiner)")?;
+                }
+                Ok(())
+            }
+            Self::Advice(advice) => advice.fmt(out),
+            Self::UsingRefiner { causal: true } => write!(out, "quality best: using the causal refiner"),
+            Self::UsingRefiner { causal: false } => write!(out, "quality best: using the refiner"),
+            Self::UsingDictionaries(WhyFast::RefinerWorse) => {
+                write!(out, "quality fast: using the dictionaries alone, since the refiner did worse on the examples")
+            }
+            Self::UsingDictionaries(_) => write!(out, "quality fast: using the dictionaries alone"),
+            Self::Clipped { input, samples } => {
+                let input = input.display();
+                write!(out, "{input}: a stem would have clipped at {samples} samples; its excess is in the others")
+            }
+            Self::UnlikeExamples(input) => {
+                let input = input.display();
+                write!(
+                    out,
+                    "{input}: this is unlike the examples (another source, noise, room or line), so expect less"
+                )
+            }
+        }
+    }
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RefinerWorse => write!(out, "the refiner is worse than the dictionaries alone"),
+            Self::TooAlike => write!(out, "the sources are too alike to be separated well"),
+            Self::MoreExamples(names) => {
+                write!(out, "more examples of {} would help: five minutes each is ample", names.join(" and "))
+            }
+        }
+    }
+}

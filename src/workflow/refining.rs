@@ -1,0 +1,111 @@
+//! Training a refiner with its forecast, and choosing whether to use one.
+
+use super::forecast;
+use super::notice::{Advice, Notice, Notify, WhyFast};
+use super::request::Quality;
+use crate::{Existing, Model, Progress, Refiner, Refining, Result, Store, refiner};
+
+impl Refiner {
+    /// Trains a refiner on mixtures of the models' own examples, and measures what to expect of it.
+    pub fn train(models: &[Model], refining: &Refining, progress: Progress<'_>) -> Result<Self> {
+        forecast::measure(models, refiner::train(models, refining, progress)?)
+    }
+}
+
+impl Store {
+    /// Trains a refiner and stores it. Cancelled training leaves a checkpoint, and the same call resumes from it.
+    ///
+    /// A stored refiner of as much effort or more is returned instead, unless `existing` says to replace it.
+    pub fn refine(
+        &self,
+        models: &[Model],
+        refining: &Refining,
+        existing: Existing,
+        progress: Progress<'_>,
+    ) -> Result<Refiner> {
+        let enough = || -> Result<Option<Refiner>> {
+            let stored = if existing == Existing::Keep { self.refiner(models, refining.causal)? } else { None };
+            Ok(stored.filter(|stored| stored.satisfies(refining)))
+        };
+        if let Some(stored) = enough()? {
+            return Ok(stored);
+        }
+        let checkpoint = Some(self.checkpoint_path(models, refining.causal));
+        let refiner = Refiner::train(models, &Refining { checkpoint, ..refining.clone() }, progress)?;
+        // Another process may have stored a better one meanwhile.
+        if enough()?.is_none() {
+            self.save_refiner(models, &refiner)?;
+        }
+        self.remove_checkpoint(models, refining.causal)?;
+        Ok(refiner)
+    }
+}
+
+/// The rule for which refiner serves a set of models.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RefinerChoice {
+    /// `None` means a stored refiner, unless it did worse than the dictionaries.
+    pub quality: Option<Quality>,
+    /// How one is trained if that is needed. If it says `causal`, no other kind serves.
+    pub refining: Refining,
+    /// Trains one even if `quality` does not ask for it.
+    pub(super) by_default: bool,
+    /// Leaves what is trained out of the store.
+    pub(super) transient: bool,
+}
+
+impl RefinerChoice {
+    /// The refiner to use, from the store or trained now. A notice says what was chosen.
+    pub fn choose(
+        &self,
+        models: &[Model],
+        store: &Store,
+        progress: Progress<'_>,
+        notify: Notify<'_>,
+    ) -> Result<Option<Refiner>> {
+        let chosen = if self.quality == Some(Quality::Fast) || models.len() < 2 {
+            Err(WhyFast::Asked)
+        } else {
+            match self.obtain(models, store, progress, notify)? {
+                Some(refiner) if refiner.info.helps() || self.quality == Some(Quality::Best) => Ok(refiner),
+                Some(_) => Err(WhyFast::RefinerWorse),
+                None if self.refining.causal => Err(WhyFast::NoCausalRefiner),
+                None => Err(WhyFast::NoRefiner),
+            }
+        };
+        notify(match &chosen {
+            Ok(refiner) => Notice::UsingRefiner { causal: refiner.info.causal },
+            Err(why) => Notice::UsingDictionaries(*why),
+        });
+        Ok(chosen.ok())
+    }
+
+    fn obtain(
+        &self,
+        models: &[Model],
+        store: &Store,
+        progress: Progress<'_>,
+        notify: Notify<'_>,
+    ) -> Result<Option<Refiner>> {
+        let mut stored = store.refiner(models, self.refining.causal)?;
+        if stored.is_none() && !self.by_default {
+            // A causal refiner serves a file too, only less well.
+            stored = store.refiner(models, true)?;
+        }
+        if stored.is_some() || !(self.by_default || self.quality == Some(Quality::Best)) {
+            return Ok(stored);
+        }
+        notify(Notice::TrainingRefiner { kept: !self.transient });
+        let refiner = if self.transient {
+            Refiner::train(models, &self.refining, progress)?
+        } else {
+            store.refine(models, &self.refining, Existing::Keep, progress)?
+        };
+        notify(Notice::forecast(&refiner.info, models));
+        for advice in Advice::on(&refiner.info, models) {
+            notify(Notice::Advice(advice));
+        }
+        Ok(Some(refiner))
+    }
+}

@@ -1,0 +1,140 @@
+//! What a user asks for.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use crate::model::{Model, Store, Training};
+use crate::{Divergence, Effort, Error, Job, Result, Settings, Span};
+
+/// Recordings to separate, the sources to separate them into, and what to write.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Request {
+    /// Recordings, folders of them, or `-` for standard input.
+    pub inputs: Vec<PathBuf>,
+    /// Sources that were learned before: names in the store, or files.
+    pub models: Vec<String>,
+    /// Sources to learn now. A name that comes twice has the examples of both.
+    pub sources: Vec<Source>,
+    /// A label file. Each name in it that is not a model's is learned where it is alone.
+    pub labels: Option<PathBuf>,
+    /// A label file. Where it names one source alone, that source gets the sound whole.
+    pub guide: Option<PathBuf>,
+    /// Keeps what is learned in the store.
+    pub save: bool,
+    /// Where models and refiners are kept. `None` means [`Store::of_user`].
+    pub store: Option<Store>,
+    /// `None` means a refiner for sources that are learned now, and otherwise one only if it is stored.
+    pub quality: Option<Quality>,
+    /// How long a refiner trains, if one is needed.
+    pub effort: Effort,
+    /// How dictionaries are learned.
+    pub learning: Learning,
+    /// How the sound is separated.
+    pub settings: Settings,
+    /// What to write. Each recording gets a folder of its name inside this job's folder.
+    pub job: Job,
+}
+
+impl Request {
+    /// Separates `inputs` into the folder `separated`.
+    pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { inputs: inputs.into_iter().map(Into::into).collect(), job: Job::new("separated"), ..Self::default() }
+    }
+
+    /// Whether it names sources to learn.
+    pub(super) fn learns(&self) -> bool {
+        !self.sources.is_empty() || self.labels.is_some()
+    }
+
+    /// Whether it speaks of times in the recording.
+    pub(super) fn has_times(&self) -> bool {
+        self.labels.is_some() || self.sources.iter().any(|source| matches!(source.place, Place::Spans(_)))
+    }
+}
+
+/// How well to separate, and so how long to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quality {
+    /// The dictionaries and a Wiener mask.
+    Fast,
+    /// Also the refiner, which is trained first if none is stored.
+    Best,
+}
+
+/// A source to learn. Reads `anna=0:05-0:50,3:10-3:40` and `anna=recordings/anna`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Source {
+    /// What its stem is called.
+    pub name: String,
+    /// Where it is heard alone.
+    pub place: Place,
+}
+
+/// Where a source is heard alone.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Place {
+    /// In a file, or in every audio file of a folder.
+    Path(PathBuf),
+    /// In stretches of the recording that is being separated.
+    Spans(Vec<Span>),
+}
+
+impl Source {
+    /// A source that is heard alone in `place`.
+    pub fn new(name: &str, place: Place) -> Self {
+        Self { name: name.trim().to_owned(), place }
+    }
+}
+
+impl FromStr for Source {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let Some((name, place)) = text.split_once('=') else {
+            return Err(Error::Invalid("write it as NAME=0:05-0:50 or NAME=PATH".into()));
+        };
+        let only_times = place.chars().all(|letter| letter.is_ascii_digit() || ":.,-–— s".contains(letter));
+        let mistyped_times = place.contains(':') && !place.contains(['/', '\\']);
+        if Path::new(place).exists() || !(only_times || mistyped_times) {
+            return Ok(Self::new(name, Place::Path(place.into())));
+        }
+        let spans = place.trim_end_matches([',', ' ']).split(',').map(str::parse).collect::<Result<_>>()?;
+        Ok(Self::new(name, Place::Spans(spans)))
+    }
+}
+
+/// The settings of new dictionaries. What is `None` follows the models that they will be used with.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Learning {
+    /// As in [`Training`], whose default it has.
+    pub atoms: Option<usize>,
+    /// As in [`Training`], whose default it has.
+    pub sparsity: Option<f32>,
+    /// The length of the analysis window in milliseconds.
+    pub window_ms: Option<f32>,
+    /// The measure of misfit.
+    pub divergence: Option<Divergence>,
+    /// Seeds every random choice, those of a refiner too.
+    pub seed: u64,
+}
+
+impl Learning {
+    /// The settings for a model that is to work with `partner`.
+    pub fn training(&self, partner: Option<&Model>) -> Training {
+        let usual = Training::default();
+        let partner = partner.map_or(&usual, |model| &model.info.training);
+        Training {
+            atoms: self.atoms.unwrap_or(usual.atoms),
+            sparsity: self.sparsity.unwrap_or(usual.sparsity),
+            iterations: partner.iterations,
+            window_ms: self.window_ms.unwrap_or(partner.window_ms),
+            divergence: self.divergence.unwrap_or(partner.divergence),
+            seed: self.seed,
+        }
+    }
+}
