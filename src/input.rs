@@ -1,8 +1,10 @@
 //! Reading a whole file of bounded size.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The file's text: UTF-8, or the UTF-16 that its byte-order mark announces. Refuses a file over `limit` bytes.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
@@ -13,11 +15,28 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
     }
 }
 
-/// The file's bytes. Refuses a file over `limit` bytes without reading it.
+/// The file's bytes. Refuses a file over `limit` bytes without reading it, and a pipe once it has given that many.
 pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let size = path.metadata().map_err(Error::io(path))?.len();
-    if size > limit {
-        return Err(Error::unsupported(path, format!("{} MiB is over the limit of {} MiB", size >> 20, limit >> 20)));
+    let over = |size: &str| {
+        let cause = format!("{size} is over the limit of {} MiB", limit >> 20);
+        Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit)
+    };
+    let file = File::open(path).map_err(Error::io(path))?;
+    let declared = file.metadata().map_err(Error::io(path))?.len();
+    if declared > limit {
+        return Err(over(&format!("{} MiB", declared >> 20)));
     }
-    std::fs::read(path).map_err(Error::io(path))
+    let mut bytes = Vec::with_capacity(declared as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    if bytes.len() as u64 > limit { Err(over("it")) } else { Ok(bytes) }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_endless_device_is_refused() {
+        assert_eq!(read_bytes(Path::new("/dev/zero"), 1 << 20).unwrap_err().kind(), ErrorKind::OverLimit);
+    }
 }

@@ -104,6 +104,7 @@ mod linalg;
 pub mod live;
 mod memory;
 mod model;
+mod network;
 mod nmf;
 mod output;
 mod progress;

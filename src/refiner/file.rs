@@ -5,11 +5,11 @@ use std::path::Path;
 use ndarray::{Array1, Dim};
 use serde::{Deserialize, Serialize};
 
-use super::net::{Shape, Weights};
-use super::optimiser::{Optimiser, State};
+use super::shape::Shape;
 use super::{Refiner, RefinerInfo};
 use crate::archive::{Archive, Contents, Kind, Load};
 use crate::model::MOST_SOURCES;
+use crate::network::{Optimiser, State, Weights};
 use crate::{Existing, Result, output};
 
 const REFINER: Kind = Kind { name: "refiner", version: 1 };
@@ -52,29 +52,28 @@ impl Refiner {
     }
 }
 
-impl State {
-    /// The state in a checkpoint of exactly this training. Any other file is of no use, and training starts over.
-    pub fn open(path: &Path, info: &RefinerInfo, shape: &Shape) -> Option<Self> {
-        let archive = Archive::open(path, CHECKPOINT, Load::Numbers).ok()?;
-        let header: Header = archive.content().ok().filter(|_| archive.version() == CHECKPOINT.version)?;
-        if (header.info.steps, header.info.seed, &header.shape) != (info.steps, info.seed, shape)
-            || !header.info.sources.iter().map(|source| &source.id).eq(info.sources.iter().map(|source| &source.id))
-        {
-            return None;
-        }
-        let momentum = read_weights(&archive, "momentum.", shape).ok()?;
-        let optimiser = Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()? };
-        Some(Self { step: header.step, weights: read_weights(&archive, "", shape).ok()?, optimiser })
+/// The state in a checkpoint of exactly this training. Any other file is of no use, and training starts over.
+pub(super) fn open_checkpoint(path: &Path, info: &RefinerInfo, shape: &Shape) -> Option<State> {
+    let archive = Archive::open(path, CHECKPOINT, Load::Numbers).ok()?;
+    let header: Header = archive.content().ok().filter(|_| archive.version() == CHECKPOINT.version)?;
+    let ids = |info: &RefinerInfo| info.sources.iter().map(|source| source.id.clone()).collect::<Vec<_>>();
+    if (header.info.steps, header.info.seed, &header.shape) != (info.steps, info.seed, shape)
+        || ids(&header.info) != ids(info)
+    {
+        return None;
     }
+    let momentum = read_weights(&archive, "momentum.", shape).ok()?;
+    let optimiser = Optimiser { momentum, squares: read_vectors(&archive, "squares.", shape).ok()? };
+    Some(State { step: header.step, weights: read_weights(&archive, "", shape).ok()?, optimiser })
+}
 
-    pub fn save(&self, path: &Path, info: &RefinerInfo, shape: &Shape) -> Result<()> {
-        let mut contents = Contents::default();
-        add_weights(&mut contents, "", &self.weights);
-        add_weights(&mut contents, "momentum.", &self.optimiser.momentum);
-        add_vectors(&mut contents, "squares.", &self.optimiser.squares);
-        let header = Header { info: info.clone(), shape: shape.clone(), step: self.step };
-        output::write(path, &contents.seal(CHECKPOINT, &header)?, Existing::Replace).map(drop)
-    }
+pub(super) fn save_checkpoint(path: &Path, state: &State, info: &RefinerInfo, shape: &Shape) -> Result<()> {
+    let mut contents = Contents::default();
+    add_weights(&mut contents, "", &state.weights);
+    add_weights(&mut contents, "momentum.", &state.optimiser.momentum);
+    add_vectors(&mut contents, "squares.", &state.optimiser.squares);
+    let header = Header { info: info.clone(), shape: shape.clone(), step: state.step };
+    output::write(path, &contents.seal(CHECKPOINT, &header)?, Existing::Replace).map(drop)
 }
 
 fn add_weights(contents: &mut Contents, prefix: &str, weights: &Weights) {
@@ -92,7 +91,7 @@ fn add_vectors(contents: &mut Contents, prefix: &str, vectors: &[Array1<f32>]) {
 
 fn read_weights(archive: &Archive, prefix: &str, shape: &Shape) -> Result<Weights> {
     let mut matrices = Vec::new();
-    for (index, layer) in shape.layers().iter().enumerate() {
+    for (index, layer) in shape.architecture().layers().iter().enumerate() {
         matrices.push(archive.numbers(&format!("{prefix}matrix.{index}"), Dim([layer.inputs, layer.outputs]))?);
     }
     Ok(Weights { matrices, vectors: read_vectors(archive, prefix, shape)? })
@@ -100,5 +99,5 @@ fn read_weights(archive: &Archive, prefix: &str, shape: &Shape) -> Result<Weight
 
 fn read_vectors(archive: &Archive, prefix: &str, shape: &Shape) -> Result<Vec<Array1<f32>>> {
     let vector = |(index, length)| archive.numbers(&format!("{prefix}vector.{index}"), Dim([length]));
-    shape.vectors().enumerate().map(vector).collect()
+    shape.architecture().vectors().into_iter().enumerate().map(vector).collect()
 }

@@ -4,7 +4,7 @@
 
 use ndarray::{Array2, ArrayViewMut2};
 
-use super::net::Shape;
+use super::shape::Shape;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{math, vectorized};
 
@@ -85,7 +85,8 @@ impl Targets {
         for (source, (mask, agreement)) in masks.chunks_exact(power.len()).zip(agreements).enumerate() {
             let energy = self.energy[(frame, source)];
             let error = math::sum_pairs(mask, power, |m, p| m * m * p) - 2.0 * math::dot(mask, agreement) + energy;
-            errors[source] = error.max(0.0) / power.len() as f32;
+            // Rounding can take it below zero. `max` would also hide a NaN, which must reach the loss.
+            errors[source] = if error < 0.0 { 0.0 } else { error / power.len() as f32 };
             total.masked += error;
             total.unmasked += math::sum(power) - 2.0 * math::sum(agreement) + energy;
         }
@@ -122,6 +123,67 @@ fn through_softmax(masks: &mut [f32], by_mask: &[f32], mean: &mut [f32]) {
             let gradient = mask[band] * (by_mask[band] - mean[band]);
             // What is smaller would only breed denormal numbers.
             mask[band] = if gradient.abs() > 1e-15 { gradient } else { 0.0 };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::linalg::Precision;
+    use crate::network::{Learner, Pass, Weights};
+
+    #[test]
+    fn a_nan_in_any_term_reaches_the_loss() {
+        let shape = Shape { sources: 2, bands: 3, atoms: 1, iterations: 1, width: 1, dilations: vec![], causal: false };
+        for spoilt in 0..5 {
+            let (mut targets, mut scores) = (Targets::new(4, &shape), Array2::zeros((4, 6)));
+            let terms = [&mut targets.power, &mut targets.agreement, &mut targets.energy, &mut scores];
+            if let Some(term) = terms.into_iter().nth(spoilt) {
+                term[(2, 1)] = f32::NAN;
+            }
+            assert_eq!(gradient(&targets, 4, scores.view_mut()).loss.is_finite(), spoilt == 4, "{spoilt}");
+        }
+    }
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        for (sources, causal) in [(2, false), (3, true)] {
+            let shape = Shape { sources, bands: 5, atoms: 4, iterations: 1, width: 7, dilations: vec![1, 3], causal };
+            let (architecture, mut targets) = (shape.architecture(), Targets::new(18, &shape));
+            let mut random = crate::random::seeded(sources as u64, 0);
+            let mut pass = Pass::new(&architecture, 2, 9, Precision::Full);
+            let mut weights = Weights::zeros(&architecture);
+            for matrix in weights.matrices.iter_mut().chain([&mut pass.features, &mut pass.prior]) {
+                matrix.mapv_inplace(|_| random.random_range(-0.5..0.5));
+            }
+            weights.vectors.iter_mut().for_each(|vector| vector.mapv_inplace(|_| random.random_range(-0.5..0.5)));
+            // No unit of the first layer may sit near its kink.
+            weights.vectors[0].mapv_inplace(|bias| 2.0 * bias.signum());
+            targets.agreement.mapv_inplace(|_| random.random());
+            targets.power.fill(1.0);
+            targets.energy.fill(5.0);
+            let mut run = |weights: &Weights| {
+                let learner = Learner::new(&architecture, weights, Precision::Full);
+                pass.forward(&learner.net);
+                let loss = gradient(&targets, 9, pass.scores.view_mut()).loss;
+                pass.backward(&learner);
+                (loss, pass.gradient.clone())
+            };
+            fn entries(weights: &mut Weights) -> Vec<&mut f32> {
+                weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect()
+            }
+            for (index, exact) in entries(&mut run(&weights).1).into_iter().enumerate() {
+                let mut moved = |step: f32| {
+                    let mut weights = weights.clone();
+                    *entries(&mut weights)[index] += step;
+                    run(&weights).0
+                };
+                let measured = (moved(0.01) - moved(-0.01)) / 0.02;
+                assert!((measured - *exact).abs() < 2e-4 + 0.01 * exact.abs(), "{index}: {measured} against {exact}");
+            }
         }
     }
 }

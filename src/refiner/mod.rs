@@ -1,30 +1,27 @@
 //! A small network that corrects the dictionaries' mask, trained for one set of sources on mixtures of their examples.
 
-mod backprop;
 mod features;
 mod file;
 mod loss;
 mod material;
 mod mixer;
-mod net;
-mod optimiser;
 mod pool;
 mod rooms;
 mod scene;
+mod shape;
 mod store;
-mod stream;
-mod taps;
 mod train;
 
 pub(crate) use features::write_features;
-use net::{Shape, Weights};
 pub(crate) use pool::Trial;
 use serde::{Deserialize, Serialize};
-pub(crate) use stream::Stream;
+use shape::Shape;
 pub use train::{Effort, Refining};
 pub(crate) use train::{Trained, train};
 
+use crate::linalg::Precision;
 use crate::model::Model;
+use crate::network::{Net, Weights};
 
 /// The trained network for one set of models.
 #[derive(Clone)]
@@ -103,6 +100,11 @@ impl Refiner {
 
     pub(crate) fn shape(&self) -> &Shape {
         &self.shape
+    }
+
+    /// The network, ready to be run.
+    pub(crate) fn net(&self) -> Net {
+        Net::new(&self.shape.architecture(), &self.weights, Precision::Fast)
     }
 
     pub(crate) fn is_for(&self, ordered: &[&Model]) -> bool {

@@ -6,7 +6,7 @@ use rand::distr::weighted::WeightedIndex;
 use crate::audio::resample;
 use crate::model::Model;
 use crate::random::Random;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Blocks in a second. An excerpt's middle falls in a block that is chosen by its level.
 const BLOCKS: usize = 2;
@@ -47,11 +47,17 @@ impl Pool {
         let power =
             |block: &[i16]| block.iter().map(|sample| f32::from(*sample).powi(2)).sum::<f32>() / block.len() as f32;
         let powers: Vec<f32> = samples.chunks(block).map(power).collect();
+        let silent = || {
+            let cause = format!("the examples of {} are silent at {rate} Hz", model.name());
+            Error::of(ErrorKind::TooFewExamples, cause)
+        };
+        if powers.iter().all(|power| *power == 0.0) {
+            return Err(silent());
+        }
         let usual = powers.iter().map(|power| power * power).sum::<f32>() / powers.iter().sum::<f32>();
         let weights: Vec<f32> = powers.iter().map(|power| (30.0 * power / usual).min(1.0)).collect();
         let level = (crate::linalg::math::dot(&weights, &powers) / weights.iter().sum::<f32>()).sqrt();
-        let silent = |_| Error::Invalid(format!("the examples of {} are silent at {rate} Hz", model.name()));
-        Ok(Self { samples, trial, level, block, blocks: WeightedIndex::new(weights).map_err(silent)? })
+        Ok(Self { samples, trial, level, block, blocks: WeightedIndex::new(weights).map_err(|_| silent())? })
     }
 
     /// Fills `out` with a random stretch, going round the end if need be.

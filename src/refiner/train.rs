@@ -6,19 +6,19 @@ use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::backprop::Pass;
 use super::features::write_features;
-use super::loss::Errors;
+use super::file::{open_checkpoint, save_checkpoint};
+use super::loss::{self, Errors, Targets};
 use super::material::{FRAMES, Material, STRIDE};
 use super::mixer::{Batch, Mixer};
-use super::net::{Net, Shape, Weights};
-use super::optimiser::{Optimiser, State};
 use super::pool::Trial;
+use super::shape::Shape;
 use super::{Refiner, RefinerInfo};
 use crate::error::ensure;
+use crate::linalg::Precision;
 use crate::linalg::tiles::TILE;
-use crate::linalg::{Packed, Precision};
 use crate::model::{Model, Stack, in_order};
+use crate::network::{Learner, Pass, State, Weights};
 use crate::nmf::Fit;
 use crate::random::{Random, seeded};
 use crate::{Progress, Result, Step};
@@ -26,6 +26,7 @@ use crate::{Progress, Result, Step};
 /// A batch is this many shards of this many frames.
 const SHARDS: usize = 4;
 const SHARD_FRAMES: usize = 8 * FRAMES;
+const LEARNING_RATE: f32 = 1.5e-3;
 /// Steps between checkpoints, besides the one made on cancelling.
 const CHECKPOINT_STEPS: usize = 1000;
 
@@ -80,6 +81,7 @@ struct Shard<'a> {
     mixer: Mixer<'a>,
     amplitudes: Array2<f32>,
     gains: Vec<f32>,
+    targets: Targets,
     fit: Fit,
     pass: Pass,
 }
@@ -114,11 +116,9 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     progress.report("refining", 0, steps as u64)?;
     let material = Material::new(&ordered, &stack.bands, steps * SHARDS * SHARD_FRAMES, refining.seed)?;
     let checkpoint = refining.checkpoint.as_deref();
-    let resumed = checkpoint.and_then(|path| State::open(path, &info, &shape));
-    let fresh =
-        || State { step: 0, weights: Weights::initial(&shape, refining.seed), optimiser: Optimiser::new(&shape) };
-    let mut state = resumed.unwrap_or_else(fresh);
-    let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| state.save(path, &info, &shape));
+    let resumed = checkpoint.and_then(|path| open_checkpoint(path, &info, &shape));
+    let mut state = resumed.unwrap_or_else(|| State::initial(&shape.architecture(), refining.seed));
+    let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| save_checkpoint(path, state, &info, &shape));
     // On one of the pool's own threads, since a step would otherwise hand over to it and wait several times.
     rayon::scope(|_| descend(&mut state, &shape, &stack, &material, refining, progress, save))?;
 
@@ -136,43 +136,42 @@ fn descend(
     save: impl Fn(&State) -> Result<()>,
 ) -> Result<()> {
     let steps = refining.total_steps();
-    let shape =
-        &Shape { dilations: shape.dilations.iter().map(|dilation| dilation / STRIDE).collect(), ..shape.clone() };
+    let mut architecture = shape.architecture();
+    architecture.dilations.iter_mut().for_each(|dilation| *dilation /= STRIDE);
     let shard = |_| Shard {
         mixer: Mixer::new(material),
         amplitudes: Array2::zeros((SHARD_FRAMES, shape.bands)),
         gains: vec![0.0; SHARD_FRAMES],
+        targets: Targets::new(SHARD_FRAMES, shape),
         fit: stack.dictionary.room(TILE),
-        pass: Pass::new(shape, SHARD_FRAMES / FRAMES, FRAMES, Precision::Fast),
+        pass: Pass::new(&architecture, SHARD_FRAMES / FRAMES, FRAMES, Precision::Fast),
     };
     let mut shards: Vec<Shard<'_>> = (0..SHARDS).map(shard).collect();
-    let mut net = Net::new(shape, &state.weights, Precision::Fast);
-    let mut transposed = vec![Packed::default(); shape.dilations.len() + 1];
+    let mut learner = Learner::new(&architecture, &state.weights, Precision::Fast);
     let (mut masked, mut unmasked) = (0.0, 0.0);
     while state.step < steps {
-        let matrices = transposed.par_iter_mut().zip(&state.weights.matrices[1..]);
-        rayon::join(
-            || net.set(&state.weights, Precision::Fast),
-            || matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), Precision::Fast)),
-        );
         // Telling the sources apart is learned slowly, and faster on clean mixtures. Rooms and noise are learned quickly.
         let augmentation = (5.0 * (state.step as f64 / steps as f64 - 0.3)).clamp(0.0, 1.0);
         let run = |(index, shard): (usize, &mut Shard<'_>)| {
             let mut random = seeded(refining.seed, (state.step * SHARDS + index) as u64);
             shard.prepare(&mut random, augmentation, stack, shape.iterations);
-            shard.pass.run(&net, &transposed)
+            shard.learn(&learner)
         };
         let errors: Vec<Errors> = shards.par_iter_mut().enumerate().map(run).collect();
         ensure!(errors.iter().all(|errors| errors.loss.is_finite()), Diverged => "the loss is not finite at step {}", state.step);
         let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
-        state.optimiser.step(&mut state.weights, &gradients, state.step, steps);
-        state.step += 1;
+        state.descend(&gradients, LEARNING_RATE, steps);
+        learner.set(&state.weights);
 
         masked = 0.97 * masked + errors.iter().map(|errors| errors.masked).sum::<f32>();
         unmasked = 0.97 * unmasked + errors.iter().map(|errors| errors.unmasked).sum::<f32>();
         let score = Some(10.0 * (unmasked / masked).log10());
         let going = progress.send(Step { stage: "refining", done: state.step as u64, total: steps as u64, score });
-        if going.is_err() || (state.step.is_multiple_of(CHECKPOINT_STEPS) && state.step < steps) {
+        let checkpoint = going.is_err() || (state.step.is_multiple_of(CHECKPOINT_STEPS) && state.step < steps);
+        if checkpoint || state.step == steps {
+            ensure!(state.weights.is_finite(), Diverged => "the weights are not finite at step {}", state.step);
+        }
+        if checkpoint {
             save(state)?;
         }
         going?;
@@ -181,10 +180,18 @@ fn descend(
 }
 
 impl Shard<'_> {
+    /// Sets the gradient on the mixtures that were prepared.
+    fn learn(&mut self, learner: &Learner) -> Errors {
+        self.pass.forward(&learner.net);
+        let errors = loss::gradient(&self.targets, FRAMES, self.pass.scores.view_mut());
+        self.pass.backward(learner);
+        errors
+    }
+
     /// Draws mixtures, and puts them through the dictionaries as the separator would.
     fn prepare(&mut self, random: &mut Random, augmentation: f64, stack: &Stack, iterations: usize) {
-        let Self { amplitudes, gains, fit, pass, .. } = self;
-        self.mixer.fill(random, augmentation, &mut Batch { amplitudes, gains, targets: &mut pass.targets });
+        let Self { amplitudes, gains, targets, fit, pass, .. } = self;
+        self.mixer.fill(random, augmentation, &mut Batch { amplitudes, gains, targets });
         for (gains, start) in gains.chunks(TILE).zip((0..).step_by(TILE)) {
             let rows = s![start..start + gains.len(), ..];
             stack.dictionary.fit(amplitudes.slice(rows), None, iterations, fit);

@@ -61,7 +61,7 @@ impl Fitting {
         Self {
             scores: delay_line(layout.sources * layout.bands.len()),
             foreground: delay_line(layout.bands.len()),
-            features: Array2::zeros((capacity.frames, shape.map_or(1, |shape| shape.inputs()))),
+            features: Array2::zeros((capacity.frames, shape.map_or(1, |shape| shape.architecture().inputs))),
             misfits: delay_line(2),
             workers: Workers::new(capacity.threads, || stack.dictionary.room(TILE.min(capacity.frames))),
             fitter: Fitter { stack, iterations, role, refined: refiner.is_some() },

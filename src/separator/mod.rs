@@ -7,7 +7,7 @@
 //! | `analysis` | Samples | The amplitude in each band | No |
 //! | `tracking` | Amplitudes | The level, and the noise floor | No |
 //! | `fitting` | Amplitudes | Each source's score in each band | No |
-//! | `refiner::Stream` | The fit | Better scores | As far as the refiner sees |
+//! | the refiner, a `network::Stream` | The fit | Better scores | As far as the refiner sees |
 //! | `masking` | Scores | Masks that add up to one | No |
 //! | `synthesis` | Masks and samples | Stems | No |
 //!

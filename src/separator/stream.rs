@@ -15,8 +15,7 @@ use super::tracking::Tracking;
 use crate::audio::{Format, Framing, Level};
 use crate::error::ensure;
 use crate::model::{Model, Stack, check_distinct, in_order};
-use crate::refiner::{self, Refiner};
-use crate::{Error, ErrorKind, Result, memory};
+use crate::{Error, ErrorKind, Refiner, Result, memory, network};
 
 /// The name of the stem that [`Settings::rest`] adds.
 pub(crate) const REST: &str = "rest";
@@ -32,7 +31,7 @@ pub struct Separator {
     analysis: Analysis,
     tracking: Tracking,
     fitting: Fitting,
-    refining: Option<refiner::Stream>,
+    refining: Option<network::Stream>,
     masking: Masking,
     synthesis: Synthesis,
 
@@ -69,7 +68,7 @@ impl Separator {
             channels: format.channels,
             sources: models.len(),
             stems: names.len(),
-            look_ahead: refiner.map_or(0, |refiner| refiner.shape().look_ahead()),
+            look_ahead: refiner.map_or(0, |refiner| refiner.shape().architecture().look_ahead()),
             real_time: settings.real_time,
         };
         check_memory(&layout, &ordered, refiner)?;
@@ -80,7 +79,7 @@ impl Separator {
             analysis: Analysis::new(&layout),
             tracking: Tracking::new(&layout, &ordered, role),
             fitting: Fitting::new(&layout, Stack::new(&ordered, rate), refiner, settings.iterations, role),
-            refining: refiner.map(|refiner| refiner::Stream::new(refiner, layout.capacity())),
+            refining: refiner.map(|refiner| network::Stream::new(refiner.net(), layout.capacity())),
             masking: Masking::new(&layout, settings, refiner.is_some(), role, guide),
             synthesis: Synthesis::new(&layout, places),
             names,
@@ -215,7 +214,8 @@ impl Separator {
 
 fn check_memory(layout: &Layout, models: &[&Model], refiner: Option<&Refiner>) -> Result<()> {
     let atoms = models.iter().map(|model| model.atoms.nrows()).sum();
-    let for_refiner = refiner.map_or(0.0, |refiner| refiner::Stream::bytes(refiner, layout.capacity()));
+    let for_refiner =
+        refiner.map_or(0.0, |refiner| network::Stream::bytes(&refiner.shape().architecture(), layout.capacity()));
     let what = || format!("separating {} channels into {} stems", layout.channels, layout.stems);
     memory::room_for(layout.bytes(atoms, for_refiner), what).map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))
 }

@@ -4,6 +4,7 @@
 mod card;
 mod eval;
 mod formats;
+mod kinds;
 mod labels;
 #[cfg(all(target_os = "linux", feature = "live"))]
 mod live;
@@ -12,5 +13,6 @@ mod mutation;
 mod one_recording;
 mod refiner;
 mod stems;
+mod stored;
 mod stream;
 mod studio;

@@ -64,7 +64,7 @@ fn damaged_models_and_refiners() {
             assert_eq!(opened.info(), store.load("man").unwrap().info());
         }
     });
-    let file = store.refiner_files().unwrap().remove(0);
+    let file = store.refiner_files().unwrap().pop().unwrap();
     mutate(&std::fs::read(&file).unwrap(), 400, |path, _| {
         if let Ok(opened) = Refiner::open(path) {
             assert_eq!(opened.info(), Refiner::open(&file).unwrap().info());

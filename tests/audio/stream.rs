@@ -95,6 +95,35 @@ fn bad_samples_do_not_poison_what_follows() {
     }
 }
 
+#[test]
+fn each_stem_holds_its_own_source_in_any_order_rate_and_channel() {
+    let hiss = noise(MIX.len(), -36.0);
+    for (rate, reversed) in [(16_000, false), (22_050, true), (8000, true)] {
+        let mut models = MODELS.clone();
+        let mut truths = [&*WOMAN, &*MAN, &hiss].map(|track| resampled(track, rate));
+        if reversed {
+            models.reverse();
+            truths.swap(0, 1);
+        }
+        let mixture = add(&add(&truths[0], &truths[1]), &truths[2]);
+        let stereo: Vec<f32> = mixture.iter().flat_map(|sample| [*sample, -0.5 * sample]).collect();
+        let mut settings = Settings::default();
+        settings.rest = true;
+        for refiner in [None, Some(&*REFINER)] {
+            let mut separator =
+                Separator::new(&models, refiner, Format::new(rate as u32, 2).unwrap(), &settings).unwrap();
+            for (index, (stem, truth)) in separator.split(&stereo).unwrap().iter().zip(&truths).enumerate() {
+                for (channel, gain) in [1.0, -0.5].into_iter().enumerate() {
+                    let heard: Vec<f32> = stem.iter().skip(channel).step_by(2).map(|sample| sample / gain).collect();
+                    let error_db = level_db(&add(&heard, &scaled(truth, -1.0)));
+                    let before_db = level_db(&add(&mixture, &scaled(truth, -1.0)));
+                    assert!(error_db < before_db - 5.0, "{rate} {index} {channel}: {error_db} against {before_db}");
+                }
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 

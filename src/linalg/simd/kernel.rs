@@ -26,10 +26,14 @@ pub(super) struct Tile {
 
 /// Writes the tile's product to `tile.out`.
 ///
+/// # Panics
+/// If no kernel has the tile's shape, since the caller would go on to read sums that were never written.
+///
 /// # Safety
 /// The pointers must be valid for the sizes and strides in `tile`.
 pub(super) unsafe fn run(isa: Isa, tile: &Tile) {
-    debug_assert!(tile.columns <= isa.panel());
+    let fits = (1..=TILE_ROWS).contains(&tile.rows) && (16..=isa.panel()).contains(&tile.columns);
+    assert!(fits && tile.columns.is_multiple_of(16), "no kernel for {} rows of {} columns", tile.rows, tile.columns);
     // SAFETY: `isa` was detected, and the caller vouches for the pointers.
     unsafe {
         match isa {
@@ -135,8 +139,9 @@ macro_rules! x86_lanes {
         unsafe fn $entry(tile: &Tile) {
             $(if tile.columns == $vectors * $name::WIDTH {
                 // SAFETY: as for `accumulate`.
-                unsafe { by_rows::<$name, $vectors>(tile) }
+                return unsafe { by_rows::<$name, $vectors>(tile) };
             })+
+            unreachable!("no kernel for {} columns", tile.columns);
         }
     };
 }
@@ -147,3 +152,25 @@ x86_lanes!(Avx2, on_avx2, "avx2,fma", __m256, _mm256_set1_ps, _mm256_fmadd_ps, [
 x86_lanes!(Avx512, on_avx512, "avx512f", __m512, _mm512_set1_ps, _mm512_fmadd_ps, [1, 2, 3, 4]);
 #[cfg(target_arch = "x86_64")]
 x86_lanes!(Bf16, on_bf16, "avx512f,avx512bf16", __m512, _mm512_set1_ps, super::bf16::multiply_add, [1, 2, 3, 4]);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shape_that_no_kernel_has_is_not_passed_over() {
+        for isa in Isa::available() {
+            for (rows, columns) in [(1, 0), (1, 8), (1, 24), (1, isa.panel() + 16), (0, 16), (TILE_ROWS + 1, 16)] {
+                let outcome = std::panic::catch_unwind(|| {
+                    let (operand, mut out) = ([0.0; 1024], [0.0; 1024]);
+                    let (left, out) = (operand.as_ptr(), out.as_mut_ptr());
+                    let tile =
+                        Tile { rows, columns, words: 1, left, left_strides: [1, 1], panel: left, out, out_stride: 128 };
+                    // SAFETY: both buffers are larger than any of these shapes.
+                    unsafe { run(isa, &tile) };
+                });
+                assert!(outcome.is_err(), "{isa:?} {rows} {columns}");
+            }
+        }
+    }
+}

@@ -1,14 +1,14 @@
-//! Running the network on a stream of frames. This is a stage of the separator.
+//! Running the network on a stream of frames.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 
-use super::Refiner;
+use super::architecture::Architecture;
 use super::net::{Net, normalise};
 use super::taps::{TAPS, Taps};
 use crate::audio::DelayLine;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::tiles::{Capacity, TILE, Tiles, Workers};
-use crate::linalg::{Precision, vectorized};
+use crate::linalg::vectorized;
 
 pub(crate) struct Stream {
     net: Net,
@@ -29,29 +29,24 @@ struct Scratch {
 }
 
 impl Stream {
-    pub fn new(refiner: &Refiner, capacity: Capacity) -> Self {
-        Self::running(Net::new(&refiner.shape, &refiner.weights, Precision::Fast), capacity)
-    }
-
-    pub(super) fn running(net: Net, Capacity { frames, threads }: Capacity) -> Self {
-        let width = net.shape.width;
+    pub fn new(net: Net, Capacity { frames, threads }: Capacity) -> Self {
+        let width = net.architecture.width;
         let input = |delay: usize| Input {
             hidden: DelayLine::new(delay, frames, width),
             normalised: DelayLine::new(delay, frames, width),
         };
-        let mut inputs: Vec<Input> = net.shape.taps().map(|taps| input(taps.behind() + taps.ahead())).collect();
+        let mut inputs: Vec<Input> = net.architecture.taps().map(|taps| input(taps.behind() + taps.ahead())).collect();
         inputs.push(input(0));
         let scratch = || Scratch { taps: Array2::zeros((TILE, TAPS * width)), gates: Array2::zeros((TILE, 2 * width)) };
         Self { net, inputs, workers: Workers::new(threads, scratch) }
     }
 
     /// About how much memory a stream takes, with its features.
-    pub fn bytes(refiner: &Refiner, Capacity { frames, threads }: Capacity) -> f64 {
-        let shape = &refiner.shape;
-        let weights: usize = shape.layers().iter().map(|layer| layer.inputs * layer.outputs).sum();
-        let rows: usize = shape.taps().map(|taps| 2 * (frames + taps.behind() + taps.ahead())).sum();
+    pub fn bytes(architecture: &Architecture, Capacity { frames, threads }: Capacity) -> f64 {
+        let weights: usize = architecture.layers().iter().map(|layer| layer.inputs * layer.outputs).sum();
+        let rows: usize = architecture.taps().map(|taps| 2 * (frames + taps.behind() + taps.ahead())).sum();
         let scratch = threads * TILE * (TAPS + 2);
-        4.0 * (weights + frames * shape.inputs() + (rows + scratch) * shape.width) as f64
+        4.0 * (weights + frames * architecture.inputs + (rows + scratch) * architecture.width) as f64
     }
 
     pub fn clear(&mut self) {
@@ -67,7 +62,7 @@ impl Stream {
         self.inputs[0].fill(&mut self.workers, frames, |_, frames, hidden| {
             net.enter(features.slice(s![frames, ..]), hidden);
         });
-        for (block, taps) in net.shape.taps().enumerate() {
+        for (block, taps) in net.architecture.taps().enumerate() {
             let (before, after) = self.inputs.split_at_mut(block + 1);
             after[0].fill(&mut self.workers, frames, |scratch, frames, mut hidden| {
                 let rows = s![..frames.len(), ..];

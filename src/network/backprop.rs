@@ -5,12 +5,38 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis, Zip, s};
+use rayon::prelude::*;
 
-use super::loss::{self, Errors, Targets};
-use super::net::{Net, Shape, Weights, normalise, sigmoid};
+use super::architecture::{Architecture, Weights};
+use super::net::{Net, normalise, sigmoid};
 use super::taps::TAPS;
 use crate::linalg::rows::{flat, row, row_mut};
 use crate::linalg::{Packed, Precision, math, multiply, multiply_into, multiply_transposed, vectorized};
+
+/// A network that is being trained: its weights packed for both ways.
+pub(crate) struct Learner {
+    pub net: Net,
+    /// The transposes of the matrices after the first.
+    transposed: Vec<Packed>,
+    precision: Precision,
+}
+
+impl Learner {
+    pub fn new(architecture: &Architecture, weights: &Weights, precision: Precision) -> Self {
+        let transposed = weights.matrices[1..].iter().map(|matrix| Packed::new(matrix.t(), precision)).collect();
+        Self { net: Net::new(architecture, weights, precision), transposed, precision }
+    }
+
+    /// Takes the weights after a step.
+    pub fn set(&mut self, weights: &Weights) {
+        let Self { net, transposed, precision } = self;
+        let matrices = transposed.par_iter_mut().zip(&weights.matrices[1..]);
+        rayon::join(
+            || net.set(weights, *precision),
+            || matrices.for_each(|(packed, matrix)| packed.set(matrix.t(), *precision)),
+        );
+    }
+}
 
 /// What a block keeps for the way back.
 struct Block {
@@ -21,11 +47,12 @@ struct Block {
     scales: Vec<f32>,
 }
 
-pub(super) struct Pass {
+pub(crate) struct Pass {
     pub features: Array2<f32>,
-    /// The dictionaries' scores.
+    /// The scores that the network corrects.
     pub prior: Array2<f32>,
-    pub targets: Targets,
+    /// The network's scores. Before the way back, the caller replaces them by the gradient of a loss.
+    pub scores: Array2<f32>,
     pub gradient: Weights,
     /// The length of an excerpt.
     frames: usize,
@@ -33,16 +60,14 @@ pub(super) struct Pass {
     entered: Array2<f32>,
     hidden: Array2<f32>,
     blocks: Vec<Block>,
-    /// The refiner's scores, and on the way back their gradient.
-    scores: Array2<f32>,
     by_hidden: Array2<f32>,
     by_normalised: Array2<f32>,
     packed: [Packed; 2],
 }
 
 impl Pass {
-    pub fn new(shape: &Shape, excerpts: usize, frames: usize, precision: Precision) -> Self {
-        let (rows, width) = (excerpts * frames, shape.width);
+    pub fn new(architecture: &Architecture, excerpts: usize, frames: usize, precision: Precision) -> Self {
+        let (rows, width) = (excerpts * frames, architecture.width);
         let matrix = |columns: usize| Array2::zeros((rows, columns));
         let block = |_| Block {
             normalised: matrix(width),
@@ -51,35 +76,27 @@ impl Pass {
             scales: vec![0.0; rows],
         };
         Self {
-            features: matrix(shape.inputs()),
-            prior: matrix(shape.sources * shape.bands),
-            targets: Targets::new(rows, shape),
-            gradient: Weights::zeros(shape),
+            features: matrix(architecture.inputs),
+            prior: matrix(architecture.scores),
+            gradient: Weights::zeros(architecture),
             frames,
             precision,
             entered: matrix(width),
             hidden: matrix(width),
-            blocks: shape.dilations.iter().map(block).collect(),
-            scores: matrix(shape.sources * shape.bands),
+            blocks: architecture.dilations.iter().map(block).collect(),
+            scores: matrix(architecture.scores),
             by_hidden: matrix(width),
             by_normalised: matrix(width),
             packed: Default::default(),
         }
     }
 
-    /// Sets `gradient`. `transposed` holds the transposes of the matrices after the first.
-    pub fn run(&mut self, net: &Net, transposed: &[Packed]) -> Errors {
-        self.forward(net);
-        let errors = loss::gradient(&self.targets, self.frames, self.scores.view_mut());
-        self.backward(&net.shape, transposed);
-        errors
-    }
-
-    fn forward(&mut self, net: &Net) {
+    /// Sets `scores` from `features` and `prior`.
+    pub fn forward(&mut self, net: &Net) {
         let Self { hidden, frames, .. } = self;
         net.enter(self.features.view(), self.entered.view_mut());
         hidden.assign(&self.entered);
-        for (index, (block, taps)) in self.blocks.iter_mut().zip(net.shape.taps()).enumerate() {
+        for (index, (block, taps)) in self.blocks.iter_mut().zip(net.architecture.taps()).enumerate() {
             vectorized(
                 #[inline(always)]
                 || {
@@ -98,13 +115,15 @@ impl Pass {
         net.leave(hidden.view(), self.scores.view_mut());
     }
 
-    fn backward(&mut self, shape: &Shape, transposed: &[Packed]) {
+    /// Sets `gradient`.
+    pub fn backward(&mut self, learner: &Learner) {
+        let (architecture, transposed) = (&learner.net.architecture, &learner.transposed);
         let Self { gradient, packed, precision, by_hidden, by_normalised, frames, .. } = self;
-        let (last, width) = (shape.dilations.len() + 1, shape.width);
+        let (last, width) = (architecture.dilations.len() + 1, architecture.width);
         let by_trust = &mut gradient.vectors[last + 1];
         by_trust.fill(0.0);
-        let priors = flat(&self.prior).chunks_exact(shape.bands);
-        for (by_score, prior) in flat(&self.scores).chunks_exact(shape.bands).zip(priors) {
+        let priors = flat(&self.prior).chunks_exact(architecture.trusts);
+        for (by_score, prior) in flat(&self.scores).chunks_exact(architecture.trusts).zip(priors) {
             Zip::from(&mut *by_trust)
                 .and(by_score)
                 .and(prior)
@@ -121,11 +140,11 @@ impl Pass {
                 || (0..by_output.nrows()).for_each(|frame| math::add_scaled(by_bias, 1.0, row(by_output, frame))),
             );
         };
-        let by_output = self.scores.slice(s![.., ..shape.outputs()]);
+        let by_output = self.scores.slice(s![.., ..architecture.outputs]);
         layer_gradient(last, self.hidden.view(), by_output);
         multiply_into(by_output, &transposed[last - 1], by_hidden.view_mut(), |out, value| *out = value);
 
-        for (index, (block, taps)) in self.blocks.iter_mut().zip(shape.taps()).enumerate().rev() {
+        for (index, (block, taps)) in self.blocks.iter_mut().zip(architecture.taps()).enumerate().rev() {
             through_gates(by_hidden.view(), &mut block.gates);
             layer_gradient(index + 1, block.taps.view(), block.gates.view());
             by_normalised.fill(0.0);
@@ -205,20 +224,28 @@ mod tests {
     #[test]
     fn the_stream_gives_the_scores_of_the_training_pass() {
         const FRAMES: usize = 150;
-        for (sources, causal, batch) in [(2, false, 1), (3, false, 100), (2, true, 7)] {
-            let shape =
-                Shape { sources, bands: 5, atoms: 4, iterations: 1, width: 9, dilations: vec![1, 4, 2], causal };
+        for (causal, batch) in [(false, 1), (false, 100), (true, 7)] {
+            let architecture = Architecture {
+                inputs: 14,
+                width: 9,
+                dilations: vec![1, 4, 2],
+                causal,
+                scores: 15,
+                outputs: 10,
+                trusts: 5,
+            };
             let mut random = crate::random::seeded(batch as u64, 0);
-            let (mut pass, mut weights) = (Pass::new(&shape, 1, FRAMES, Precision::Full), Weights::zeros(&shape));
+            let (mut pass, mut weights) =
+                (Pass::new(&architecture, 1, FRAMES, Precision::Full), Weights::zeros(&architecture));
             for matrix in weights.matrices.iter_mut().chain([&mut pass.features, &mut pass.prior]) {
                 matrix.mapv_inplace(|_| random.random_range(-0.5..0.5));
             }
             weights.vectors.iter_mut().for_each(|vector| vector.mapv_inplace(|_| random.random_range(-0.5..0.5)));
-            pass.forward(&Net::new(&shape, &weights, Precision::Full));
+            pass.forward(&Net::new(&architecture, &weights, Precision::Full));
 
-            let net = Net::new(&shape, &weights, Precision::Full);
+            let net = Net::new(&architecture, &weights, Precision::Full);
             let (mut stream, ahead) =
-                (Stream::running(net, Capacity { frames: batch, threads: 2 }), shape.look_ahead());
+                (Stream::new(net, Capacity { frames: batch, threads: 2 }), architecture.look_ahead());
             let mut late = Array2::zeros((ahead + FRAMES, pass.prior.ncols()));
             late.slice_mut(s![ahead.., ..]).assign(&pass.prior);
             for start in (0..FRAMES).step_by(batch) {
@@ -226,45 +253,9 @@ mod tests {
                 stream.run(pass.features.slice(rows), late.slice_mut(rows));
             }
             // Near the ends, training sees zeros where the stream sees other frames.
-            let behind: usize = shape.taps().map(|taps| taps.behind()).sum();
+            let behind = architecture.look_back();
             assert_eq!(late.slice(s![behind + ahead..FRAMES, ..]), pass.scores.slice(s![behind..FRAMES - ahead, ..]));
             assert_ne!(pass.scores, pass.prior);
-        }
-    }
-
-    #[test]
-    fn gradients_match_finite_differences() {
-        for (sources, causal) in [(2, false), (3, true)] {
-            let shape = Shape { sources, bands: 5, atoms: 4, iterations: 1, width: 7, dilations: vec![1, 3], causal };
-            let mut random = crate::random::seeded(sources as u64, 0);
-            let mut pass = Pass::new(&shape, 2, 9, Precision::Full);
-            let mut weights = Weights::zeros(&shape);
-            for matrix in weights.matrices.iter_mut().chain([&mut pass.features, &mut pass.prior]) {
-                matrix.mapv_inplace(|_| random.random_range(-0.5..0.5));
-            }
-            weights.vectors.iter_mut().for_each(|vector| vector.mapv_inplace(|_| random.random_range(-0.5..0.5)));
-            // No unit of the first layer may sit near its kink.
-            weights.vectors[0].mapv_inplace(|bias| 2.0 * bias.signum());
-            pass.targets.agreement.mapv_inplace(|_| random.random());
-            pass.targets.power.fill(1.0);
-            pass.targets.energy.fill(5.0);
-            let mut run = |weights: &Weights| {
-                let transposed: Vec<_> =
-                    weights.matrices[1..].iter().map(|m| Packed::new(m.t(), Precision::Full)).collect();
-                (pass.run(&Net::new(&shape, weights, Precision::Full), &transposed).loss, pass.gradient.clone())
-            };
-            fn entries(weights: &mut Weights) -> Vec<&mut f32> {
-                weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect()
-            }
-            for (index, exact) in entries(&mut run(&weights).1).into_iter().enumerate() {
-                let mut moved = |step: f32| {
-                    let mut weights = weights.clone();
-                    *entries(&mut weights)[index] += step;
-                    run(&weights).0
-                };
-                let measured = (moved(0.01) - moved(-0.01)) / 0.02;
-                assert!((measured - *exact).abs() < 2e-4 + 0.01 * exact.abs(), "{index}: {measured} against {exact}");
-            }
         }
     }
 }

@@ -3,11 +3,10 @@
 use ndarray::{Array2, Zip};
 use rayon::prelude::*;
 
-use super::net::{Shape, Weights};
+use super::architecture::{Architecture, Weights};
 use crate::linalg::rows::{flat, flat_mut};
 use crate::linalg::{Packed, Precision, math, multiply_into, multiply_transposed, vectorized};
 
-const RATE: f32 = 1.5e-3;
 /// The shares of the steps over which the rate rises from zero, and falls to it.
 const WARMING: f32 = 0.03;
 const COOLING: f32 = 0.7;
@@ -15,30 +14,41 @@ const MOMENTUM: f32 = 0.95;
 const DECAY: f32 = 0.1;
 
 /// All that training must keep to go on exactly as it would have.
-pub(super) struct State {
+pub(crate) struct State {
     pub step: usize,
     pub weights: Weights,
     pub optimiser: Optimiser,
 }
 
+impl State {
+    pub fn initial(architecture: &Architecture, seed: u64) -> Self {
+        Self { step: 0, weights: Weights::initial(architecture, seed), optimiser: Optimiser::new(architecture) }
+    }
+
+    /// Takes the next of `steps` steps, down the sum of `gradients`. `peak` is the highest learning rate.
+    pub fn descend(&mut self, gradients: &[&Weights], peak: f32, steps: usize) {
+        self.optimiser.step(&mut self.weights, gradients, peak, self.step, steps);
+        self.step += 1;
+    }
+}
+
 /// The optimiser's memory.
 #[derive(Clone)]
-pub(super) struct Optimiser {
+pub(crate) struct Optimiser {
     pub momentum: Weights,
     /// Adam's mean squares, for the vectors.
     pub squares: Vec<ndarray::Array1<f32>>,
 }
 
 impl Optimiser {
-    pub fn new(shape: &Shape) -> Self {
-        let momentum = Weights::zeros(shape);
+    pub fn new(architecture: &Architecture) -> Self {
+        let momentum = Weights::zeros(architecture);
         Self { squares: momentum.vectors.clone(), momentum }
     }
 
-    /// Takes step number `step` of `steps`, down the sum of `gradients`.
-    pub fn step(&mut self, weights: &mut Weights, gradients: &[&Weights], step: usize, steps: usize) {
+    fn step(&mut self, weights: &mut Weights, gradients: &[&Weights], peak: f32, step: usize, steps: usize) {
         let done = step as f32 / steps as f32;
-        let rate = RATE * ((step + 1) as f32 / (WARMING * steps as f32)).min((1.0 - done) / COOLING).min(1.0);
+        let rate = peak * ((step + 1) as f32 / (WARMING * steps as f32)).min((1.0 - done) / COOLING).min(1.0);
         self.step_matrices(weights, gradients, rate);
         self.step_vectors(weights, gradients, rate, step);
     }
