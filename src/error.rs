@@ -104,6 +104,12 @@ kinds! {
     TooLong = "too long",
     /// A time or a range lies outside the recording.
     OutsideRecording = "outside the recording",
+    /// A file has no audio track, or none of that number.
+    NoSuchTrack = "no such track",
+    /// Labels are in timecode, and its frame rate is not known.
+    NoFrameRate = "no frame rate",
+    /// A FLAC file cannot hold this sound, and a WAV file can.
+    NeedsWav = "not for FLAC",
 
     /// The store has no model of that name.
     NoSuchModel = "no such model",

@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -14,14 +14,18 @@ pub enum Existing {
     /// Fail with [`Error::Exists`].
     #[default]
     Keep,
-    /// Replace it, once the new file is complete.
+    /// Replace it, once the new file is complete. The new file gets the old one's permissions.
     Replace,
 }
 
 impl Existing {
     /// Fails if `path` is in the way, so that a job can be refused before any work.
     pub fn check(self, path: &Path) -> Result<()> {
-        if self == Self::Keep && path.exists() { Err(Error::Exists(path.to_owned())) } else { Ok(()) }
+        match path.symlink_metadata() {
+            Ok(_) if self == Self::Keep => Err(Error::Exists(path.to_owned())),
+            Ok(found) if found.is_dir() => Err(Error::io(path)(io::ErrorKind::IsADirectory.into())),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -36,7 +40,7 @@ impl Draft {
     /// Starts the file, and makes its folder if need be.
     pub(crate) fn new(path: &Path, existing: Existing) -> Result<Self> {
         existing.check(path)?;
-        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs::create_dir_all(folder).map_err(Error::io(folder))?;
         // Opened like any other file, so that its permissions follow the user's umask.
         let temporary = tempfile::Builder::new()
@@ -44,6 +48,10 @@ impl Draft {
             .suffix(".part")
             .make_in(folder, |name| File::options().read(true).write(true).create_new(true).open(name))
             .map_err(Error::io(path))?;
+        if let Some(old) = path.metadata().ok().filter(fs::Metadata::is_file) {
+            // A private file stays private. Memory cards and some shares have no permissions to set.
+            let _ = temporary.as_file().set_permissions(old.permissions());
+        }
         Ok(Self { temporary, path: path.to_owned(), existing })
     }
 
@@ -59,18 +67,37 @@ impl Draft {
         self.temporary.as_file().try_clone().map_err(Error::io(&self.path))
     }
 
-    /// Gives the file its real name.
+    /// Gives the file its real name, once it is on the disk: a power cut must not leave an empty file under that name.
     pub(crate) fn commit(self) -> Result<PathBuf> {
+        sync(self.temporary.as_file()).map_err(Error::io(&self.path))?;
         let moved = match self.existing {
             Existing::Keep => self.temporary.persist_noclobber(&self.path),
             Existing::Replace => self.temporary.persist(&self.path),
         };
         match moved {
-            Ok(_) => Ok(self.path),
-            Err(failure) if failure.error.kind() == std::io::ErrorKind::AlreadyExists => Err(Error::Exists(self.path)),
+            Ok(_) => {
+                // The new name is kept in the folder. Windows cannot open a folder, nor can anyone who may not list it.
+                if let Ok(folder) = File::open(folder_of(&self.path)) {
+                    sync(&folder).map_err(Error::io(&self.path))?;
+                }
+                Ok(self.path)
+            }
+            Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Err(Error::Exists(self.path)),
             Err(failure) => Err(Error::io(&self.path)(failure.error)),
         }
     }
+}
+
+/// Waits until a file is on the disk, where its file system offers that.
+pub(crate) fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Writes a whole file through a [`Draft`].

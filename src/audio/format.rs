@@ -83,3 +83,20 @@ impl Format {
         frames as f64 / f64::from(self.rate)
     }
 }
+
+/// What stems carry over from their recording, beside its format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Metadata {
+    /// The Broadcast WAV time reference: the frames from midnight to the first frame. A DAW places a file by it.
+    pub time_reference: Option<u64>,
+    /// The speakers that the channels are for, as the bits of a WAV header's channel mask.
+    pub channel_mask: Option<u32>,
+}
+
+impl Metadata {
+    /// The same for the part of the recording that starts at `frame`.
+    pub fn starting_at(self, frame: u64) -> Self {
+        Self { time_reference: self.time_reference.map(|first| first.saturating_add(frame)), ..self }
+    }
+}

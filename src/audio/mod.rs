@@ -16,12 +16,12 @@ mod write;
 
 pub(crate) use bands::Bands;
 pub(crate) use delay::DelayLine;
-pub use find::find;
-pub use format::{Encoding, Format};
+pub use find::{Found, find, find_each};
+pub use format::{Encoding, Format, Metadata};
 pub(crate) use format::{LOUDEST, RATES};
 pub(crate) use framing::{Framing, WINDOWS_MS, is_smooth};
 pub(crate) use level::Level;
-pub use read::Reader;
+pub use read::{Notice, Opening, Reader};
 pub(crate) use resample::resample;
 pub(crate) use sliding::{OverlapAdd, SlidingWindow};
 pub(crate) use stft::{Analyser, Synthesiser};

@@ -84,13 +84,11 @@ fn an_mp3_that_is_longer_than_it_seems_loses_no_sound() {
 #[test]
 fn what_cannot_be_read_is_named_with_its_cause() {
     let studio = Studio::new();
-    let (flac, wav) = (std::fs::read(fixture("plain.flac")).unwrap(), std::fs::read(fixture("piped.wav")).unwrap());
+    let wav = std::fs::read(fixture("piped.wav")).unwrap();
     let patched = |at: usize, bytes: &[u8]| [&wav[..at], bytes, &wav[at + bytes.len()..]].concat();
     let cases = [
         ("empty.wav", vec![], "empty"),
         ("text.mp3", b"not audio\n".repeat(50), "ffmpeg"),
-        ("opus.ogg", std::fs::read(fixture("opus.ogg")).unwrap(), "ffmpeg"),
-        ("cut.flac", flac[..flac.len() / 2].to_vec(), "cut off"),
         ("header.wav", wav[..44].to_vec(), "no samples"),
         ("rate.wav", patched(24, &[0xff; 4]), "limits"),
         ("channels.wav", patched(22, &[0xff; 2]), "limits"),

@@ -1,215 +1,207 @@
-//! Packets of samples from any container, placed on the recording's own time line.
+//! Any frames of a track that is stored in packets.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_ALAC, CODEC_ID_PCM_F32LE, CODEC_ID_PCM_F64LE};
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_FLAC, CODEC_ID_PCM_F32BE, CODEC_ID_PCM_F64BE};
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
-use symphonia::core::errors::Error as Failure;
-use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, TrackType};
-use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
-use symphonia::core::units::{Duration, Timestamp};
 
-use super::{edit, mp3, wav};
-use crate::audio::{Encoding, Format};
+use super::decoder::Decoder;
+use super::demuxer::{Demuxer, Source};
+use super::layout::Layout;
+use crate::time::Span;
 use crate::{Error, Result};
 
-const ADVICE: &str = "WAV, FLAC, MP3, Ogg Vorbis, AIFF and M4A are read; convert it with `ffmpeg -i FILE out.wav`";
-
-enum Container {
-    Wav(wav::Data),
-    Other {
-        reader: Box<dyn FormatReader>,
-        track: u32,
-        /// Whether time stamps count frames, so that a jump lands on a known one.
-        stamped: bool,
-    },
-}
+/// Seconds that a lossy decoder needs to settle.
+const SETTLING_SECONDS: f64 = 0.5;
+/// A frame that is less than this many seconds ahead is reached by decoding up to it.
+const NEAR_SECONDS: f64 = 3.0;
 
 pub(super) struct Packets {
-    pub format: Format,
-    pub frames: Option<u64>,
-    path: PathBuf,
-    container: Container,
-    decoder: Box<dyn AudioDecoder>,
-    /// Frames decoded so far, and those of them that belong to the recording.
-    decoded: u64,
-    kept: Range<u64>,
-    /// The time stamp of the first decoded frame.
-    origin: Option<i64>,
-    /// Whether the declared length is exact, so that falling short of it means damage.
-    exact: bool,
+    track: Arc<Track>,
+    /// Started at the first read.
+    cursor: Option<Cursor>,
+}
+
+/// What all readers of a track share.
+struct Track {
+    source: Source,
+    layout: Layout,
+    /// The start and the end, in stored frames, of each packet that has failed to decode.
+    failures: Mutex<BTreeMap<i64, i64>>,
+}
+
+/// Decoding that is under way.
+struct Cursor {
+    demuxer: Demuxer,
+    decoder: Decoder,
+    link: usize,
+    /// The index of the next mark that a packet will meet.
+    next_mark: usize,
+    /// The sound of the latest packet, and the stored frames that it fills.
+    samples: Vec<f32>,
+    frames: Range<i64>,
+    /// The end of the packet before that one. There is a hole from here to `frames`.
+    hole_start: i64,
+    /// A packet that fails before this frame may only lack the packets before it.
+    settled: i64,
 }
 
 impl Packets {
-    pub(super) fn open(path: &Path, file: File) -> Result<Self> {
-        let mut start = Vec::new();
-        (&file).take(12).read_to_end(&mut start).map_err(Error::io(path))?;
-        if start.is_empty() {
-            return Err(Error::malformed(path, "the file is empty"));
+    pub(super) fn new(source: Source, layout: Layout) -> Self {
+        Self { track: Arc::new(Track { source, layout, failures: Mutex::default() }), cursor: None }
+    }
+
+    pub(super) fn reopen(&self) -> Self {
+        Self { track: self.track.clone(), cursor: None }
+    }
+
+    /// The damaged stretches that are known so far.
+    pub(super) fn damage(&self) -> Vec<Span> {
+        let mut stored = self.track.layout.damaged.clone();
+        let failures = self.track.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        stored.extend(failures.iter().map(|(start, end)| *start..*end));
+        self.track.layout.spans(&stored)
+    }
+
+    /// Appends these frames of the time line to `samples`.
+    pub(super) fn read(&mut self, path: &Path, frames: Range<u64>, samples: &mut Vec<f32>) -> Result<()> {
+        let layout = &self.track.layout;
+        let first = layout.pieces.partition_point(|piece| piece.frames.end <= frames.start);
+        for piece in &layout.pieces[first..] {
+            let (start, end) = (frames.start.max(piece.frames.start), frames.end.min(piece.frames.end));
+            if start >= end {
+                break;
+            }
+            let Some(from) = piece.from else {
+                samples.resize(samples.len() + (end - start) as usize * layout.format.channels, 0.0);
+                continue;
+            };
+            let stored = from + (start - piece.frames.start) as i64..from + (end - piece.frames.start) as i64;
+            let mut cursor = match self.cursor.take() {
+                Some(cursor) if cursor.is_near(stored.start, layout) => cursor,
+                other => Cursor::before(path, &self.track, stored.start, other)?,
+            };
+            cursor.read(path, &self.track, stored, samples)?;
+            self.cursor = Some(cursor);
         }
-        let plain = if start.ends_with(b"WAVE") { wav::Data::open(path, &file)? } else { None };
-        let edit = if start.get(4..8) == Some(b"ftyp") { edit::kept_seconds(&file) } else { None };
-        let ((container, codec, frames), counted) = match plain {
-            Some((data, codec)) => {
-                let frames = data.frames;
-                ((Container::Wav(data), codec, Some(frames)), None)
-            }
-            None => {
-                let mut reader = demux(path, &file)?;
-                let counted = mp3::count_frames(&mut *reader);
-                // Counting uses the reader up.
-                (audio_track(path, if counted.is_some() { demux(path, &file)? } else { reader })?, counted)
-            }
+        Ok(())
+    }
+}
+
+impl Cursor {
+    fn is_near(&self, frame: i64, layout: &Layout) -> bool {
+        (self.hole_start.max(self.settled)..self.frames.end + layout.format.frame_at(NEAR_SECONDS) as i64)
+            .contains(&frame)
+    }
+
+    /// A cursor that is far enough before the stored frame `frame` to have settled by then.
+    fn before(path: &Path, track: &Track, frame: i64, old: Option<Self>) -> Result<Self> {
+        let (layout, marks) = (&track.layout, &track.layout.marks);
+        let early = frame - layout.format.frame_at(SETTLING_SECONDS) as i64;
+        // The first packet can have another length without the one before it, so a second mark must follow in time.
+        let index = marks.partition_point(|mark| mark.frame <= early).saturating_sub(2);
+        let (demuxer, packet) = go_to_mark(path, track, index, old.map(|old| old.demuxer))?;
+        let start = marks[index].frame;
+        let mut cursor = Self {
+            decoder: Decoder::new(path, &demuxer.codec)?,
+            link: demuxer.link,
+            demuxer,
+            next_mark: index,
+            samples: Vec::new(),
+            frames: start..start,
+            hole_start: start,
+            settled: if index == 0 { i64::MIN } else { frame },
         };
-        let decoder = symphonia::default::get_codecs()
-            .make_audio_decoder(&codec, &Default::default())
-            .map_err(|failure| explain(path, failure))?;
-        let codec = decoder.codec_params();
-        let format = Format::new(codec.sample_rate.unwrap_or(0), codec.channels.as_ref().map_or(0, |set| set.count()))
-            .map_err(|error| Error::unsupported(path, error))?
-            .encoded(encoding(codec));
-        let kept = edit.map(|seconds| format.frame_at(seconds.start)..format.frame_at(seconds.end));
-        let kept = kept.or(counted.map(|frames| 0..frames));
-        Ok(Self {
-            format,
-            frames: kept.as_ref().map(|kept| kept.end - kept.start).or(frames.filter(|frames| *frames > 0)),
-            path: path.to_owned(),
-            container,
-            exact: codec.codec == CODEC_ID_FLAC,
-            decoder,
-            decoded: 0,
-            kept: kept.unwrap_or(0..u64::MAX),
-            origin: None,
-        })
+        cursor.decode(path, track, &packet)?;
+        Ok(cursor)
     }
 
-    /// Replaces `samples` with those of the next packet, which can be none. Returns false at the end.
-    pub(super) fn next(&mut self, samples: &mut Vec<f32>) -> Result<bool> {
-        let Some(stamp) = self.decode(samples)? else {
-            if self.exact && self.frames.is_some_and(|frames| self.decoded < frames) {
-                return Err(Error::malformed(&self.path, "part of the sound is damaged or cut off"));
-            }
-            return Ok(false);
-        };
-        let (first, channels) = (self.decoded, self.format.channels);
-        if !samples.is_empty() {
-            self.origin.get_or_insert(stamp);
-        }
-        self.decoded += (samples.len() / channels) as u64;
-        let index = |frame: u64| (frame.clamp(first, self.decoded) - first) as usize * channels;
-        samples.truncate(index(self.kept.end));
-        samples.drain(..index(self.kept.start));
-        Ok(true)
-    }
-
-    /// Goes to some frame up to `frame` and returns it, with `samples` set to start there. `None` means start over.
-    pub(super) fn jump_before(&mut self, frame: u64, samples: &mut Vec<f32>) -> Option<u64> {
-        while self.origin.is_none() && self.next(samples).ok()? {}
-        samples.clear();
-        // A lossy decoder needs some packets to settle.
-        let early = frame.checked_sub(u64::from(self.format.rate))?.saturating_add(self.kept.start);
-        match &mut self.container {
-            Container::Wav(data) => self.decoded = data.seek(early).ok()?,
-            Container::Other { stamped: false, .. } => return None,
-            Container::Other { reader, track, .. } => {
-                let ts = Timestamp::new(self.origin?.checked_add_unsigned(early)?);
-                reader.seek(SeekMode::Accurate, SeekTo::Timestamp { ts, track_id: *track }).ok()?;
-                self.decoder.reset();
-                self.decode(samples).ok()?;
-                let stamp = self.decode(samples).ok()??;
-                self.decoded = u64::try_from(stamp.checked_sub(self.origin?)?).ok()?;
+    /// Appends these stored frames to `samples`.
+    fn read(&mut self, path: &Path, track: &Track, frames: Range<i64>, samples: &mut Vec<f32>) -> Result<()> {
+        let channels = track.layout.format.channels;
+        let mut next = frames.start;
+        while next < frames.end {
+            if next < self.frames.start {
+                let end = self.frames.start.min(frames.end);
+                samples.resize(samples.len() + (end - next) as usize * channels, 0.0);
+                next = end;
+            } else if next < self.frames.end {
+                let end = self.frames.end.min(frames.end);
+                let index = |frame: i64| (frame - self.frames.start) as usize * channels;
+                samples.extend_from_slice(&self.samples[index(next)..index(end)]);
+                next = end;
+            } else if let Some(packet) = self.demuxer.next(path)? {
+                self.decode(path, track, &packet)?;
+            } else {
+                // The last packets held less than they said.
+                track.add_failure(next..frames.end);
+                samples.resize(samples.len() + (frames.end - next) as usize * channels, 0.0);
+                self.settled = i64::MAX;
+                break;
             }
         }
-        let position = self.decoded.checked_sub(self.kept.start)?;
-        self.decoded += (samples.len() / self.format.channels) as u64;
-        (position <= frame && self.decoded <= self.kept.end).then_some(position)
+        Ok(())
     }
 
-    /// Decodes a packet, and returns the time stamp of its first frame.
-    fn decode(&mut self, samples: &mut Vec<f32>) -> Result<Option<i64>> {
-        samples.clear();
-        let Some(mut packet) = self.container.next().map_err(|failure| explain(&self.path, failure))? else {
-            return Ok(None);
-        };
-        // Where the end is known, `next` cuts there, and the container's own idea of it must not.
-        if self.kept.end < u64::MAX {
-            packet.trim_end = Duration::ZERO;
+    /// Decodes the packet that the demuxer has just given, and places it.
+    fn decode(&mut self, path: &Path, track: &Track, packet: &Packet) -> Result<()> {
+        if self.link != self.demuxer.link {
+            self.link = self.demuxer.link;
+            self.decoder = Decoder::new(path, &self.demuxer.codec)?;
         }
-        let sound = self.decoder.decode(&packet).map_err(|failure| explain(&self.path, failure))?;
-        if (sound.spec().rate(), sound.spec().channels().count()) != (self.format.rate, self.format.channels) {
-            return Err(explain(&self.path, Failure::ResetRequired));
+        let mut start = self.frames.end;
+        if let Some(mark) = track.layout.marks.get(self.next_mark)
+            && mark.number + 1 == self.demuxer.next_number
+        {
+            start = mark.frame;
+            self.next_mark += 1;
         }
-        sound.copy_to_vec_interleaved(samples);
-        Ok(Some(packet.pts.get().saturating_add_unsigned(packet.trim_start.get())))
-    }
-}
-
-impl Container {
-    fn next(&mut self) -> std::result::Result<Option<Packet>, Failure> {
-        match self {
-            Self::Wav(data) => Ok(data.next()?),
-            Self::Other { reader, track, .. } => loop {
-                match reader.next_packet() {
-                    Ok(Some(packet)) if packet.track_id != *track => {}
-                    // A recording that was cut off keeps what it has.
-                    Err(Failure::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
-                    other => return other,
-                }
-            },
+        let channels = track.layout.format.channels;
+        if !self.decoder.decode(packet, &mut self.samples) {
+            let as_before = (self.frames.end - self.frames.start) as usize;
+            let length = self.decoder.evident_frames(packet).unwrap_or(as_before);
+            self.samples.clear();
+            self.samples.resize(length * channels, 0.0);
+            if start + length as i64 > self.settled {
+                track.add_failure(start..start + length as i64);
+            }
         }
+        self.hole_start = self.frames.end;
+        self.frames = start..start + (self.samples.len() / channels) as i64;
+        Ok(())
     }
 }
 
-/// Reads the file's container from its start.
-fn demux(path: &Path, mut file: &File) -> Result<Box<dyn FormatReader>> {
-    let file = file.rewind().and_then(|()| file.try_clone()).map_err(Error::io(path))?;
-    let stream = MediaSourceStream::new(Box::new(file), Default::default());
-    let reader = symphonia::default::get_probe().probe(&Hint::new(), stream, Default::default(), Default::default());
-    // Any bytes can look like the start of an MP3 frame, so an unknown format often seems a damaged one.
-    reader.map_err(|failure| match explain(path, failure) {
-        Error::Malformed { .. } => Error::malformed(path, format!("damaged, or not in a known format. {ADVICE}")),
-        other => other,
-    })
+impl Track {
+    fn add_failure(&self, frames: Range<i64>) {
+        self.failures.lock().unwrap_or_else(PoisonError::into_inner).insert(frames.start, frames.end);
+    }
 }
 
-fn audio_track(path: &Path, reader: Box<dyn FormatReader>) -> Result<(Container, AudioCodecParameters, Option<u64>)> {
-    let (track, codec) = reader
-        .default_track(TrackType::Audio)
-        .and_then(|track| Some((track.clone(), track.codec_params.as_ref()?.audio()?.clone())))
-        .ok_or_else(|| explain(path, Failure::Unsupported("no audio track")))?;
-    let stamped =
-        track.time_base.is_some_and(|base| base.numer.get() == 1 && Some(base.denom.get()) == codec.sample_rate);
-    Ok((Container::Other { reader, track: track.id, stamped }, codec, track.num_frames))
-}
-
-fn encoding(codec: &AudioCodecParameters) -> Encoding {
-    let bits = match codec.codec {
-        CODEC_ID_PCM_F32LE | CODEC_ID_PCM_F32BE | CODEC_ID_PCM_F64LE | CODEC_ID_PCM_F64BE => return Encoding::Float,
-        CODEC_ID_PCM_ALAW | CODEC_ID_PCM_MULAW => None,
-        // Apple Lossless gives its depth only in the sixth byte of its own header.
-        CODEC_ID_ALAC => codec.extra_data.as_ref().and_then(|header| header.get(5)).map(|bits| u32::from(*bits)),
-        _ => codec.bits_per_sample,
+/// A demuxer that has just given the packet of a mark, and that packet.
+fn go_to_mark(path: &Path, track: &Track, index: usize, old: Option<Demuxer>) -> Result<(Demuxer, Packet)> {
+    let marks = &track.layout.marks;
+    let mark = marks[index];
+    let mut demuxer = match old {
+        Some(demuxer) => demuxer,
+        None => Demuxer::open(path, &track.source)?,
     };
-    match bits {
-        Some(8) => Encoding::Int8,
-        Some(17..=24) => Encoding::Int24,
-        Some(25..) => Encoding::Int32,
-        _ => Encoding::Int16,
+    if track.layout.indexable && index > 1 {
+        if let Some(packet) = demuxer.jump(path, marks[index - 1].stamp, mark.stamp, mark.number) {
+            return Ok((demuxer, packet));
+        }
+        demuxer = Demuxer::open(path, &track.source)?;
     }
-}
-
-fn explain(path: &Path, failure: Failure) -> Error {
-    match failure {
-        Failure::IoError(error) if error.kind() != io::ErrorKind::UnexpectedEof => Error::io(path)(error),
-        Failure::Unsupported(_) => Error::unsupported(path, format!("not audio in a known format. {ADVICE}")),
-        Failure::ResetRequired => Error::unsupported(path, format!("the format changes partway. {ADVICE}")),
-        failure => Error::malformed(path, format!("damaged audio ({failure})")),
+    // Counting packets always works, and needs no decoding.
+    if demuxer.next_number > mark.number {
+        demuxer = Demuxer::open(path, &track.source)?;
     }
+    while let Some(packet) = demuxer.next(path)? {
+        if demuxer.next_number > mark.number {
+            return Ok((demuxer, packet));
+        }
+    }
+    Err(Error::malformed(path, "the file has changed since it was opened"))
 }

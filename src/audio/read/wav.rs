@@ -1,7 +1,6 @@
-//! The samples of an uncompressed WAV file, including RF64 and files whose header was never finished.
+//! The samples of an uncompressed WAV file, read in place.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 use symphonia::core::audio::Channels;
@@ -10,66 +9,89 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, Timestamp};
 use waveadapter::SampleFormat;
 
+use super::bytes::Bytes;
+use super::container::riff::Wave;
+use super::decoder::Decoder;
+use super::notice::Notice;
 use crate::audio::Format;
 use crate::{Error, Result};
 
 const PACKET_FRAMES: u64 = 4096;
-/// What SoX, LAME and arecord write for the size when they cannot come back to it.
-const PLACEHOLDERS: [u64; 3] = [0x7fff_f000, 0x7fff_ffff, 0x8000_0000];
 
-pub(super) struct Data {
-    pub frames: u64,
-    file: File,
+pub(super) struct Samples {
+    bytes: Bytes,
     offset: u64,
     frame_bytes: u64,
-    position: u64,
+    pub frames: u64,
+    pub codec: AudioCodecParameters,
+    /// Made at the first read.
+    decoder: Option<Decoder>,
 }
 
-impl Data {
+impl Samples {
     /// `None` for a compressed file, such as ADPCM.
-    pub(super) fn open(path: &Path, file: &File) -> Result<Option<(Self, AudioCodecParameters)>> {
-        let header = waveadapter::header::read_wav_header(file)
-            .map_err(|error| Error::malformed(path, format!("damaged WAV header ({error})")))?;
-        let format = Format::new(header.fmt.sample_rate, header.channels()).map_err(|e| Error::unsupported(path, e))?;
-        let (id, bits, bytes) = match header.sample_format() {
-            Some(SampleFormat::U8) => (codecs::CODEC_ID_PCM_U8, 8, 1),
-            Some(SampleFormat::I16) => (codecs::CODEC_ID_PCM_S16LE, 16, 2),
-            Some(SampleFormat::I24_3) => (codecs::CODEC_ID_PCM_S24LE, 24, 3),
-            Some(SampleFormat::I24_4 | SampleFormat::I32) => (codecs::CODEC_ID_PCM_S32LE, 32, 4),
-            Some(SampleFormat::F32) => (codecs::CODEC_ID_PCM_F32LE, 32, 4),
-            Some(SampleFormat::F64) => (codecs::CODEC_ID_PCM_F64LE, 64, 8),
-            Some(SampleFormat::ALAW) => (codecs::CODEC_ID_PCM_ALAW, 16, 1),
-            Some(SampleFormat::MULAW) => (codecs::CODEC_ID_PCM_MULAW, 16, 1),
-            None => return Ok(None),
+    pub(super) fn open(bytes: &Bytes, wave: &Wave, format: Format) -> Option<Self> {
+        let (id, bits, sample_bytes) = match wave.fmt.sample_format()? {
+            SampleFormat::U8 => (codecs::CODEC_ID_PCM_U8, 8, 1),
+            SampleFormat::I16 => (codecs::CODEC_ID_PCM_S16LE, 16, 2),
+            SampleFormat::I24_3 => (codecs::CODEC_ID_PCM_S24LE, 24, 3),
+            SampleFormat::I24_4 | SampleFormat::I32 => (codecs::CODEC_ID_PCM_S32LE, 32, 4),
+            SampleFormat::F32 => (codecs::CODEC_ID_PCM_F32LE, 32, 4),
+            SampleFormat::F64 => (codecs::CODEC_ID_PCM_F64LE, 64, 8),
+            SampleFormat::ALAW => (codecs::CODEC_ID_PCM_ALAW, 16, 1),
+            SampleFormat::MULAW => (codecs::CODEC_ID_PCM_MULAW, 16, 1),
         };
         let mut codec = AudioCodecParameters::new();
         codec.for_codec(id).with_sample_rate(format.rate).with_bits_per_sample(bits);
-        codec.with_channels(Channels::Discrete(header.fmt.channels)).with_max_frames_per_packet(PACKET_FRAMES);
-
-        let present = file.metadata().map_err(Error::io(path))?.len().saturating_sub(header.data_offset);
-        let unfinished = header.data_length == 0 || PLACEHOLDERS.contains(&header.data_length);
-        let unknown = header.length_is_unknown() || (unfinished && header.chunks_after.is_empty());
-        let frame_bytes = bytes * format.channels as u64;
-        let frames = if unknown { present } else { present.min(header.data_length) } / frame_bytes;
-        let file = file.try_clone().map_err(Error::io(path))?;
-        let mut data = Self { frames, file, offset: header.data_offset, frame_bytes, position: 0 };
-        data.seek(0).map_err(Error::io(path))?;
-        Ok(Some((data, codec)))
+        codec.with_channels(Channels::Discrete(wave.fmt.channels)).with_max_frames_per_packet(PACKET_FRAMES);
+        let frame_bytes = sample_bytes * format.channels as u64;
+        let frames = wave.size / frame_bytes;
+        Some(Self { bytes: bytes.clone(), offset: wave.offset, frame_bytes, frames, codec, decoder: None })
     }
 
-    /// Goes to `frame`, or to the end, and returns where that is.
-    pub(super) fn seek(&mut self, frame: u64) -> io::Result<u64> {
-        self.position = frame.min(self.frames);
-        self.file.seek(SeekFrom::Start(self.offset + self.position * self.frame_bytes))?;
-        Ok(self.position)
+    pub(super) fn reopen(&self) -> Self {
+        Self { bytes: self.bytes.clone(), codec: self.codec.clone(), decoder: None, ..*self }
     }
 
-    pub(super) fn next(&mut self) -> io::Result<Option<Packet>> {
-        let frames = PACKET_FRAMES.min(self.frames - self.position);
-        let mut bytes = vec![0; (frames * self.frame_bytes) as usize];
-        self.file.read_exact(&mut bytes)?;
-        let packet = Packet::new(0, Timestamp::new(self.position as i64), Duration::new(frames), bytes);
-        self.position += frames;
-        Ok((frames > 0).then_some(packet))
+    /// Appends these frames to `samples`.
+    pub(super) fn read(&mut self, path: &Path, frames: Range<u64>, samples: &mut Vec<f32>) -> Result<()> {
+        let decoder = match &mut self.decoder {
+            Some(decoder) => decoder,
+            none => none.insert(Decoder::new(path, &self.codec)?),
+        };
+        let mut decoded = Vec::new();
+        for start in frames.clone().step_by(PACKET_FRAMES as usize) {
+            let count = PACKET_FRAMES.min(frames.end - start);
+            let data = self.bytes.at(self.offset + start * self.frame_bytes, (count * self.frame_bytes) as usize);
+            let packet = Packet::new(0, Timestamp::ZERO, Duration::new(count), data.map_err(Error::io(path))?);
+            if !decoder.decode(&packet, &mut decoded) {
+                return Err(Error::malformed(path, "its samples cannot be decoded"));
+            }
+            samples.extend_from_slice(&decoded);
+        }
+        Ok(())
     }
+}
+
+/// How the sound that a file holds differs from what its header counts.
+pub(super) fn notices(wave: &Wave) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let block = u64::from(wave.fmt.block_align).max(1);
+    let bytes_a_second = match wave.fmt.sample_format() {
+        Some(_) => block as f64 * f64::from(wave.fmt.sample_rate),
+        None => f64::from(wave.fmt.byte_rate.max(1)),
+    };
+    if let Some(size) = wave.declared.filter(|size| size / block != wave.size / block) {
+        let (declared, found) = (size as f64 / bytes_a_second, wave.size as f64 / bytes_a_second);
+        let is_stale = size < wave.size;
+        notices.push(if is_stale {
+            Notice::StaleHeader { declared, found }
+        } else {
+            Notice::CutOff { declared, found }
+        });
+    }
+    if wave.joined > 0 {
+        notices.push(Notice::JoinedFile { bytes: wave.joined });
+    }
+    notices
 }

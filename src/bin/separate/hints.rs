@@ -20,6 +20,8 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
     Some(match kind {
         ErrorKind::Exists => "pass --force to replace it",
         ErrorKind::TooLong => "choose a part with --start and --duration",
+        ErrorKind::NoFrameRate => "give it with --fps, such as --fps 25",
+        ErrorKind::NeedsWav => "use --format wav",
 
         ErrorKind::NoSuchModel => "`separate models` lists them all, and `separate train NAME AUDIO` makes one",
         ErrorKind::TooFewSources => "add another source, or --rest",

@@ -1,0 +1,237 @@
+//! The tracks and edit lists of an MP4 or QuickTime file (ISO/IEC 14496-12).
+
+use std::io;
+use std::ops::Range;
+
+use symphonia::core::audio::Channels;
+use symphonia::core::codecs::audio::{AudioCodecParameters, well_known as codecs};
+
+use super::super::bytes::{Bytes, big_endian};
+use super::AudioTrack;
+
+const MOST_EDITS: usize = 10_000;
+
+/// A part of a track, in the order in which the parts are played.
+#[derive(Clone, Copy)]
+pub struct Edit {
+    /// Where it starts in the stored sound, in seconds. `None` is a pause.
+    pub from: Option<f64>,
+    /// Zero, in a file written in fragments, means to the end.
+    pub seconds: f64,
+}
+
+pub struct Movie {
+    tracks: Vec<Track>,
+    /// The `trex` boxes of a file written in fragments: one for each track.
+    extensions: Vec<Extension>,
+}
+
+struct Track {
+    /// Where its box starts.
+    offset: u64,
+    id: u32,
+    enabled: bool,
+    /// `soun` for sound and `vide` for picture.
+    handler: Vec<u8>,
+    codec: String,
+    description: Vec<u8>,
+    edits: Vec<Edit>,
+}
+
+struct Extension {
+    offset: u64,
+    track: u32,
+}
+
+/// A box, by QuickTime's name for it.
+struct Atom {
+    offset: u64,
+    kind: Vec<u8>,
+    body: Range<u64>,
+}
+
+impl Movie {
+    /// `None` if the file has no index, as when the camera stopped before it wrote one.
+    pub fn read(bytes: &Bytes) -> io::Result<Option<Self>> {
+        let Some(movie) = descend(bytes, 0..bytes.len(), &[b"moov"])? else { return Ok(None) };
+        let Some(timescale) = field_after_dates(&contents(bytes, &movie, &[b"mvhd"], 24)?) else { return Ok(None) };
+        let mut tracks = Vec::new();
+        let mut extensions = Vec::new();
+        for atom in children(bytes, movie)? {
+            if atom.kind == b"trak" {
+                tracks.extend(Track::read(bytes, &atom, timescale)?);
+            } else if atom.kind == b"mvex" {
+                for extension in children(bytes, atom.body)?.into_iter().filter(|atom| atom.kind == b"trex") {
+                    let track = big_endian(&bytes.at(extension.body.start, 8)?, 4..8).unwrap_or(0) as u32;
+                    extensions.push(Extension { offset: extension.offset, track });
+                }
+            }
+        }
+        Ok(Some(Self { tracks, extensions }))
+    }
+
+    pub fn has_tracks(&self) -> bool {
+        !self.tracks.is_empty()
+    }
+
+    pub fn audio_tracks(&self) -> Vec<AudioTrack> {
+        let audio = self.tracks.iter().filter(|track| track.handler == b"soun");
+        audio
+            .map(|track| AudioTrack {
+                id: track.id,
+                default: track.enabled,
+                codec: track.codec.clone(),
+                description: track.description.clone(),
+            })
+            .collect()
+    }
+
+    /// Renames every other track's boxes as free space. The demuxer then neither parses nor reads the picture.
+    pub fn hide_others(&self, id: u32, bytes: &mut Bytes) {
+        for track in self.tracks.iter().filter(|track| track.id != id) {
+            bytes.patch(track.offset + 4, *b"free");
+        }
+        for extension in self.extensions.iter().filter(|extension| extension.track != id) {
+            bytes.patch(extension.offset + 4, *b"free");
+        }
+    }
+
+    /// A track's edits, on a time line that starts with the first picture or sound.
+    pub fn edits(&self, id: u32) -> Vec<Edit> {
+        let played = self.tracks.iter().filter(|track| track.handler == b"soun" || track.handler == b"vide");
+        let shared_pause = played.map(Track::opening_pause).fold(f64::INFINITY, f64::min);
+        let Some(track) = self.tracks.iter().find(|track| track.id == id) else { return Vec::new() };
+        let mut edits = track.edits.clone();
+        if let Some(pause) = edits.first_mut().filter(|edit| edit.from.is_none()) {
+            pause.seconds -= shared_pause;
+        }
+        edits
+    }
+}
+
+impl Track {
+    fn read(bytes: &Bytes, atom: &Atom, movie_timescale: u64) -> io::Result<Option<Self>> {
+        let header = contents(bytes, &atom.body, &[b"tkhd"], 24)?;
+        let media_header = contents(bytes, &atom.body, &[b"mdia", b"mdhd"], 24)?;
+        let handler = contents(bytes, &atom.body, &[b"mdia", b"hdlr"], 12)?;
+        let description = contents(bytes, &atom.body, &[b"mdia", b"minf", b"stbl", b"stsd"], 512)?;
+        let list = contents(bytes, &atom.body, &[b"edts", b"elst"], 8 + 20 * MOST_EDITS)?;
+        let (Some(id), Some(timescale), Some(handler), Some(codec)) =
+            (field_after_dates(&header), field_after_dates(&media_header), handler.get(8..12), description.get(12..16))
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            offset: atom.offset,
+            id: id as u32,
+            enabled: header[3] & 1 == 1,
+            handler: handler.to_vec(),
+            codec: codec.escape_ascii().to_string(),
+            description,
+            edits: edits(&list, movie_timescale as f64, timescale as f64),
+        }))
+    }
+
+    fn opening_pause(&self) -> f64 {
+        self.edits.first().filter(|edit| edit.from.is_none()).map_or(0.0, |edit| edit.seconds)
+    }
+}
+
+/// The entries of an `elst` box: a length, a start and a speed. Version 1 has 64-bit times.
+fn edits(list: &[u8], movie_timescale: f64, media_timescale: f64) -> Vec<Edit> {
+    let Some(count) = big_endian(list, 4..8) else { return Vec::new() };
+    let width = if list[0] == 1 { 8 } else { 4 };
+    let mut edits = Vec::new();
+    for entry in list[8..].chunks_exact(2 * width + 4).take(count as usize) {
+        let is_pause = entry[width] >= 0x80;
+        let from = big_endian(entry, width..2 * width).filter(|_| !is_pause);
+        edits.extend(big_endian(entry, 0..width).map(|length| Edit {
+            from: from.map(|from| from as f64 / media_timescale),
+            seconds: length as f64 / movie_timescale,
+        }));
+    }
+    edits
+}
+
+/// The time scale of `mvhd` and `mdhd`, or the id of `tkhd`. None of them may be zero.
+fn field_after_dates(header: &[u8]) -> Option<u64> {
+    let at = if *header.first()? == 1 { 20 } else { 12 };
+    big_endian(header, at..at + 4).filter(|field| *field > 0)
+}
+
+/// Up to `most` bytes of the box at the end of `path`, or none if there is no such box.
+fn contents(bytes: &Bytes, within: &Range<u64>, path: &[&[u8; 4]], most: usize) -> io::Result<Vec<u8>> {
+    match descend(bytes, within.clone(), path)? {
+        Some(body) => bytes.at(body.start, (body.end - body.start).min(most as u64) as usize),
+        None => Ok(Vec::new()),
+    }
+}
+
+fn descend(bytes: &Bytes, mut within: Range<u64>, path: &[&[u8; 4]]) -> io::Result<Option<Range<u64>>> {
+    for kind in path {
+        let Some(atom) = children(bytes, within)?.into_iter().find(|atom| atom.kind == *kind) else { return Ok(None) };
+        within = atom.body;
+    }
+    Ok(Some(within))
+}
+
+fn children(bytes: &Bytes, within: Range<u64>) -> io::Result<Vec<Atom>> {
+    let mut atoms = Vec::new();
+    let mut offset = within.start;
+    while offset + 8 <= within.end {
+        let header = bytes.at(offset, 16)?;
+        let (header_size, size) = match big_endian(&header, 0..4) {
+            Some(0) => (8, Some(within.end - offset)),
+            Some(1) => (16, big_endian(&header, 8..16)),
+            size => (8, size),
+        };
+        let Some(size) = size.filter(|size| (header_size..=within.end - offset).contains(size)) else { break };
+        atoms.push(Atom { offset, kind: header[4..8].to_vec(), body: offset + header_size..offset + size });
+        offset += size;
+    }
+    Ok(atoms)
+}
+
+/// Shortens the last box of a file that was cut off, which the demuxer would refuse to read from.
+pub fn fit_last_box(bytes: &mut Bytes) -> io::Result<()> {
+    let offset = children(bytes, 0..bytes.len())?.last().map_or(0, |atom| atom.body.end);
+    if bytes.at(offset + 4, 4)? == b"mdat" {
+        // This size means to the end of the file.
+        bytes.patch(offset, [0; 4]);
+    }
+    Ok(())
+}
+
+/// Adds what Symphonia overlooks in a QuickTime sound description.
+pub fn complete_codec(codec: &mut AudioCodecParameters, description: &[u8]) {
+    let after =
+        |id: &[u8]| description.windows(id.len()).position(|bytes| bytes == id).map(|at| &description[at + id.len()..]);
+    match description.get(12..16) {
+        // These are big-endian, as cameras write them, unless an `enda` box says otherwise.
+        Some(kind @ (b"in24" | b"in32" | b"fl32" | b"fl64"))
+            if !after(b"enda").is_some_and(|flag| flag.starts_with(&[0, 1])) =>
+        {
+            codec.codec = match kind {
+                b"in24" => codecs::CODEC_ID_PCM_S24BE,
+                b"in32" => codecs::CODEC_ID_PCM_S32BE,
+                b"fl32" => codecs::CODEC_ID_PCM_F32BE,
+                _ => codecs::CODEC_ID_PCM_F64BE,
+            };
+        }
+        Some(b"alac") if codec.extra_data.is_none() => {
+            codec.codec = codecs::CODEC_ID_ALAC;
+            codec.extra_data = after(b"\x24alac").and_then(|body| body.get(4..28)).map(Box::from);
+        }
+        _ => {}
+    }
+    if codec.channels.is_none() && [codecs::CODEC_ID_MP3, codecs::CODEC_ID_ALAC].contains(&codec.codec) {
+        codec.channels = big_endian(description, 32..34).map(|count| Channels::Discrete(count as u16));
+    }
+}
+
+/// The frames that iTunes' `iTunSMPB` tag keeps: its words are zero, the delay, the padding and the length.
+pub fn gapless_range(tag: &str) -> Option<Range<i64>> {
+    let word = |index: usize| u32::from_str_radix(tag.split_whitespace().nth(index)?, 16).ok().map(i64::from);
+    let (delay, length) = (word(1)?, word(3)?);
+    Some(delay..if length > 0 { delay + length } else { i64::MAX })
+}
