@@ -1,67 +1,172 @@
-//! Who is heard when: Audacity label tracks, RTTM and tables of start, end and name.
+//! Who is heard when: label tracks, tables, subtitles and transcripts. Each format has a reader of its own.
 
+mod audacity;
+mod json;
+mod label;
+mod paragraphs;
 mod rttm;
+mod speakers;
+mod subtitles;
 mod table;
+mod textgrid;
+mod times;
 
 use std::collections::HashSet;
 use std::path::Path;
 
+use self::label::Label;
+use self::times::Times;
 use crate::audio::Reader;
 use crate::error::ensure;
 use crate::input::read_text;
+pub(crate) use crate::model::name_key;
 use crate::model::{Examples, SHORTEST_SPAN, Strictness};
-use crate::time::Span;
-use crate::{Error, Result};
+use crate::time::{Clock, Span};
+use crate::{Error, ErrorKind, Result};
 
 const LARGEST_FILE: u64 = 16 << 20;
 /// The label on times that no model explains. It names no source.
 pub(crate) const UNEXPLAINED: &str = "(unexplained)";
+/// Whisper works in windows of this many seconds, and its last segment can run to the end of one.
+const LONGEST_OVERRUN: f64 = 30.0;
 
-/// Named stretches of a recording. Names that differ only in case, or in `_` for a space, are one name.
+/// Named stretches of a recording.
+///
+/// Names that differ only in case, in `_` for a space, or in how an accent is encoded, are one name. A label that is
+/// wholly in parentheses, such as `(doubtful)`, is a remark and names no source.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Labels(Vec<(Span, String)>);
+pub struct Labels {
+    labels: Vec<Label>,
+    /// Whether the file gave no end for the last turn, so that it was guessed from the number of words.
+    open_ended: bool,
+    /// If the file was in timecode, the seconds in an hour of it.
+    timecode_hour: Option<f64>,
+}
 
-/// What decides whether two names are the same.
-pub(crate) fn name_key(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join("_").to_lowercase()
+/// What [`Labels::fit`] changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Fitted {
+    /// The seconds by which the labels ran past the end, and were cut.
+    pub overrun: f64,
+    /// The whole hours that were taken off timecode that starts at 01:00:00:00 or later.
+    pub hours_dropped: u32,
 }
 
 impl Labels {
     /// Reads a file, whose content says what kind it is. An RTTM file of several recordings gives those of `recording`.
     pub fn open(path: impl AsRef<Path>, recording: &Path) -> Result<Self> {
+        Self::open_with(path, recording, None)
+    }
+
+    /// Like [`Labels::open`], with the frames a second of any timecode in the file, such as 25 or 29.97.
+    ///
+    /// Timecode with no rate, here or in the file, is an error of the kind [`ErrorKind::NoFrameRate`].
+    pub fn open_with(path: impl AsRef<Path>, recording: &Path, frame_rate: Option<f64>) -> Result<Self> {
         let path = path.as_ref();
         let text = read_text(path, LARGEST_FILE)?.replace("\r\n", "\n").replace('\r', "\n");
-        let labels = if rttm::recognises(&text) { rttm::parse(&text, recording) } else { table::parse(&text) };
-        let labels = labels.map_err(|error| Error::malformed(path, error))?;
-        if labels.is_empty() {
+        let times = Times::new(&text, frame_rate)?;
+        let labels = Self::parse(&text, recording, &times).map_err(|error| match error.kind() {
+            ErrorKind::NoFrameRate => Error::malformed(path, error).with_kind(ErrorKind::NoFrameRate),
+            _ => Error::malformed(path, error),
+        })?;
+        if labels.labels.is_empty() {
             return Err(Error::malformed(path, "no labelled stretch; a line needs a start, a later end and a name"));
         }
-        Ok(Self(labels))
+        Ok(labels)
+    }
+
+    fn parse(text: &str, recording: &Path, times: &Times) -> Result<Self> {
+        let mut open_ended = false;
+        let labels = if json::recognises(text) {
+            json::parse(text)?
+        } else if textgrid::recognises(text) {
+            textgrid::parse(text)?
+        } else if rttm::recognises(text) {
+            rttm::parse(text, recording)?
+        } else if audacity::recognises(text) {
+            audacity::parse(text)?
+        } else if subtitles::recognises(text) {
+            subtitles::parse(text, times)?
+        } else if paragraphs::recognises(text) && !table::has_header(text) {
+            let turns = paragraphs::parse(text, times)?;
+            open_ended = turns.open_ended;
+            turns.labels
+        } else {
+            table::parse(text, times)?
+        };
+        Ok(Self { labels, open_ended, timecode_hour: times.timecode_hour() })
+    }
+
+    /// Fits the labels to a recording that lasts `seconds`.
+    ///
+    /// A last turn that runs a little past the end is cut, and one whose end the file did not give runs to the end.
+    /// Labels that go far past it are for another recording, or in another unit, and are an error of the kind
+    /// [`ErrorKind::OutsideRecording`]. Its message does not name the file.
+    pub fn fit(&mut self, seconds: f64) -> Result<Fitted> {
+        let mut labels = self.labels.clone();
+        let hours_dropped = self.timecode_hour.map_or(0, |hour| drop_whole_hours(&mut labels, hour, seconds));
+        if let Some(last) = labels.last_mut().filter(|last| self.open_ended && last.span.start < seconds) {
+            // A transcript that stops early must not give all the rest to its last speaker.
+            let guess = last.span.end - last.span.start;
+            if seconds - last.span.end <= guess.max(LONGEST_OVERRUN) {
+                last.span.end = seconds;
+            }
+        }
+
+        let latest_start = seconds + (seconds / 100.0).clamp(2.0, LONGEST_OVERRUN);
+        let latest_end = seconds + (seconds / 4.0).clamp(5.0, LONGEST_OVERRUN);
+        let end = labels.iter().map(|label| label.span.end).fold(0.0, f64::max);
+        ensure!(
+            end <= latest_end
+                && labels.iter().all(|label| label.span.start <= latest_start)
+                && (labels.is_empty() || labels.iter().any(|label| label.span.start < seconds)),
+            OutsideRecording => "the labels run to {}, which is past the end, at {}; \
+            they may be for another recording, or in another unit than seconds",
+            Clock(end),
+            Clock(seconds)
+        );
+        labels.retain(|label| label.span.start < seconds);
+        for label in &mut labels {
+            label.span.end = label.span.end.min(seconds);
+        }
+        *self = Self { labels, open_ended: false, timecode_hour: None };
+        Ok(Fitted { overrun: (end - seconds).max(0.0), hours_dropped })
     }
 
     /// Adds a stretch.
     pub fn add(&mut self, span: Span, name: &str) {
-        self.0.push((span, name.to_owned()));
+        self.open_ended = false;
+        self.labels.push(Label { span, name: name.to_owned() });
     }
 
     /// Every stretch, with its name.
     pub fn iter(&self) -> impl Iterator<Item = (Span, &str)> {
-        self.0.iter().map(|(span, name)| (*span, name.as_str()))
+        self.labels.iter().map(|label| (label.span, label.name.as_str()))
     }
 
     /// The sources' names, each as it is first spelled.
     pub fn names(&self) -> Vec<&str> {
-        let mut seen = HashSet::from([name_key(UNEXPLAINED)]);
-        self.iter().map(|label| label.1).filter(|name| seen.insert(name_key(name))).collect()
+        let mut seen = HashSet::new();
+        let sources = self.labels.iter().filter(|label| !label.is_remark());
+        sources.map(|label| label.name.as_str()).filter(|name| seen.insert(name_key(name))).collect()
     }
 
-    /// The stretches that have this name and no other, in order.
+    /// The stretches that have this name and no other source's, nor `(unexplained)`, in order.
     pub fn alone(&self, name: &str) -> Vec<Span> {
         let key = name_key(name);
-        let (own, others): (Vec<_>, Vec<_>) = self.iter().partition(|label| name_key(label.1) == key);
-        let [own, others] = [own, others].map(|labels| Span::merge(labels.into_iter().map(|label| label.0).collect()));
+        let (mut own, mut others) = (Vec::new(), Vec::new());
+        for label in &self.labels {
+            let label_key = name_key(&label.name);
+            if label_key == key {
+                own.push(label.span);
+            } else if !label.is_remark() || label_key == UNEXPLAINED {
+                others.push(label.span);
+            }
+        }
+        let others = Span::merge(others);
         let mut alone = Vec::new();
-        for Span { mut start, end } in own {
+        for Span { mut start, end } in Span::merge(own) {
             let first = others.partition_point(|other| other.end <= start);
             for other in others[first..].iter().take_while(|other| other.start < end) {
                 alone.push(Span { start, end: other.start });
@@ -79,7 +184,7 @@ impl Labels {
     }
 
     pub(crate) fn sort(&mut self) {
-        self.0.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
+        self.labels.sort_by(|a, b| a.span.start.total_cmp(&b.span.start));
     }
 
     /// The text of an Audacity label track.
@@ -105,19 +210,17 @@ impl Examples {
     }
 }
 
-/// A label from the parts of a line, or nothing for one that marks a point.
-fn label(line: u64, start: f64, end: f64, name: &str) -> Result<Option<(Span, String)>> {
-    if start == end {
-        return Ok(None);
+/// Video editors start their time lines at a whole hour. Takes that off labels that all lie past the recording's end.
+fn drop_whole_hours(labels: &mut [Label], hour: f64, length: f64) -> u32 {
+    let first = labels.iter().map(|label| label.span.start).fold(f64::INFINITY, f64::min);
+    if first < length || labels.is_empty() {
+        return 0;
     }
-    let span = Span::new(start, end).map_err(|error| on_line(line, error))?;
-    let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
-    ensure!(!name.is_empty(), "line {line}: the label {span} has no name");
-    Ok(Some((span, name)))
-}
-
-fn on_line(line: u64, cause: impl std::fmt::Display) -> Error {
-    Error::Invalid(format!("line {line}: {cause}"))
+    let hours = (first / hour + 1e-9).floor();
+    for label in labels {
+        label.span = Span { start: (label.span.start - hours * hour).max(0.0), end: label.span.end - hours * hour };
+    }
+    hours as u32
 }
 
 #[cfg(test)]

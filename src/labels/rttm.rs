@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{label, name_key, on_line};
+use super::label::{Label, on_line};
 use crate::error::ensure;
+use crate::model::name_key;
 use crate::time::{Clock, Span};
 use crate::{Error, Result};
 
@@ -20,31 +21,34 @@ pub(super) fn recognises(text: &str) -> bool {
     text.lines().filter_map(fields).any(|fields| fields.len() >= 8 && fields[2..].windows(3).any(numbers))
 }
 
-pub(super) fn parse(text: &str, recording: &Path) -> Result<Vec<(Span, String)>> {
-    let mut recordings: BTreeMap<String, Vec<(Span, String)>> = BTreeMap::new();
-    for (line, fields) in (1..).zip(text.lines()).filter_map(|(line, text)| Some((line, fields(text)?))) {
-        ensure!(
-            fields.len() >= 8,
-            "line {line}: a SPEAKER line needs eight fields or more, and this has {}",
-            fields.len()
-        );
-        // Tools write a recording's or a speaker's name with its spaces, so the fields are found from the first <NA>.
-        let empty = |field: &&str| field.eq_ignore_ascii_case("<NA>");
-        let after_times = fields.iter().position(empty).filter(|at| (5..fields.len() - 2).contains(at)).unwrap_or(5);
-        let time = |at: usize| fields[at].parse::<Clock>().map(|time| time.0).map_err(|error| on_line(line, error));
-        let (start, duration) = (time(after_times - 2)?, time(after_times - 1)?);
-        let words = &fields[after_times + 2..];
-        let name = words[..words.len().saturating_sub(2).max(1)].iter().copied().filter(|word| !empty(word));
-        let found = label(line, start, start + duration, &name.collect::<Vec<_>>().join(" "))?;
-        recordings.entry(name_key(&fields[1..after_times - 3].join(" "))).or_default().extend(found);
+pub(super) fn parse(text: &str, recording: &Path) -> Result<Vec<Label>> {
+    let mut recordings: BTreeMap<String, Vec<Label>> = BTreeMap::new();
+    for (line, text) in (1..).zip(text.lines()) {
+        let Some(fields) = fields(text) else { continue };
+        let (recording, label) = read_turn(&fields).map_err(on_line(line))?;
+        recordings.entry(name_key(&recording)).or_default().extend(label);
     }
-    if recordings.len() <= 1 {
+    let count = recordings.len();
+    if count <= 1 {
         return Ok(recordings.into_values().flatten().collect());
     }
     let wanted = identifier(recording);
-    recordings.remove(&name_key(&wanted)).ok_or_else(|| {
-        Error::Invalid(format!("it labels {} recordings, and none is named {wanted:?}", recordings.len()))
-    })
+    let labels = recordings.remove(&name_key(&wanted));
+    labels.ok_or_else(|| Error::Invalid(format!("it labels {count} recordings, and none is named {wanted:?}")))
+}
+
+/// The recording's name, and the turn.
+fn read_turn(fields: &[&str]) -> Result<(String, Option<Label>)> {
+    ensure!(fields.len() >= 8, "a SPEAKER line needs eight fields or more, and this has {}", fields.len());
+    // Tools write a recording's or a speaker's name with its spaces, so the fields are found from the first <NA>.
+    let is_empty = |field: &&str| field.eq_ignore_ascii_case("<NA>");
+    let after_times = fields.iter().position(is_empty).filter(|at| (5..fields.len() - 2).contains(at)).unwrap_or(5);
+    let Clock(start) = fields[after_times - 2].parse()?;
+    let Clock(duration) = fields[after_times - 1].parse()?;
+    let rest = &fields[after_times + 2..];
+    let mut name = rest[..rest.len().saturating_sub(2).max(1)].to_vec();
+    name.retain(|word| !is_empty(word));
+    Ok((fields[1..after_times - 3].join(" "), Label::new(start, start + duration, &name.join(" "))?))
 }
 
 pub(super) fn line(recording: &Path, span: Span, name: &str) -> String {

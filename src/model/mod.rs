@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use examples::Examples;
 pub(crate) use examples::{SHORTEST_SPAN, Strictness};
-pub(crate) use name::{check_distinct, file_stem};
+pub(crate) use name::{check_distinct, file_name, file_stem, name_key};
 use ndarray::Array2;
 pub(crate) use profile::Profile;
 pub(crate) use recording::Recording;

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::Result;
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::ensure;
+use crate::{Error, Result};
 
 const LONGEST: usize = 200;
 
@@ -24,13 +26,35 @@ pub(crate) fn file_stem(name: &str) -> String {
     name.char_indices().map(safe).collect()
 }
 
-/// Fails if two names would share a file, on a file system that ignores case too.
+/// The name of a source's output file. Windows takes `aux.wav` or `com1.wav` for a device, so those get an underscore.
+pub(crate) fn file_name(name: &str, extension: &str) -> String {
+    let stem = file_stem(name);
+    let (first, rest) = stem.split_at(stem.find('.').unwrap_or(stem.len()));
+    let underscore = if is_device(first) { "_" } else { "" };
+    format!("{first}{underscore}{rest}.{extension}")
+}
+
+fn is_device(name: &str) -> bool {
+    let name = name.trim_end().to_ascii_uppercase();
+    let port = name.strip_prefix("COM").or(name.strip_prefix("LPT"));
+    let is_port = port.is_some_and(|number| number.chars().count() == 1 && "0123456789¹²³".contains(number));
+    is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&name.as_str())
+}
+
+/// What decides whether two names are the same: not case, `_` for a space, or how an accent is encoded.
+pub(crate) fn name_key(name: &str) -> String {
+    let words = name.split(|letter: char| letter.is_whitespace() || letter == '_').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase().nfc().collect()
+}
+
+/// Fails if two names would share a file, on a file system that ignores case and the encoding of accents too.
 pub(crate) fn check_distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<()> {
     let mut seen = HashMap::new();
     for name in names {
-        let before = seen.insert(file_stem(name).to_lowercase(), name);
-        ensure!(before != Some(name), "two sources are both named {name:?}");
-        ensure!(before.is_none(), "the names {:?} and {name:?} would share a file", before.unwrap_or_default());
+        let file: String = file_name(name, "").to_lowercase().nfc().collect();
+        let Some(before) = seen.insert(file, name) else { continue };
+        ensure!(before != name, "two sources are both named {name:?}");
+        return Err(Error::Invalid(format!("the names {before:?} and {name:?} would share a file")));
     }
     Ok(())
 }
@@ -38,4 +62,21 @@ pub(crate) fn check_distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Re
 /// The candidate that `name` is most likely a slip for.
 pub(super) fn nearest<'a>(name: &str, candidates: &'a [String]) -> Option<&'a String> {
     candidates.iter().min_by_key(|other| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_windows_reserves_make_usable_files() {
+        for (name, file) in [("aux", "aux_.wav"), ("Con", "Con_.wav"), ("nul.2", "nul_.2.wav"), ("COM1 ", "COM1 _.wav")]
+        {
+            assert_eq!(file_name(name, "wav"), file);
+        }
+        for name in ["Connie", "com", "com12", "aux in"] {
+            assert_eq!(file_name(name, "wav"), format!("{name}.wav"));
+        }
+        assert!(check_distinct(["aux", "Aux_"]).is_err() && check_distinct(["Zo\u{eb}", "Zoe\u{308}"]).is_err());
+    }
 }

@@ -47,7 +47,7 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
         ("1,2,a\n\n\n5,3,b\n", "line 4: the range 0:05-0:03 is reversed"),
         ("1,2,a\n3,four,b\n", "line 2: \"four\" is not a time"),
         ("1,tw0,a\n3,4,b\n", "line 1: \"tw0\" is not a time"),
-        ("1\t2\ta\n3\t4\t\n", "line 2: the label 0:03-0:04 has no name"),
+        ("1,2,a\n3,4,\n", "line 2: the label 0:03-0:04 has no name"),
         ("1,2,a\n#VALUE!,4,b\n", "line 2: \"#VALUE!\" is not a time"),
         ("1,5,2,5,a\n", "line 1: cannot tell"),
         ("start,end,name\n1,5,2,5,a\n", "line 2: 5 columns"),
