@@ -4,7 +4,7 @@ use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{Async, FixedAsync, Resampler, SincInterpolationParameters, WindowFunction};
 
 use crate::audio::Format;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Frames resampled at a time.
 const CHUNK: usize = 32;
@@ -70,5 +70,5 @@ impl Converter {
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
-    Error::Invalid(format!("cannot resample for the device: {error}"))
+    Error::of(ErrorKind::SoundDevice, format_args!("cannot resample for the device: {error}"))
 }

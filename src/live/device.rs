@@ -5,7 +5,7 @@ use cpal::{BufferSize, SampleFormat, StreamConfig, SupportedBufferSize};
 use serde::Serialize;
 
 use crate::audio::Format;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A sound device.
 #[derive(Clone, Debug, Serialize)]
@@ -47,13 +47,10 @@ pub(super) enum Direction {
 
 impl Direction {
     /// The error for anything that goes wrong with a device.
-    pub(super) fn trouble(self, cause: impl std::fmt::Display) -> Error {
+    pub(super) fn device_error(self, cause: impl std::fmt::Display) -> Error {
         let what = if self == Self::Input { "record" } else { "play" };
-        Error::Invalid(format!(
-            "cannot {what} sound: {}. `separate devices` lists the devices; \
-             `separate MIX --models NAMES` writes the stems to files and needs none",
-            cause.to_string().trim_end_matches('.')
-        ))
+        let cause = cause.to_string();
+        Error::of(ErrorKind::SoundDevice, format_args!("cannot {what}: {}", cause.trim_end_matches('.')))
     }
 }
 
@@ -62,7 +59,7 @@ pub fn devices() -> Result<Vec<Device>> {
     let host = cpal::default_host();
     let defaults = [host.default_input_device(), host.default_output_device()];
     let defaults: Vec<cpal::Device> = defaults.into_iter().flatten().collect();
-    let listed = host.devices().map_err(|error| Direction::Output.trouble(error))?;
+    let listed = host.devices().map_err(|error| Direction::Output.device_error(error))?;
     let describe = |device: cpal::Device| Device {
         id: id(&device),
         name: device.to_string(),
@@ -96,7 +93,7 @@ impl DeviceChoice {
         let device = self.find(direction)?;
         let default =
             if direction == Direction::Input { device.default_input_config() } else { device.default_output_config() };
-        let default = default.map_err(|error| direction.trouble(format!("no usable sound device ({error})")))?;
+        let default = default.map_err(|error| direction.device_error(format!("no usable sound device ({error})")))?;
         let period = match default.buffer_size() {
             SupportedBufferSize::Range { min, max } => Some(self.buffer.min(*max).max(*min)),
             SupportedBufferSize::Unknown => None,
@@ -104,7 +101,7 @@ impl DeviceChoice {
         let config =
             StreamConfig { buffer_size: period.map_or(BufferSize::Default, BufferSize::Fixed), ..default.config() };
         let format =
-            Format::new(config.sample_rate, config.channels.into()).map_err(|error| direction.trouble(error))?;
+            Format::new(config.sample_rate, config.channels.into()).map_err(|error| direction.device_error(error))?;
         Ok(Configured {
             device,
             config,
@@ -119,13 +116,13 @@ impl DeviceChoice {
         let default =
             if direction == Direction::Input { host.default_input_device() } else { host.default_output_device() };
         let Some(wanted) = &self.name else {
-            return default.ok_or_else(|| direction.trouble("there is no sound device"));
+            return default.ok_or_else(|| direction.device_error("there is no sound device"));
         };
         let listed = if direction == Direction::Input { host.input_devices() } else { host.output_devices() };
         let all: Vec<cpal::Device> =
-            default.into_iter().chain(listed.map_err(|error| direction.trouble(error))?).collect();
+            default.into_iter().chain(listed.map_err(|error| direction.device_error(error))?).collect();
         let by_id = all.iter().find(|device| id(device) == *wanted || id(device).ends_with(&format!(":{wanted}")));
         let by_name = || all.iter().find(|device| device.to_string().to_lowercase().contains(&wanted.to_lowercase()));
-        by_id.or_else(by_name).cloned().ok_or_else(|| direction.trouble(format!("no device matches {wanted:?}")))
+        by_id.or_else(by_name).cloned().ok_or_else(|| direction.device_error(format!("no device matches {wanted:?}")))
     }
 }

@@ -1,29 +1,29 @@
 //! The worker between a microphone and a speaker.
 
+use super::monitor::Monitor;
 use super::pace::{Correction, Pace, slip};
-use super::session::Desk;
 use super::stream::NAP;
 use super::{Microphone, Recorder};
 use crate::{Result, Separator, Stems};
 
 /// Seconds kept queued against blocks that come in bursts, and a worker that wakes late.
-pub(super) fn reserve(desk: &Desk, microphone: &Microphone) -> f64 {
-    desk.speaker.link.period + microphone.link.period + 0.02
+pub(super) fn reserve(monitor: &Monitor, microphone: &Microphone) -> f64 {
+    monitor.speaker.link.period + microphone.link.period + 0.02
 }
 
 /// Seconds from the microphone to the speaker, with `queued` seconds waiting. A speaker has two buffers.
-pub(super) fn delay(desk: &Desk, microphone: &Microphone, separator: &Separator, queued: f64) -> f64 {
-    let algorithm = desk.format.seconds((separator.delay() + desk.converter.delay()) as u64);
-    algorithm + queued + microphone.link.period + 2.0 * desk.speaker.link.period
+pub(super) fn delay(monitor: &Monitor, microphone: &Microphone, separator: &Separator, queued: f64) -> f64 {
+    let algorithm = monitor.format.seconds((separator.delay() + monitor.converter.delay()) as u64);
+    algorithm + queued + microphone.link.period + 2.0 * monitor.speaker.link.period
 }
 
 pub(super) fn run(
-    desk: &mut Desk,
+    monitor: &mut Monitor,
     mut microphone: Microphone,
     mut separator: Separator,
     mut recorder: Option<Recorder>,
 ) -> Result<()> {
-    let outcome = relay(desk, &mut microphone, &mut separator, &mut recorder);
+    let outcome = relay(monitor, &mut microphone, &mut separator, &mut recorder);
     drop(microphone);
     if let Some(mut recorder) = recorder {
         let mut last = Stems::default();
@@ -31,26 +31,27 @@ pub(super) fn run(
         let added = recorder.add(&last);
         recorder.finish().and(added)?;
     }
-    outcome.and_then(|()| desk.drain())
+    outcome.and_then(|()| monitor.drain())
 }
 
 fn relay(
-    desk: &mut Desk,
+    monitor: &mut Monitor,
     microphone: &mut Microphone,
     separator: &mut Separator,
     recorder: &mut Option<Recorder>,
 ) -> Result<()> {
-    let (target, hop) = (reserve(desk, microphone), separator.hop());
+    let (target, hop) = (reserve(monitor, microphone), separator.hop());
     let (mut pace, mut samples, mut stems) = (Pace::new(target), Vec::new(), Stems::default());
     let (mut frames, mut skipping) = (0, false);
-    desk.speaker.set_reserve(target + desk.format.seconds(hop as u64) / 2.0);
+    monitor.speaker.set_reserve(target + monitor.format.seconds(hop as u64) / 2.0);
     microphone.link.start()?;
-    desk.speaker.link.start()?;
+    monitor.speaker.link.start()?;
     loop {
-        microphone.take(hop, &mut samples);
+        microphone.take(hop, &mut samples)?;
         if samples.is_empty() {
             std::thread::sleep(NAP);
-            microphone.link.check().and(desk.speaker.link.check())?;
+            microphone.check()?;
+            monitor.check()?;
             continue;
         }
         separator.push(&samples, &mut stems)?;
@@ -61,24 +62,24 @@ fn relay(
         frames += stems.mixture.len() as u64;
 
         // Blocks are left out only once the sound has faded, and it fades in after them.
-        let queued = desk.speaker.queued();
+        let queued = monitor.speaker.queued();
         let correction = pace.judge(queued);
-        let hushed = desk.aim(correction == Correction::Skip);
-        desk.mix(&stems, 0..stems.mixture.len());
+        let hushed = monitor.aim(correction == Correction::Skip);
+        monitor.mix(&stems, 0..stems.mixture.len());
         let skip = hushed && correction == Correction::Skip;
         if !skip {
-            slip(&mut desk.mixed, correction);
-            desk.send()?;
+            slip(&mut monitor.mixed, correction);
+            monitor.send()?;
         } else if !skipping {
-            desk.speaker.count_dropout();
+            monitor.speaker.count_dropout();
         }
         skipping = skip;
 
-        let mut shared = desk.shared();
-        shared.status.position = desk.format.seconds(frames);
-        shared.status.dropouts = microphone.link.dropouts() + desk.speaker.link.dropouts();
+        let mut shared = monitor.controls.lock();
+        shared.status.position = monitor.format.seconds(frames);
+        shared.status.dropouts = microphone.link.dropouts() + monitor.speaker.link.dropouts();
         shared.status.delay =
-            shared.status.delay.map(|shown| 0.9 * shown + 0.1 * delay(desk, microphone, separator, queued));
+            shared.status.delay.map(|shown| 0.9 * shown + 0.1 * delay(monitor, microphone, separator, queued));
         if hushed && shared.stop {
             return Ok(());
         }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::audio::Format;
-use crate::labels::name_key;
-use crate::{Error, Result, Stems};
+use crate::model::name_key;
+use crate::{Error, ErrorKind, Result, Stems};
 
 /// The time that a gain takes to go from nothing to full.
 const FADE_SECONDS: f32 = 0.02;
@@ -51,7 +51,9 @@ impl Mix {
     pub fn strip(&mut self, name: &str) -> Result<&mut Strip> {
         let names = self.strips.iter().map(|strip| strip.name.as_str()).collect::<Vec<_>>().join(", ");
         let strip = self.strips.iter_mut().find(|strip| name_key(&strip.name) == name_key(name));
-        strip.ok_or_else(|| Error::Invalid(format!("there is no stem named {name:?}; the stems are {names}")))
+        strip.ok_or_else(|| {
+            Error::of(ErrorKind::NoSuchStem, format_args!("there is no stem named {name:?}; the stems are {names}"))
+        })
     }
 
     /// The factor by which a stem is heard.

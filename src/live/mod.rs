@@ -3,12 +3,16 @@
 //! Everything that touches a sound card needs the feature `live`, which is on by default.
 
 #[cfg(feature = "live")]
+mod controls;
+#[cfg(feature = "live")]
 mod convert;
 #[cfg(feature = "live")]
 mod device;
 #[cfg(feature = "live")]
 mod listen;
 mod mixer;
+#[cfg(feature = "live")]
+mod monitor;
 #[cfg(feature = "live")]
 mod pace;
 mod pipe;
@@ -19,13 +23,16 @@ mod record;
 mod session;
 #[cfg(feature = "live")]
 mod stream;
+mod worker;
 
+#[cfg(feature = "live")]
+pub use controls::Status;
 #[cfg(feature = "live")]
 pub use device::{Device, DeviceChoice, devices};
 pub use mixer::{Mix, Strip};
 pub use pipe::pipe;
 pub use record::Recorder;
 #[cfg(feature = "live")]
-pub use session::{Session, Status};
+pub use session::Session;
 #[cfg(feature = "live")]
 pub use stream::{Microphone, Speaker};

@@ -8,6 +8,7 @@ use cpal::traits::{DeviceTrait, StreamTrait};
 use cpal::{ErrorKind, FromSample, Sample, SampleFormat, SizedSample};
 use rtrb::{Consumer, Producer, RingBuffer};
 
+use super::convert::Converter;
 use super::device::{Configured, DeviceChoice, Direction};
 use crate::Result;
 use crate::audio::Format;
@@ -16,6 +17,9 @@ use crate::audio::Format;
 pub(super) const NAP: Duration = Duration::from_millis(2);
 /// Naps without a callback, after which a device is taken for gone. Time would also count a suspended process.
 const PATIENCE: u32 = 1500;
+/// Tries at reopening a device, and the wait after each. One that has just changed its settings is not ready at once.
+const REOPENINGS: u32 = 10;
+const REOPENING_WAIT: Duration = Duration::from_millis(200);
 /// What a ring holds beyond its device's buffers.
 const RING_SECONDS: usize = 2;
 
@@ -44,34 +48,85 @@ struct Counters {
     failure: OnceLock<cpal::Error>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Health {
+    Running,
+    /// The device has a new stream, and perhaps another format.
+    Reopened,
+}
+
 /// What both directions share.
 pub(super) struct Link {
     pub format: Format,
     /// Seconds in one of the device's buffers.
     pub period: f64,
     direction: Direction,
+    choice: DeviceChoice,
     stream: Option<cpal::Stream>,
     counters: Arc<Counters>,
     callbacks_seen: u64,
     naps: u32,
+    /// Tries at reopening since sound last flowed.
+    reopenings: u32,
 }
 
 impl Link {
-    fn new(configured: &Configured, direction: Direction, stream: cpal::Stream, counters: Arc<Counters>) -> Self {
+    fn new(
+        choice: &DeviceChoice,
+        configured: &Configured,
+        direction: Direction,
+        stream: cpal::Stream,
+        counters: Arc<Counters>,
+    ) -> Self {
         let (format, period) = (configured.format, configured.format.seconds(configured.period as u64));
-        Self { format, period, direction, stream: Some(stream), counters, callbacks_seen: 0, naps: 0 }
+        let (choice, stream) = (choice.clone(), Some(stream));
+        Self { format, period, direction, choice, stream, counters, callbacks_seen: 0, naps: 0, reopenings: 0 }
     }
 
     pub(super) fn start(&self) -> Result<()> {
-        self.stream.iter().try_for_each(StreamTrait::play).map_err(|error| self.direction.trouble(error))
+        self.stream.iter().try_for_each(StreamTrait::play).map_err(|error| self.direction.device_error(error))
     }
 
     pub(super) fn dropouts(&self) -> u64 {
         self.counters.dropouts.load(Relaxed)
     }
 
-    /// Call after each nap. Fails if the device has reported a failure, or has stopped.
-    pub(super) fn check(&mut self) -> Result<()> {
+    /// If the system has invalidated the stream, as when the device's rate is changed, closes it and opens another.
+    fn reopen_if_invalid<T>(&mut self, open: fn(&DeviceChoice) -> Result<T>) -> Result<Option<T>> {
+        if !self.counters.failure.get().is_some_and(|error| error.kind() == ErrorKind::StreamInvalidated) {
+            return Ok(None);
+        }
+        if self.counters.callbacks.load(Relaxed) > 0 {
+            self.reopenings = 0;
+        }
+        self.close();
+        while self.reopenings < REOPENINGS {
+            self.reopenings += 1;
+            match open(&self.choice) {
+                Ok(opened) => return Ok(Some(opened)),
+                Err(error) if self.reopenings == REOPENINGS => return Err(error),
+                Err(_) => std::thread::sleep(REOPENING_WAIT),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes over from the link to the same device that has been closed. The break counts as a dropout.
+    fn replace(&mut self, old: &Self) -> Result<()> {
+        self.reopenings = old.reopenings;
+        self.counters.dropouts.fetch_add(old.dropouts() + 1, Relaxed);
+        self.start()
+    }
+
+    /// Closing waits for the device's thread, which a dead device may hold forever.
+    fn close(&mut self) {
+        let (stream, (closed, wait)) = (self.stream.take(), std::sync::mpsc::channel::<()>());
+        let _ = std::thread::Builder::new().spawn(move || drop((stream, closed)));
+        let _ = wait.recv_timeout(Duration::from_millis(500));
+    }
+
+    /// Fails if the device has reported a failure, or has stopped.
+    fn check(&mut self) -> Result<()> {
         let callbacks = self.counters.callbacks.load(Relaxed);
         self.naps = if callbacks == self.callbacks_seen { self.naps + 1 } else { 0 };
         self.callbacks_seen = callbacks;
@@ -80,16 +135,13 @@ impl Link {
             None if self.naps > PATIENCE => "the device stopped responding".to_owned(),
             None => return Ok(()),
         };
-        Err(self.direction.trouble(cause))
+        Err(self.direction.device_error(cause))
     }
 }
 
 impl Drop for Link {
-    /// Closing waits for the device's thread, which a dead device may hold forever.
     fn drop(&mut self) {
-        let (stream, (closed, wait)) = (self.stream.take(), std::sync::mpsc::channel::<()>());
-        let _ = std::thread::Builder::new().spawn(move || drop((stream, closed)));
-        let _ = wait.recv_timeout(Duration::from_millis(500));
+        self.close();
     }
 }
 
@@ -118,8 +170,20 @@ impl Speaker {
         let configured = choice.configure(Direction::Output)?;
         let (counters, (ring, queue)) = (Arc::default(), ring(&configured));
         let stream = for_sample_format!(configured.sample, output(&configured, queue, &counters));
-        let stream = stream.map_err(|error| Direction::Output.trouble(error))?;
-        Ok(Self { link: Link::new(&configured, Direction::Output, stream, counters), ring })
+        let stream = stream.map_err(|error| Direction::Output.device_error(error))?;
+        Ok(Self { link: Link::new(choice, &configured, Direction::Output, stream, counters), ring })
+    }
+
+    /// Call after each nap.
+    pub(super) fn check(&mut self) -> Result<Health> {
+        let Some(mut fresh) = self.link.reopen_if_invalid(Self::open)? else {
+            return self.link.check().map(|()| Health::Running);
+        };
+        let reserve = self.link.counters.reserve.load(Relaxed) / self.link.format.channels as u64;
+        fresh.set_reserve(self.link.format.seconds(reserve));
+        fresh.link.replace(&self.link)?;
+        *self = fresh;
+        Ok(Health::Reopened)
     }
 
     pub(super) fn set_reserve(&self, seconds: f64) {
@@ -154,7 +218,7 @@ impl Speaker {
         self.send(&vec![0.0; frames * self.link.format.channels]);
         while self.queued() > 0.0 {
             std::thread::sleep(NAP);
-            self.link.check()?;
+            self.check()?;
         }
         Ok(())
     }
@@ -185,6 +249,9 @@ fn output<T: SizedSample + FromSample<f32>>(
 pub struct Microphone {
     pub(super) link: Link,
     ring: Consumer<f32>,
+    format: Format,
+    /// Back to `format`, if the device has been reopened at another rate.
+    converter: Option<Converter>,
 }
 
 impl Microphone {
@@ -193,22 +260,40 @@ impl Microphone {
         let configured = choice.configure(Direction::Input)?;
         let (counters, (queue, ring)) = (Arc::default(), ring(&configured));
         let stream = for_sample_format!(configured.sample, input(&configured, queue, &counters));
-        let stream = stream.map_err(|error| Direction::Input.trouble(error))?;
-        Ok(Self { link: Link::new(&configured, Direction::Input, stream, counters), ring })
+        let stream = stream.map_err(|error| Direction::Input.device_error(error))?;
+        let link = Link::new(choice, &configured, Direction::Input, stream, counters);
+        Ok(Self { format: Format { channels: 1, ..link.format }, link, ring, converter: None })
     }
 
     /// What it delivers: mono, at the device's rate.
     pub fn format(&self) -> Format {
-        Format { channels: 1, ..self.link.format }
+        self.format
+    }
+
+    /// Call after each nap. Reopens a stream that was invalidated, and fails if the device has gone for good.
+    pub(super) fn check(&mut self) -> Result<()> {
+        let Some(mut fresh) = self.link.reopen_if_invalid(Self::open)? else { return self.link.check() };
+        if fresh.format != self.format {
+            fresh.converter = Some(Converter::new(fresh.format, self.format)?);
+            fresh.format = self.format;
+        }
+        fresh.link.replace(&self.link)?;
+        *self = fresh;
+        Ok(())
     }
 
     /// Replaces `samples` with what has been recorded, up to `most` frames.
-    pub(super) fn take(&mut self, most: usize, samples: &mut Vec<f32>) {
+    pub(super) fn take(&mut self, most: usize, samples: &mut Vec<f32>) -> Result<()> {
         let channels = self.link.format.channels;
         samples.clear();
         for _ in 0..most.min(self.ring.slots() / channels) {
             samples.push((0..channels).filter_map(|_| self.ring.pop().ok()).sum::<f32>() / channels as f32);
         }
+        if let Some(converter) = &mut self.converter {
+            let converted = converter.convert(samples)?;
+            converted.clone_into(samples);
+        }
+        Ok(())
     }
 }
 
@@ -229,4 +314,47 @@ where
         }
     };
     configured.device.build_input_stream(configured.config, callback, on_error(counters), None)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    /// ALSA never invalidates a stream, so the test does what another host would. It runs in a process of its own,
+    /// whose only card is a silent one.
+    #[test]
+    fn an_invalidated_stream_is_reopened() {
+        if std::env::var_os("SEPARATE_TEST_CARD").is_none() {
+            let config = tempfile::NamedTempFile::new().unwrap();
+            let card = "pcm.!default { type plug; slave { pcm { type null }; rate 48000; channels 2 } }";
+            std::fs::write(&config, card).unwrap();
+            let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+            again.arg("an_invalidated_stream_is_reopened").env("SEPARATE_TEST_CARD", "1");
+            let output = again.env("ALSA_CONFIG_PATH", config.path()).output().unwrap();
+            let said = String::from_utf8_lossy(&output.stdout);
+            return assert!(said.contains("1 passed"), "{said}");
+        }
+        let fail = |link: &Link, kind: ErrorKind| on_error(&link.counters)(kind.into());
+
+        let mut speaker = Speaker::open(&DeviceChoice::default()).unwrap();
+        fail(&speaker.link, ErrorKind::StreamInvalidated);
+        assert_eq!(speaker.check().unwrap(), Health::Reopened);
+        speaker.drain().unwrap();
+        assert!(speaker.link.dropouts() > 0);
+        fail(&speaker.link, ErrorKind::DeviceNotAvailable);
+        assert_eq!(speaker.check().unwrap_err().kind(), crate::ErrorKind::SoundDevice);
+
+        // As if it had been at another rate before.
+        let mut microphone = Microphone::open(&DeviceChoice::default()).unwrap();
+        microphone.format.rate = microphone.link.format.rate / 2;
+        let before = microphone.format();
+        fail(&microphone.link, ErrorKind::StreamInvalidated);
+        while microphone.ring.slots() < 4096 * microphone.link.format.channels {
+            microphone.check().unwrap();
+            std::thread::sleep(NAP);
+        }
+        let mut samples = Vec::new();
+        microphone.take(4096, &mut samples).unwrap();
+        assert!(microphone.format() == before && (1950..=2050).contains(&samples.len()), "{}", samples.len());
+    }
 }

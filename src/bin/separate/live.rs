@@ -35,7 +35,7 @@ pub struct Arguments {
     input_device: Option<String>,
     #[cfg(feature = "live")]
     #[command(flatten)]
-    devices: crate::play::Devices,
+    devices: crate::devices::Devices,
 }
 
 /// What `play` and `live` share.
@@ -102,9 +102,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (recorder, files) = arguments.recorder(&separator)?;
     let bytes = arguments.duration.map_or(u64::MAX, |time| 4 * (time.0 * f64::from(rate)).round() as u64);
     let (input, output) = (std::io::stdin().take(bytes), std::io::stdout());
-    ui::with_progress(|progress| live::pipe(input, output, separator, &prepared.mix, recorder, progress))?;
-    files.iter().for_each(|file| ui::notice(file.display()));
-    Ok(())
+    let outcome = ui::with_progress(|progress| live::pipe(input, output, separator, &prepared.mix, recorder, progress));
+    files.iter().filter(|file| file.exists()).for_each(|file| ui::notice(file.display()));
+    Ok(outcome?)
 }
 
 impl Arguments {

@@ -2,6 +2,8 @@
 
 mod decompose;
 mod demo;
+#[cfg(feature = "live")]
+mod devices;
 mod eval;
 mod factor;
 mod hints;
@@ -94,7 +96,7 @@ fn run(cli: Cli) -> ui::Outcome {
         Command::Play(arguments) => play::run(arguments),
         Command::Live(arguments) => live::run(arguments),
         #[cfg(feature = "live")]
-        Command::Devices { json } => play::devices(json),
+        Command::Devices { json } => devices::run(json),
         Command::Models(arguments) => models::run(arguments),
         Command::Eval(arguments) => eval::run(arguments),
         Command::Decompose(arguments) => decompose::run(arguments),

@@ -1,0 +1,46 @@
+//! `separate devices`, and the flags that choose a device.
+
+use separate::live::{self, DeviceChoice, Speaker};
+
+use crate::ui::{self, Outcome};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Devices")]
+pub struct Devices {
+    /// The speaker: an id or part of a name from `separate devices`
+    #[arg(long, alias = "device", value_name = "DEVICE")]
+    output_device: Option<String>,
+    /// Frames in a device's buffer. Fewer give less delay and more dropouts
+    #[arg(long, value_name = "FRAMES", default_value_t = DeviceChoice::default().buffer)]
+    #[arg(value_parser = clap::value_parser!(u32).range(16..=16_384))]
+    buffer: u32,
+}
+
+impl Devices {
+    pub fn choice(&self, name: Option<&String>) -> DeviceChoice {
+        let mut choice = DeviceChoice::default();
+        (choice.name, choice.buffer) = (name.cloned(), self.buffer);
+        choice
+    }
+
+    pub fn speaker(&self) -> Outcome<Speaker> {
+        Ok(Speaker::open(&self.choice(self.output_device.as_ref()))?)
+    }
+}
+
+pub fn run(json: bool) -> Outcome {
+    let devices = live::devices()?;
+    let row = |device: &live::Device| {
+        let uses = [(device.input, "input"), (device.output, "output"), (device.default, "default")];
+        let uses: Vec<&str> = uses.into_iter().filter(|(is, _)| *is).map(|(_, word)| word).collect();
+        vec![device.id.clone(), uses.join(", "), device.name.clone()]
+    };
+    if json {
+        ui::say(serde_json::to_string(&devices)?);
+    } else if devices.is_empty() {
+        ui::notice("no sound device was found; `separate MIX --models NAMES` writes the stems to files and needs none");
+    } else {
+        ui::say(ui::table(&["id", "use", "name"], devices.iter().map(row).collect()));
+    }
+    Ok(())
+}
