@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::errors::Error as Failure;
@@ -10,7 +11,7 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatId, FormatReader, SeekMode, SeekTo, Track, well_known as formats};
 use symphonia::core::io::{MediaSourceStream, ReadBytes};
 use symphonia::core::packet::Packet;
-use symphonia::core::units::Timestamp;
+use symphonia::core::units::{Duration, Timestamp};
 
 use super::bytes::Bytes;
 use super::container::{AudioTrack, matroska, mp4, mpeg};
@@ -30,6 +31,8 @@ pub(super) struct Source {
     pub choice: Choice,
     /// For a Matroska file.
     pub head: Option<matroska::Head>,
+    /// For uncompressed sound in a QuickTime file. They are then its packets.
+    pub blocks: Option<Arc<[mp4::Block]>>,
 }
 
 #[derive(Clone)]
@@ -73,7 +76,12 @@ impl Demuxer {
             Failure::IoError(error) if is_system_error(&error) => Error::io(path)(error),
             _ => source.refusal(path),
         })?;
-        let (track, codec) = source.find_track(&*reader).ok_or_else(|| source.refusal(path))?;
+        let (mut track, mut codec) = source.find_track(&*reader).ok_or_else(|| source.refusal(path))?;
+        if source.blocks.is_some() {
+            codec.max_frames_per_packet = Some(mp4::BLOCK_FRAMES);
+            // Stamps count frames.
+            track.time_base = None;
+        }
         Ok(Self {
             container: reader.format_info().format,
             reader,
@@ -96,6 +104,9 @@ impl Demuxer {
 
     /// The next packet. A recording that was cut off keeps what it has.
     pub(super) fn next(&mut self, path: &Path) -> Result<Option<Packet>> {
+        if let Some(blocks) = self.source.blocks.clone() {
+            return self.next_block(&blocks).map_err(Error::io(path));
+        }
         let (mut failures, mut unlike_frames) = (0, 0);
         while failures < MOST_FAILURES {
             match self.reader.next_packet() {
@@ -141,7 +152,9 @@ impl Demuxer {
     ///
     /// After `None` the demuxer is at an unknown place, and of no more use.
     pub(super) fn jump(&mut self, path: &Path, earlier: Timestamp, stamp: Timestamp, number: u64) -> Option<Packet> {
-        if let Some(head) = &self.source.head {
+        if self.source.blocks.is_some() {
+            self.next_number = number;
+        } else if let Some(head) = &self.source.head {
             let index = head.clusters.partition_point(|cluster| cluster.stamp <= earlier.get()).checked_sub(1)?;
             self.start_at_cluster(head.first_cluster, head.clusters[index].offset).then_some(())?;
         } else {
@@ -154,6 +167,28 @@ impl Demuxer {
                 return (packet.pts == stamp).then_some(packet);
             }
         }
+    }
+
+    /// The bytes in a frame, if the track is an MP4 file's uncompressed one.
+    pub(super) fn uncompressed_frame_bytes(&self) -> Option<u64> {
+        let bits = self.codec.bits_per_coded_sample.filter(|_| self.codec.max_frames_per_packet == Some(1))?;
+        Some(u64::from(bits / 8) * self.codec.channels.as_ref()?.count() as u64).filter(|bytes| *bytes > 0)
+    }
+
+    fn next_block(&mut self, blocks: &[mp4::Block]) -> io::Result<Option<Packet>> {
+        let Some(block) = blocks.get(self.next_number as usize) else {
+            let end = blocks.last().map_or(0, |last| last.first_frame + last.frames);
+            self.broke_off = self.track.num_frames > Some(end);
+            return Ok(None);
+        };
+        self.next_number += 1;
+        let data = self.source.bytes.at(block.bytes.start, (block.bytes.end - block.bytes.start) as usize)?;
+        Ok(Some(Packet::new(
+            self.track.id,
+            Timestamp::new(block.first_frame as i64),
+            Duration::new(block.frames),
+            data,
+        )))
     }
 
     fn is_like_the_first(&mut self, packet: &Packet) -> bool {
@@ -188,6 +223,10 @@ impl Demuxer {
 }
 
 impl Source {
+    pub(super) fn new(bytes: Bytes, choice: Choice) -> Self {
+        Self { bytes, choice, head: None, blocks: None }
+    }
+
     fn find_track(&self, reader: &dyn FormatReader) -> Option<(Track, AudioCodecParameters)> {
         let track = match &self.choice {
             Choice::Listed(listed) => reader.tracks().iter().find(|track| track.id == listed.id)?,

@@ -75,48 +75,20 @@ impl Sound {
 
     fn from_packets(
         path: &Path,
-        mut bytes: Bytes,
+        bytes: Bytes,
         opening: &[u8],
         wanted: Option<usize>,
         progress: Progress<'_>,
     ) -> Result<Self> {
         let mut notices = Vec::new();
-        let mut choose = |tracks: &[AudioTrack]| -> Result<AudioTrack> {
-            let defaults: Vec<bool> = tracks.iter().map(|track| track.default).collect();
-            Ok(tracks[choose_track(path, &defaults, wanted, &mut notices)?].clone())
-        };
-        let mut edits = Vec::new();
-        let mut source = if opening.get(4..8) == Some(b"ftyp") {
-            let movie = mp4::Movie::read(&bytes).map_err(Error::io(path))?.filter(mp4::Movie::has_tracks);
-            let movie = movie.ok_or_else(|| Error::malformed(path, "its index is damaged, or was never written"))?;
-            let track = choose(&movie.audio_tracks())?;
-            movie.hide_others(track.id, &mut bytes);
-            mp4::fit_last_box(&mut bytes).map_err(Error::io(path))?;
-            edits = movie.edits(track.id);
-            Source { bytes, choice: Choice::Listed(track), head: None }
+        let track = if opening.get(4..8) == Some(b"ftyp") {
+            open_mp4(path, bytes, wanted, &mut notices)?
         } else if opening.starts_with(matroska::MAGIC) {
-            let head = matroska::Head::read(&bytes).map_err(Error::io(path))?;
-            if head.played.is_empty() {
-                return Err(Error::malformed(path, "its list of tracks is damaged"));
-            }
-            Source { bytes, choice: Choice::Listed(choose(&head.audio)?), head: Some(head) }
+            open_matroska(path, bytes, wanted, &mut notices)?
         } else {
-            if opening.starts_with(b"caff") {
-                caf::fit_data_chunk(&mut bytes).map_err(Error::io(path))?;
-            }
-            bytes.truncate(tags::end_of_sound(&bytes).map_err(Error::io(path))?);
-            Source { bytes, choice: Choice::Found(0), head: None }
+            open_other(path, bytes, wanted, &mut notices)?
         };
-
-        let mut demuxer = Demuxer::open(path, &source)?;
-        if let Choice::Found(_) = source.choice {
-            let defaults = vec![false; demuxer::audio_tracks(demuxer.reader()).len()];
-            let index = choose_track(path, &defaults, wanted, &mut notices)?;
-            if index > 0 {
-                source.choice = Choice::Found(index);
-                demuxer = Demuxer::open(path, &source)?;
-            }
-        }
+        let OpenTrack { source, demuxer, edits } = track;
         let layout = Layout::survey(path, &source, demuxer, &edits, &mut notices, progress)?;
         Ok(Self {
             format: layout.format,
@@ -154,6 +126,66 @@ impl Sound {
         }
         notices
     }
+}
+
+struct OpenTrack {
+    source: Source,
+    /// At its start.
+    demuxer: Demuxer,
+    edits: Vec<mp4::Edit>,
+}
+
+fn open_mp4(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mut Vec<Notice>) -> Result<OpenTrack> {
+    let movie = mp4::Movie::read(&bytes).map_err(Error::io(path))?.filter(mp4::Movie::has_tracks);
+    let movie = movie.ok_or_else(|| Error::malformed(path, "its index is damaged, or was never written"))?;
+    let track = choose_listed(path, &movie.audio_tracks(), wanted, notices)?;
+    let id = track.id;
+    movie.hide_others(id, &mut bytes);
+    mp4::fit_last_box(&mut bytes).map_err(Error::io(path))?;
+    let mut source = Source::new(bytes, Choice::Listed(track));
+    let mut demuxer = Demuxer::open(path, &source)?;
+    if let Some(frame_bytes) = demuxer.uncompressed_frame_bytes() {
+        let blocks = movie.blocks(id, &source.bytes, frame_bytes).map_err(Error::io(path))?;
+        source.blocks = (!blocks.is_empty()).then(|| blocks.into());
+        demuxer = Demuxer::open(path, &source)?;
+    }
+    Ok(OpenTrack { source, demuxer, edits: movie.edits(id) })
+}
+
+fn open_matroska(path: &Path, bytes: Bytes, wanted: Option<usize>, notices: &mut Vec<Notice>) -> Result<OpenTrack> {
+    let head = matroska::Head::read(&bytes).map_err(Error::io(path))?;
+    if head.played.is_empty() {
+        return Err(Error::malformed(path, "its list of tracks is damaged"));
+    }
+    let mut source = Source::new(bytes, Choice::Listed(choose_listed(path, &head.audio, wanted, notices)?));
+    source.head = Some(head);
+    Ok(OpenTrack { demuxer: Demuxer::open(path, &source)?, source, edits: Vec::new() })
+}
+
+fn open_other(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mut Vec<Notice>) -> Result<OpenTrack> {
+    if bytes.at(0, 4).map_err(Error::io(path))? == b"caff" {
+        caf::fit_data_chunk(&mut bytes).map_err(Error::io(path))?;
+    }
+    bytes.truncate(tags::end_of_sound(&bytes).map_err(Error::io(path))?);
+    let mut source = Source::new(bytes, Choice::Found(0));
+    let mut demuxer = Demuxer::open(path, &source)?;
+    let defaults = vec![false; demuxer::audio_tracks(demuxer.reader()).len()];
+    let index = choose_track(path, &defaults, wanted, notices)?;
+    if index > 0 {
+        source.choice = Choice::Found(index);
+        demuxer = Demuxer::open(path, &source)?;
+    }
+    Ok(OpenTrack { source, demuxer, edits: Vec::new() })
+}
+
+fn choose_listed(
+    path: &Path,
+    tracks: &[AudioTrack],
+    wanted: Option<usize>,
+    notices: &mut Vec<Notice>,
+) -> Result<AudioTrack> {
+    let defaults: Vec<bool> = tracks.iter().map(|track| track.default).collect();
+    Ok(tracks[choose_track(path, &defaults, wanted, notices)?].clone())
 }
 
 fn no_decoder(path: &Path, format: &str) -> Error {

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::super::bytes::{Bytes, big_endian};
+use crate::audio::read::bytes::{Bytes, big_endian};
 
 /// Gives the sound's chunk the size that it has, if it states -1, as a recorder does until it stops.
 pub fn fit_data_chunk(bytes: &mut Bytes) -> io::Result<()> {

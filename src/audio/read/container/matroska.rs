@@ -4,8 +4,8 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::super::bytes::{Bytes, big_endian};
 use super::AudioTrack;
+use crate::audio::read::bytes::{Bytes, big_endian};
 
 pub const MAGIC: &[u8] = b"\x1a\x45\xdf\xa3";
 const SEGMENT: u64 = 0x1853_8067;

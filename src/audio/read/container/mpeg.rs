@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use super::super::bytes::Bytes;
+use crate::audio::read::bytes::Bytes;
 
 /// An ADTS header, which the demuxer strips, has up to this many bytes.
 const HEADER_BYTES: usize = 9;

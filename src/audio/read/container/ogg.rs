@@ -8,7 +8,7 @@ use std::io;
 use symphonia::core::checksum::Crc32;
 use symphonia::core::io::Monitor;
 
-use super::super::bytes::{Bytes, little_endian};
+use crate::audio::read::bytes::{Bytes, little_endian};
 
 const HEADER_BYTES: usize = 27;
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use waveadapter::header::FmtChunk;
 use waveadapter::metadata::Bext;
 
-use super::super::bytes::{Bytes, little_endian};
 use super::tags;
+use crate::audio::read::bytes::{Bytes, little_endian};
 use crate::{Error, Result};
 
 /// What SoX, LAME, arecord and ffmpeg write for the size when they cannot come back to it.

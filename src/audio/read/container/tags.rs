@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::super::bytes::{Bytes, little_endian};
+use crate::audio::read::bytes::{Bytes, little_endian};
 
 /// Where the file ends without its trailing tags.
 pub fn end_of_sound(bytes: &Bytes) -> io::Result<u64> {

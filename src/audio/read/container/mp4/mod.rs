@@ -1,13 +1,15 @@
 //! The tracks and edit lists of an MP4 or QuickTime file (ISO/IEC 14496-12).
 
+mod atoms;
+mod quicktime;
+
 use std::io;
 use std::ops::Range;
 
-use symphonia::core::audio::Channels;
-use symphonia::core::codecs::audio::{AudioCodecParameters, well_known as codecs};
-
-use super::super::bytes::{Bytes, big_endian};
+use self::atoms::{Atom, children, contents, descend};
+pub use self::quicktime::{BLOCK_FRAMES, Block, complete_codec};
 use super::AudioTrack;
+use crate::audio::read::bytes::{Bytes, big_endian};
 
 const MOST_EDITS: usize = 10_000;
 
@@ -29,6 +31,7 @@ pub struct Movie {
 struct Track {
     /// Where its box starts.
     offset: u64,
+    body: Range<u64>,
     id: u32,
     enabled: bool,
     /// `soun` for sound and `vide` for picture.
@@ -41,13 +44,6 @@ struct Track {
 struct Extension {
     offset: u64,
     track: u32,
-}
-
-/// A box, by QuickTime's name for it.
-struct Atom {
-    offset: u64,
-    kind: Vec<u8>,
-    body: Range<u64>,
 }
 
 impl Movie {
@@ -96,6 +92,14 @@ impl Movie {
         }
     }
 
+    /// Where an uncompressed track lies. A file written in fragments does not say.
+    pub fn blocks(&self, id: u32, bytes: &Bytes, frame_bytes: u64) -> io::Result<Vec<Block>> {
+        match self.tracks.iter().find(|track| track.id == id && self.extensions.is_empty()) {
+            Some(track) => quicktime::blocks(bytes, &track.body, frame_bytes),
+            None => Ok(Vec::new()),
+        }
+    }
+
     /// A track's edits, on a time line that starts with the first picture or sound.
     pub fn edits(&self, id: u32) -> Vec<Edit> {
         let played = self.tracks.iter().filter(|track| track.handler == b"soun" || track.handler == b"vide");
@@ -123,6 +127,7 @@ impl Track {
         };
         Ok(Some(Self {
             offset: atom.offset,
+            body: atom.body.clone(),
             id: id as u32,
             enabled: header[3] & 1 == 1,
             handler: handler.to_vec(),
@@ -159,39 +164,6 @@ fn field_after_dates(header: &[u8]) -> Option<u64> {
     big_endian(header, at..at + 4).filter(|field| *field > 0)
 }
 
-/// Up to `most` bytes of the box at the end of `path`, or none if there is no such box.
-fn contents(bytes: &Bytes, within: &Range<u64>, path: &[&[u8; 4]], most: usize) -> io::Result<Vec<u8>> {
-    match descend(bytes, within.clone(), path)? {
-        Some(body) => bytes.at(body.start, (body.end - body.start).min(most as u64) as usize),
-        None => Ok(Vec::new()),
-    }
-}
-
-fn descend(bytes: &Bytes, mut within: Range<u64>, path: &[&[u8; 4]]) -> io::Result<Option<Range<u64>>> {
-    for kind in path {
-        let Some(atom) = children(bytes, within)?.into_iter().find(|atom| atom.kind == *kind) else { return Ok(None) };
-        within = atom.body;
-    }
-    Ok(Some(within))
-}
-
-fn children(bytes: &Bytes, within: Range<u64>) -> io::Result<Vec<Atom>> {
-    let mut atoms = Vec::new();
-    let mut offset = within.start;
-    while offset + 8 <= within.end {
-        let header = bytes.at(offset, 16)?;
-        let (header_size, size) = match big_endian(&header, 0..4) {
-            Some(0) => (8, Some(within.end - offset)),
-            Some(1) => (16, big_endian(&header, 8..16)),
-            size => (8, size),
-        };
-        let Some(size) = size.filter(|size| (header_size..=within.end - offset).contains(size)) else { break };
-        atoms.push(Atom { offset, kind: header[4..8].to_vec(), body: offset + header_size..offset + size });
-        offset += size;
-    }
-    Ok(atoms)
-}
-
 /// Shortens the last box of a file that was cut off, which the demuxer would refuse to read from.
 pub fn fit_last_box(bytes: &mut Bytes) -> io::Result<()> {
     let offset = children(bytes, 0..bytes.len())?.last().map_or(0, |atom| atom.body.end);
@@ -200,33 +172,6 @@ pub fn fit_last_box(bytes: &mut Bytes) -> io::Result<()> {
         bytes.patch(offset, [0; 4]);
     }
     Ok(())
-}
-
-/// Adds what Symphonia overlooks in a QuickTime sound description.
-pub fn complete_codec(codec: &mut AudioCodecParameters, description: &[u8]) {
-    let after =
-        |id: &[u8]| description.windows(id.len()).position(|bytes| bytes == id).map(|at| &description[at + id.len()..]);
-    match description.get(12..16) {
-        // These are big-endian, as cameras write them, unless an `enda` box says otherwise.
-        Some(kind @ (b"in24" | b"in32" | b"fl32" | b"fl64"))
-            if !after(b"enda").is_some_and(|flag| flag.starts_with(&[0, 1])) =>
-        {
-            codec.codec = match kind {
-                b"in24" => codecs::CODEC_ID_PCM_S24BE,
-                b"in32" => codecs::CODEC_ID_PCM_S32BE,
-                b"fl32" => codecs::CODEC_ID_PCM_F32BE,
-                _ => codecs::CODEC_ID_PCM_F64BE,
-            };
-        }
-        Some(b"alac") if codec.extra_data.is_none() => {
-            codec.codec = codecs::CODEC_ID_ALAC;
-            codec.extra_data = after(b"\x24alac").and_then(|body| body.get(4..28)).map(Box::from);
-        }
-        _ => {}
-    }
-    if codec.channels.is_none() && [codecs::CODEC_ID_MP3, codecs::CODEC_ID_ALAC].contains(&codec.codec) {
-        codec.channels = big_endian(description, 32..34).map(|count| Channels::Discrete(count as u16));
-    }
 }
 
 /// The frames that iTunes' `iTunSMPB` tag keeps: its words are zero, the delay, the padding and the length.
