@@ -35,30 +35,41 @@ struct Segment {
 }
 
 pub(super) fn recognises(text: &str) -> bool {
-    let text = text.trim_start();
-    text.trim_start_matches(['[', ' ', '\t', '\n'])
+    unfenced(text)
+        .trim_start_matches(['[', ' ', '\t', '\n'])
         .strip_prefix('{')
         .is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Label>> {
-    let values: serde_json::Result<Vec<Value>> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    let values: serde_json::Result<Vec<Value>> =
+        serde_json::Deserializer::from_str(unfenced(text)).into_iter().collect();
     let root = Value::Array(values.map_err(|error| Error::Invalid(format!("damaged JSON ({error})")))?);
-    let lists = lists(&root);
-    let segments: Vec<Vec<Segment>> = lists.iter().map(|list| read_list(list)).collect::<Result<_>>()?;
-    if let Some(named) = segments.iter().find(|list| list.iter().any(|segment| segment.speaker.is_some())) {
-        return labels(named);
+    let mut unnamed = Vec::new();
+    for list in lists(&root) {
+        let segments = read_list(&list)?;
+        if segments.iter().any(|segment| segment.speaker.is_some()) {
+            return labels(&segments);
+        }
+        if unnamed.is_empty() {
+            unnamed = segments;
+        }
     }
+    ensure!(!unnamed.is_empty(), "it holds no list of segments with a start, an end and a speaker");
+    // The speakers may be named in the text.
     let cue = |segment: &Segment| Cue {
         place: format!("segment {}", segment.number),
         start: segment.start,
         end: segment.end,
         lines: segment.text.lines().map(str::to_owned).collect(),
     };
-    match segments.iter().find(|list| !list.is_empty()) {
-        Some(list) => speakers::labels(&list.iter().map(cue).collect::<Vec<_>>()),
-        None => Err(Error::Invalid("it holds no list of segments with a start, an end and a speaker".to_owned())),
-    }
+    speakers::labels(&unnamed.iter().map(cue).collect::<Vec<_>>())
+}
+
+/// The text without the Markdown fence that it has if it was copied from a chat.
+fn unfenced(text: &str) -> &str {
+    let inside = text.trim().strip_prefix("```").and_then(|text| text.strip_suffix("```"));
+    inside.map_or(text, |inside| inside.trim_start_matches(char::is_alphabetic))
 }
 
 /// The objects of every list, from the top down. Lists with the same path of keys are joined, as are the words of all
@@ -98,8 +109,8 @@ fn read_list(objects: &[&Map<String, Value>]) -> Result<Vec<Segment>> {
     for (number, object) in (1..).zip(objects) {
         let speaker = field(object, &SPEAKERS).and_then(speaker);
         let Some((start, end)) = times(object) else {
-            // WhisperX gives no times to a word that it cannot align.
-            if speaker.is_some() && field(object, &STARTS).is_some() {
+            // One with no times at all is no slip: WhisperX gives none to a word that it cannot align.
+            if speaker.is_some() && field(object, &STARTS).or(field(object, &ENDS)).is_some() {
                 unreadable.get_or_insert(number);
             }
             continue;

@@ -60,7 +60,7 @@ pub fn transcripts() -> Vec<String> {
                 ","
             )
         ),
-        format!("[\n{}]", each(r#"{"timestamp": [$a, $b], "text": " $N: Yes."}"#, ",")),
+        format!("```json\n[\n{}]\n```\n", each(r#"{"timestamp": [$a, $b], "text": " $N: Yes."}"#, ",")),
         each(r#"{"startMs": $m, "endMs": $n, "speaker": {"name": "$N"}}"#, "\n"),
         format!(
             "{grid}xmin = 0\nxmax = 16\ntiers? <exists>\nsize = 1\nitem []:\n item [1]:\n class = \"IntervalTier\"\n \
@@ -153,6 +153,7 @@ fn what_names_nobody_or_is_damaged_says_so() {
         ("1\n0:00,000 --> 0:04,000\nA: So\n\n2\n0:04,000 --> 0:o8,000\nB: No\n", "line 6"),
         (r#"{"segments": [{"start": 0, "end": 4, "text": "Yes."}]}"#, "who speaks"),
         (r#"{"segments": [{"start": 5, "end": 4, "speaker": "a"}]}"#, "segment 1"),
+        (r#"[{"start": 0, "end": 4, "speaker": "a"}, {"start": null, "end": 8, "speaker": "b"}]"#, "segment 2"),
         (r#"{"segments": [{"start": 0, "#, "damaged JSON"),
         ("A  0:10\nSo\nB  0:05\nNo\n", "line 1: the range 0:10-0:05 is reversed"),
         ("\"ooTextFile\"\n\"TextGrid\"\n0 9 1", "cut off"),
