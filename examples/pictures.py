@@ -47,7 +47,7 @@ class Fit:
 
 
 @dataclass
-class Studio:
+class Runner:
     """Where the program is, and where its results and the pictures go."""
 
     program: str
@@ -96,7 +96,7 @@ def show(axes: Axes, image: Matrix, title: str, colours: str = "magma") -> None:
     axes.set(title=title, xticks=[], yticks=[])
 
 
-def plane(studio: Studio) -> None:
+def plane(runner: Runner) -> None:
     figure, panels = plt.subplots(1, 4, figsize=(11, 3), layout="constrained")
     cases = {
         "under-complete": "-k 1",
@@ -104,7 +104,7 @@ def plane(studio: Studio) -> None:
         "sparse": "-k 3 --column-l1 0.05 --restarts 5",
     }
     for axes, (title, flags) in zip(panels, cases.items(), strict=False):
-        fit = studio.factor(f"--example plane {flags}")
+        fit = runner.factor(f"--example plane {flags}")
         rays = fit["D"] / np.linalg.norm(fit["D"], axis=0)
         axes.scatter(*fit["X"], s=4, color="0.6")
         axes.quiver([0] * rays.shape[1], [0] * rays.shape[1], *rays, color="C1", scale=1.4)
@@ -118,11 +118,11 @@ def plane(studio: Studio) -> None:
         )
     # The points of two rays, added up and taken apart again.
     sources = [fit["X"][:, start::3] for start in (0, 2)]
-    learned = np.hstack([studio.factor("-k 1", studio.table("source", source))["D"] for source in sources])
-    split = studio.factor(
+    learned = np.hstack([runner.factor("-k 1", runner.table("source", source))["D"] for source in sources])
+    split = runner.factor(
         "--dictionary",
-        studio.table("both", learned),
-        studio.table("mixture", sources[0] + sources[1]),
+        runner.table("both", learned),
+        runner.table("mixture", sources[0] + sources[1]),
     )
     estimates = [np.outer(learned[:, k], split["H"][k]) for k in range(2)]
     print(f"plane, mixture: RMSE {rms(np.array(estimates) - sources):.3f} of {rms(np.array(sources)):.2f}")
@@ -133,15 +133,15 @@ def plane(studio: Studio) -> None:
         panels[3].plot(*np.array([part, parts.sum(0)]).T, "o--", color=colour)
     panels[3].plot(*parts.sum(0), "o", color="black")
     panels[3].set(title="a mixture of two sources", xlim=(-0.1, 3), ylim=(-0.1, 3), aspect=1)
-    studio.save(figure, "plane")
+    runner.save(figure, "plane")
 
 
-def toy(studio: Studio) -> None:
+def toy(runner: Runner) -> None:
     priors = "--row-kernel rbf:7.07 --row-link half-normal --column-kernel rbf:7.07"
     learned = "-k auto --row-kernel rbf:auto --column-kernel rbf:auto --row-link auto --column-link auto"
-    plain, smooth = (studio.factor(f"--example toy -k 2 {flags}") for flags in ("", f"{priors} --samples 400"))
+    plain, smooth = (runner.factor(f"--example toy -k 2 {flags}") for flags in ("", f"{priors} --samples 400"))
     auto, truth = (
-        studio.factor(f"--example toy {learned}"),
+        runner.factor(f"--example toy {learned}"),
         plain["D_true"] @ plain["H_true"],
     )
     errors = ", ".join(f"{rms(fit.product - truth):.3f}" for fit in (plain, smooth, auto))
@@ -161,12 +161,12 @@ def toy(studio: Studio) -> None:
     for axes, (title, image) in zip(panels, images.items(), strict=True):
         show(axes, image, title)
         axes.images[0].set_clim(0, truth.max())
-    studio.save(figure, "toy")
+    runner.save(figure, "toy")
 
 
-def phantom(studio: Studio) -> None:
+def phantom(runner: Runner) -> None:
     priors = "--row-kernel rbf:3 --column-kernel rbf:1.3 --column-grid 8x8x8 --column-mirror 0"
-    plain, smooth = (studio.factor(f"--example phantom -k 2 {flags}") for flags in ("", priors))
+    plain, smooth = (runner.factor(f"--example phantom -k 2 {flags}") for flags in ("", priors))
     true_d, true_h = plain["D_true"], plain["H_true"]
     rows = {
         "truth": (true_d, true_h),
@@ -181,21 +181,21 @@ def phantom(studio: Studio) -> None:
             line[2 * column].plot(np.linspace(10, -20, len(d)), d[:, k], linewidth=1)
             line[2 * column].set(title=f"{tissue}: {title}", xlim=(10, -20), yticks=[])
             show(line[2 * column + 1], h[k].reshape(8, 8, 8)[:, :, 4].T, "")
-    studio.save(figure, "phantom")
+    runner.save(figure, "phantom")
 
 
-def tubes(studio: Studio, data: Path) -> None:
+def tubes(runner: Runner, data: Path) -> None:
     path = data / "tubes" / "spectra_369x256_u16.npy"
     priors = "-k 2 --row-kernel matern32:auto --column-kernel matern32:auto --column-grid 16x16"
-    scan, fit = np.load(path).astype(float), studio.factor(priors, path)
+    scan, fit = np.load(path).astype(float), runner.factor(priors, path)
     print(
         f"tubes: {1 - np.var(scan - fit.product) / scan.var():.1%} explained;",
         fit.facts["rows"],
         fit.facts["columns"],
     )
     hidden = np.random.default_rng(0).random(scan.shape) < 0.9
-    holes = studio.table("holes", np.where(hidden, np.nan, scan))
-    errors = [rms((studio.factor(flags, holes).product - scan)[hidden]) for flags in ("-k 2", priors)]
+    holes = runner.table("holes", np.where(hidden, np.nan, scan))
+    errors = [rms((runner.factor(flags, holes).product - scan)[hidden]) for flags in ("-k 2", priors)]
     print(f"tubes, 90% hidden: RMSE plain {errors[0]:.0f}, priors {errors[1]:.0f}; whole {rms(scan - fit.product):.0f}")
     figure, panels = plt.subplots(1, 3, figsize=(9, 2.3), layout="constrained", width_ratios=[3, 1, 1])
     panels[0].plot(fit["D"], label=["component 1", "component 2"])
@@ -203,28 +203,28 @@ def tubes(studio: Studio, data: Path) -> None:
     panels[0].legend()
     for k in range(2):
         show(panels[k + 1], fit["H"][k].reshape(16, 16), f"component {k + 1}")
-    studio.save(figure, "tubes")
+    runner.save(figure, "tubes")
 
 
-def leukemia(studio: Studio, data: Path) -> None:
+def leukemia(runner: Runner, data: Path) -> None:
     classes = np.loadtxt(data / "leukemia" / "labels.tsv", str, skiprows=1)
     figure, panels = plt.subplots(1, 4, figsize=(10, 2.8), layout="constrained")
     for rank, axes in enumerate(panels, 2):
-        fit = studio.factor(f"-k {rank} --loss kl --restarts 30", data / "leukemia" / "expression.tsv")
+        fit = runner.factor(f"-k {rank} --loss kl --restarts 30", data / "leukemia" / "expression.tsv")
         clusters, cophenetic = np.array(fit.facts["clusters"]), fit.facts["cophenetic"]
         known = np.unique(classes[:, min(rank, 3) - 1], return_inverse=True)[1]
         astray = sum(np.sum(clusters == c) - np.bincount(known[clusters == c]).max() for c in set(clusters))
         print(f"leukemia, rank {rank}: cophenetic {cophenetic:.3f}, {astray} outside their cluster's main class")
         order = np.argsort(clusters, kind="stable")
         show(axes, fit["consensus"][order][:, order], f"rank {rank}")
-    studio.save(figure, "leukemia")
+    runner.save(figure, "leukemia")
 
 
-def faces(studio: Studio, data: Path) -> None:
+def faces(runner: Runner, data: Path) -> None:
     path = data / "faces" / "orl_2576x398_u8.npy"
     pixels, fit = (
         np.load(path).astype(float),
-        studio.factor("-k 49 --row-grid 56x46", path),
+        runner.factor("-k 49 --row-grid 56x46", path),
     )
     mean = pixels.mean(1, keepdims=True)
     eigenfaces = np.linalg.svd(pixels - mean, full_matrices=False)[0][:, :49]
@@ -247,16 +247,16 @@ def faces(studio: Studio, data: Path) -> None:
             title,
             "gray",
         )
-    studio.save(figure, "faces")
+    runner.save(figure, "faces")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        studio = Studio(sys.argv[1], Path(sys.argv[2]), Path(scratch))
+        runner = Runner(sys.argv[1], Path(sys.argv[2]), Path(scratch))
         for generated in (plane, toy, phantom):
-            generated(studio)
+            generated(runner)
         for real in (tubes, leukemia, faces) if sys.argv[3:] else ():
-            real(studio, Path(sys.argv[3]))
+            real(runner, Path(sys.argv[3]))
 
 
 if __name__ == "__main__":

@@ -42,14 +42,32 @@ pub enum Criterion {
     Relevance,
 }
 
+/// A value of a setting, and its score.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scored<T> {
+    pub value: T,
+    pub score: f64,
+}
+
+/// The value with the lowest score.
+pub(super) fn lowest<T: Copy>(trials: &[Scored<T>]) -> T {
+    trials.iter().min_by(|a, b| a.score.total_cmp(&b.score)).expect("at least one trial").value
+}
+
 impl Choice {
-    pub(super) fn new<T: ToString>(setting: &str, criterion: Criterion, chosen: &T, trials: &[(T, f64)]) -> Self {
-        let trials = trials.iter().map(|(value, score)| Trial { value: value.to_string(), score: *score }).collect();
+    pub(super) fn new<T: ToString>(setting: &str, criterion: Criterion, chosen: &T, trials: &[Scored<T>]) -> Self {
+        let trials = trials.iter().map(|trial| Trial { value: trial.value.to_string(), score: trial.score }).collect();
         Self { setting: setting.to_owned(), criterion, chosen: chosen.to_string(), trials }
     }
 }
 
-/// Scores ranks from 1 up to at most `most`, and returns the best with the record.
+/// A rank that the data chose, and the record of that.
+pub(super) struct ChosenRank {
+    pub rank: usize,
+    pub choice: Choice,
+}
+
+/// Scores ranks from 1 up to at most `most`, and returns the best.
 ///
 /// A further component must lower the score by more than `margin` gives for the best score so far.
 pub(super) fn climb_ranks<E>(
@@ -57,15 +75,16 @@ pub(super) fn climb_ranks<E>(
     criterion: Criterion,
     margin: impl Fn(f64) -> f64,
     mut score: impl FnMut(usize) -> Result<f64, E>,
-) -> Result<(usize, Choice), E> {
-    let mut trials = vec![(1, score(1)?)];
-    let mut best = trials[0];
-    while trials.len() < most.min(best.0 + PATIENCE + best.0 / 4) {
-        let trial = (trials.len() + 1, score(trials.len() + 1)?);
-        if trial.1 + margin(best.1) < best.1 || !best.1.is_finite() {
+) -> Result<ChosenRank, E> {
+    let mut best = Scored { value: 1, score: score(1)? };
+    let mut trials = vec![best];
+    while trials.len() < most.min(best.value + PATIENCE + best.value / 4) {
+        let rank = trials.len() + 1;
+        let trial = Scored { value: rank, score: score(rank)? };
+        if trial.score + margin(best.score) < best.score || !best.score.is_finite() {
             best = trial;
         }
         trials.push(trial);
     }
-    Ok((best.0, Choice::new("rank", criterion, &best.0, &trials)))
+    Ok(ChosenRank { rank: best.value, choice: Choice::new("rank", criterion, &best.value, &trials) })
 }

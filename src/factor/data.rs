@@ -136,12 +136,15 @@ impl Data {
     /// The constant DH that fits best, kept above its own standard error: the mean, for a plain matrix.
     pub(super) fn level(&self) -> f64 {
         let ones = self.shape().map(|points| Array2::ones((1, points)));
-        let observed = |response: Vec<f64>| response.into_iter().zip(self.flat()).filter(|(_, value)| !value.is_nan());
-        let sum = |[along, gain, energy, count]: [f64; 4], (response, value): (f64, &f64)| {
-            [along + response * value, gain + response * response, energy + value * value, count + 1.0]
-        };
-        let [along, gain, energy, count] = observed(self.operator.apply(&ones)).fold([0.0; 4], sum);
-        let power: f64 = observed(self.operator.squared().apply(&ones)).map(|(power, _)| power).sum();
+        let (responses, powers) = (self.operator.apply(&ones), self.operator.squared().apply(&ones));
+        let [mut along, mut gain, mut energy, mut power, mut count] = [0.0; 5];
+        for (at, value) in self.flat().iter().enumerate().filter(|(_, value)| !value.is_nan()) {
+            along += responses[at] * value;
+            gain += responses[at] * responses[at];
+            energy += value * value;
+            power += powers[at];
+            count += 1.0;
+        }
         // Differences do not see a constant, and only tell the size of what varies.
         if gain < 1e-3 * power { (energy / power).sqrt() } else { (along / gain).max((energy / count / gain).sqrt()) }
     }

@@ -164,17 +164,35 @@ pub(super) fn largest_first(factors: Pair) -> Pair {
     factors.map(|factor| factor.select(Axis(0), &order).as_standard_layout().into_owned())
 }
 
-/// Runs `count` fits in parallel, each of which gives its objective, its column labels and itself. Returns the one
-/// with the lowest objective, and the labels of all.
+/// One of several fits from different starts.
+pub(super) struct Restart<T> {
+    pub objective: f64,
+    /// The strongest component in each column.
+    pub labels: Vec<usize>,
+    pub fit: T,
+}
+
+/// Runs `count` fits in parallel. Returns the one with the lowest objective, and the labels of all.
 pub(super) fn best_of<T: Send>(
     count: usize,
-    run: impl Fn(usize) -> Result<(f64, Vec<usize>, T)> + Sync,
+    run: impl Fn(usize) -> Result<Restart<T>> + Sync,
 ) -> Result<(T, Vec<Vec<usize>>)> {
-    let first = |index| run(index).map(|(objective, labels, fit)| (objective, fit, vec![labels]));
+    struct Best<T> {
+        objective: f64,
+        fit: T,
+        all_labels: Vec<Vec<usize>>,
+    }
+    let alone =
+        |index| run(index).map(|run| Best { objective: run.objective, fit: run.fit, all_labels: vec![run.labels] });
     // Ties go to the earlier fit, so the way that the threads pair them up does not matter.
-    let found = (0..count).into_par_iter().map(first).try_reduce_with(|mut earlier, later| {
-        earlier.2.extend(later.2);
-        Ok(if later.0 < earlier.0 { (later.0, later.1, earlier.2) } else { earlier })
+    let found = (0..count).into_par_iter().map(alone).try_reduce_with(|mut earlier, later| {
+        earlier.all_labels.extend(later.all_labels);
+        if later.objective < earlier.objective {
+            earlier.objective = later.objective;
+            earlier.fit = later.fit;
+        }
+        Ok(earlier)
     });
-    found.unwrap_or_else(|| Err(Error::Invalid("there must be at least one fit".into()))).map(|best| (best.1, best.2))
+    let best = found.ok_or_else(|| Error::Invalid("there must be at least one fit".into()))??;
+    Ok((best.fit, best.all_labels))
 }

@@ -68,9 +68,12 @@ impl Band {
     /// `row` gives the lower end, mean and upper end of each entry of a row.
     fn by_rows((rows, columns): (usize, usize), row: impl Fn(usize) -> Result<Vec<[f64; 3]>> + Sync) -> Result<Self> {
         let [mut lower, mut mean, mut upper] = [(); 3].map(|()| Array2::zeros((rows, columns)));
-        let lines: Vec<_> = lower.outer_iter_mut().zip(mean.outer_iter_mut()).zip(upper.outer_iter_mut()).collect();
-        lines.into_par_iter().enumerate().try_for_each(|(index, ((mut lower, mut mean), mut upper))| {
-            row(index)?.into_iter().enumerate().for_each(|(at, found)| [lower[at], mean[at], upper[at]] = found);
+        let parts = [&mut lower, &mut mean, &mut upper].map(|part| part.outer_iter_mut());
+        let [lowers, means, uppers] = parts.map(|rows| rows.collect::<Vec<_>>());
+        (0..rows, lowers, means, uppers).into_par_iter().try_for_each(|(index, mut lower, mut mean, mut upper)| {
+            for (at, found) in row(index)?.into_iter().enumerate() {
+                [lower[at], mean[at], upper[at]] = found;
+            }
             Ok(())
         })?;
         Ok(Self { lower, mean, upper })

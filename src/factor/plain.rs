@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ndarray::{ArrayView2, Axis};
 
-use super::choice::climb_ranks;
-use super::fit::{best_of, largest_first, peaking_at_one, rescale};
+use super::choice::{ChosenRank, Scored, climb_ranks};
+use super::fit::{Restart, best_of, largest_first, peaking_at_one, rescale};
 use super::holdout::Holdout;
 use super::{Choice, Criterion, Fit, Rank, Settings, Start};
 use crate::gp::{Identity, Operator};
@@ -19,8 +19,10 @@ const MOST_TO_REFIT: usize = 4_000_000;
 pub(super) fn fit(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
     let (rank, choice) = match settings.rank {
         Rank::Fixed(rank) => (rank, None),
-        _ if prunes(matrix, settings) => prune(matrix, settings, progress).map(|found| (found.0, Some(found.1)))?,
-        _ => hold_out(matrix, settings, progress).map(|found| (found.0, Some(found.1)))?,
+        _ if prunes(matrix, settings) => {
+            prune(matrix, settings, progress).map(|found| (found.rank, Some(found.choice)))?
+        }
+        _ => hold_out(matrix, settings, progress).map(|found| (found.rank, Some(found.choice)))?,
     };
     let problem = Problem::new(matrix, settings.loss);
     let (restarts, done) = (settings.restarts(), AtomicU64::new(0));
@@ -48,7 +50,7 @@ pub(super) fn fit(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Pr
         };
         let solution = problem.solve(&start, &plan, &tick)?;
         done.fetch_add(1, Ordering::Relaxed);
-        Ok((solution.objective(), labels(&solution.factors), solution))
+        Ok(Restart { objective: solution.objective(), labels: labels(&solution.factors), fit: solution })
     })?;
     let noise = problem.dispersion(&best).max(0.0).sqrt();
     let fit = Fit::new(present(best.factors, settings), settings.loss, best.history, &runs)?;
@@ -88,19 +90,16 @@ pub(super) fn prunes(matrix: ArrayView2<'_, f64>, settings: &Settings) -> bool {
 }
 
 /// The rank that automatic relevance determination leaves.
-pub(super) fn prune(
-    matrix: ArrayView2<'_, f64>,
-    settings: &Settings,
-    progress: Progress<'_>,
-) -> Result<(usize, Choice)> {
+pub(super) fn prune(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<ChosenRank> {
     let tick = |iteration: usize| progress.report("pruning components", iteration as u64, 0);
     let shares = Problem::new(matrix, settings.loss).relevances(settings.largest_rank(matrix.dim().into()), &tick)?;
     let rank = shares.iter().filter(|&&share| share > 0.0).count().max(1);
-    Ok((rank, Choice::new("rank", Criterion::Relevance, &rank, &(1..).zip(shares).collect::<Vec<_>>())))
+    let trials: Vec<_> = (1..).zip(shares).map(|(value, score)| Scored { value, score }).collect();
+    Ok(ChosenRank { rank, choice: Choice::new("rank", Criterion::Relevance, &rank, &trials) })
 }
 
 /// The rank that best predicts hidden entries.
-fn hold_out(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<(usize, Choice)> {
+fn hold_out(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<ChosenRank> {
     let identity = Identity(matrix.dim().into());
     let holdout = Holdout::new(matrix.to_slice().expect("row-major"), settings.loss, settings.seed)?;
     let score = |rank: usize| {

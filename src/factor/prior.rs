@@ -85,8 +85,8 @@ impl Prior {
             "the {name} kernel has {} lengths, but takes 1 or one for each axis ({axes}); write a fraction as 1.5",
             lengths.len()
         );
-        for (axis, (_, extent)) in geometry.spans().into_iter().enumerate() {
-            let usable = |length: f64| length.is_finite() && length > 1e-12 * extent;
+        for (axis, span) in geometry.spans().into_iter().enumerate() {
+            let usable = |length: f64| length.is_finite() && length > 1e-12 * span.extent;
             let length = self.length(axis);
             ensure!(
                 !matches!(length, Length::Fixed(length) if !usable(length)),

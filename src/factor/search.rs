@@ -5,10 +5,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::choice::climb_ranks;
+use super::choice::{Scored, climb_ranks, lowest};
 use super::holdout::Holdout;
-use super::ladder::Ladder;
-use super::process::{Candidate, Model, race, start_from_mode};
+use super::log_grid::LogGrid;
+use super::model::{Candidate, Model, descend_from_best, start_from_mode};
 use super::{Choice, Criterion, Length, Link, Rank, Start, plain};
 use crate::gp::{Mode, Posterior, likelihood};
 use crate::nmf::solve::Pair;
@@ -33,12 +33,14 @@ pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
     let pruned = model.data.as_matrix().filter(|&matrix| plain::prunes(matrix, settings));
     let (rank, choices) = match (settings.rank, pruned) {
         (Rank::Fixed(rank), _) => (Some(rank), Vec::new()),
-        (_, Some(matrix)) => plain::prune(matrix, settings, progress).map(|found| (Some(found.0), vec![found.1]))?,
+        (_, Some(matrix)) => {
+            plain::prune(matrix, settings, progress).map(|found| (Some(found.rank), vec![found.choice]))?
+        }
         _ => (None, Vec::new()),
     };
     let links = settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or_default());
-    let best = Candidate { rank: rank.unwrap_or(1), lengths: lengths(model, |ladder| ladder.at(0)), links };
-    let shortest = Candidate { lengths: lengths(model, |ladder| ladder.bounds.0), ..best.clone() };
+    let best = Candidate { rank: rank.unwrap_or(1), lengths: lengths(model, |grid| grid.at(0)), links };
+    let shortest = Candidate { lengths: lengths(model, |grid| grid.least), ..best.clone() };
     // A banded root of a short kernel has more unknowns than points.
     let mut unknowns = model.data.shape().iter().sum::<usize>();
     if unknowns <= MOST_FOR_EVIDENCE
@@ -61,12 +63,12 @@ pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
     search(Criterion::HeldOut, most_rank)
 }
 
-/// The lengths that were given, and for each `auto` one what `pick` takes from its ladder.
-fn lengths(model: &Model<'_>, pick: impl Fn(Ladder) -> f64) -> [Vec<f64>; 2] {
+/// The lengths that were given, and for each `auto` one what `pick` takes from its grid.
+fn lengths(model: &Model<'_>, pick: impl Fn(LogGrid) -> f64) -> [Vec<f64>; 2] {
     [0, 1].map(|side| {
         let length = |(axis, span)| match model.settings.priors()[side].length(axis) {
             Length::Fixed(length) => length,
-            Length::Auto => pick(Ladder::of_lengths(span)),
+            Length::Auto => pick(LogGrid::of_lengths(span)),
         };
         model.geometries[side].spans().into_iter().enumerate().map(length).collect()
     })
@@ -121,9 +123,9 @@ impl Search<'_> {
         let margin = self.holdout.as_ref().map_or(0.0, |holdout| holdout.margin(0.0));
         let score =
             |rank| if rank == 1 { Ok(first) } else { self.score("the rank", Candidate { rank, ..self.best.clone() }) };
-        let (rank, choice) = climb_ranks(most, Criterion::HeldOut, |_| margin, score)?;
-        self.best.rank = rank;
-        self.record(Choice { criterion: self.criterion, ..choice });
+        let chosen = climb_ranks(most, Criterion::HeldOut, |_| margin, score)?;
+        self.best.rank = chosen.rank;
+        self.record(Choice { criterion: self.criterion, ..chosen.choice });
         Ok(())
     }
 
@@ -131,7 +133,7 @@ impl Search<'_> {
         let spans = self.model.geometries[side].spans();
         let axis_name = if spans.len() > 1 { format!(", axis {axis}") } else { String::new() };
         let setting = format!("{} length{axis_name}", ["row", "column"][side]);
-        let trials = Ladder::of_lengths(spans[axis]).walk(self.best.lengths[side][axis], |length| {
+        let trials = LogGrid::of_lengths(spans[axis]).search(self.best.lengths[side][axis], |length| {
             let mut candidate = self.best.clone();
             candidate.lengths[side][axis] = length;
             self.score(&setting, candidate)
@@ -150,11 +152,12 @@ impl Search<'_> {
             candidate.links[side] = link;
             self.score(&setting, candidate)
         };
-        let shapes = Ladder::SHAPES.walk(shape, |shape| score(link_of(shape)))?;
-        let mut trials: Vec<(Link, f64)> = shapes.into_iter().map(|(shape, score)| (link_of(shape), score)).collect();
+        let shapes = LogGrid::SHAPES.search(shape, |shape| score(link_of(shape)))?;
+        let mut trials: Vec<_> =
+            shapes.iter().map(|shape| Scored { value: link_of(shape.value), score: shape.score }).collect();
         for link in [Link::Exponential, Link::HalfNormal] {
-            if trials.iter().all(|trial| trial.0 != link) {
-                trials.push((link, score(link)?));
+            if trials.iter().all(|trial| trial.value != link) {
+                trials.push(Scored { value: link, score: score(link)? });
             }
         }
         self.best.links[side] = lowest(&trials);
@@ -191,7 +194,7 @@ impl Search<'_> {
                 Some(neighbour) => vec![start_from_mode(&posterior, &neighbour.factors[fold])],
                 None => model.starts(&posterior, values, settings.start == Start::Nndsvd, 0, &tick)?,
             };
-            let mode = race(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), &tick)?;
+            let mode = descend_from_best(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), &tick)?;
             let factors = posterior.factors(mode.latent.view());
             Ok((judge(&posterior, &mode, &factors), factors))
         };
@@ -209,9 +212,4 @@ impl Search<'_> {
         self.tried.push(Tried { candidate, score, factors });
         Ok(score)
     }
-}
-
-/// The value with the lowest score.
-fn lowest<T: Copy>(trials: &[(T, f64)]) -> T {
-    trials.iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("at least one trial").0
 }

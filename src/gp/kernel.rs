@@ -43,19 +43,30 @@ pub(crate) enum Geometry {
     Scattered(Array2<f64>),
 }
 
+/// The spacing of points along one direction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    /// The usual distance between neighbours.
+    pub step: f64,
+    /// The distance between the two ends.
+    pub extent: f64,
+}
+
 impl Geometry {
     /// `count` points, one step apart.
     pub(crate) fn steps(count: usize) -> Vec<f64> {
         (0..count).map(|i| i as f64).collect()
     }
 
-    /// For each length scale that a kernel needs here: the usual distance between neighbours, and the whole extent.
-    pub(crate) fn spans(&self) -> Vec<(f64, f64)> {
+    /// A span for each length scale that a kernel needs here.
+    pub(crate) fn spans(&self) -> Vec<Span> {
         let extent = |values: &[f64]| {
             values.iter().copied().fold(f64::MIN, f64::max) - values.iter().copied().fold(f64::MAX, f64::min)
         };
-        let span =
-            |extent: f64, count: f64| if extent > 0.0 { (extent / (count - 1.0).max(1.0), extent) } else { (1.0, 1.0) };
+        let span = |extent: f64, count: f64| match extent > 0.0 {
+            true => Span { step: extent / (count - 1.0).max(1.0), extent },
+            false => Span { step: 1.0, extent: 1.0 },
+        };
         match self {
             Self::Grid { axes, .. } => axes.iter().map(|axis| span(extent(axis), axis.len() as f64)).collect(),
             Self::Scattered(points) => {

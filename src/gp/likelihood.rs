@@ -65,8 +65,8 @@ impl Pointwise<'_> {
             );
         }
         predicted.iter_mut().zip(values).fold(0.0, |sum, (predicted, &value)| {
-            let (cost, slope) = if value.is_nan() { (0.0, 0.0) } else { self.loss.between(value, *predicted) };
-            *predicted = slope;
+            let (cost, derivative) = if value.is_nan() { (0.0, 0.0) } else { self.loss.between(value, *predicted) };
+            *predicted = derivative;
             sum + cost
         })
     }
@@ -81,12 +81,12 @@ impl Pointwise<'_> {
         let groups = strips.par_chunks_mut(per_group).map(|group| {
             let (mut misfit, mut for_d) = (0.0, Array2::zeros(d.dim()));
             for ((values, h), for_h) in group {
-                let mut slopes = product(d.t(), *h);
-                let rows = slopes.outer_iter_mut().filter_map(|row| row.into_slice());
+                let mut derivatives = product(d.t(), *h);
+                let rows = derivatives.outer_iter_mut().filter_map(|row| row.into_slice());
                 let values = values.outer_iter().filter_map(|row| row.to_slice());
                 misfit += rows.zip(values).map(|(predicted, values)| self.score(predicted, values)).sum::<f64>();
-                for_d += &product(*h, slopes.t());
-                for_h.assign(&product(d.view(), slopes.view()));
+                for_d += &product(*h, derivatives.t());
+                for_h.assign(&product(d.view(), derivatives.view()));
             }
             (misfit, for_d)
         });
@@ -119,10 +119,10 @@ impl Likelihood for Pointwise<'_> {
         if let Some(matrix) = self.operator.as_matrix(self.values) {
             return self.misfit_by_strips(matrix, factors);
         }
-        let mut slopes = self.operator.apply(factors);
-        let shards = slopes.par_chunks_mut(SHARD).zip(self.values.par_chunks(SHARD));
+        let mut derivatives = self.operator.apply(factors);
+        let shards = derivatives.par_chunks_mut(SHARD).zip(self.values.par_chunks(SHARD));
         let sums: Vec<f64> = shards.map(|(predicted, values)| self.score(predicted, values)).collect();
-        (sums.iter().sum(), self.operator.adjoint(&slopes, factors))
+        (sums.iter().sum(), self.operator.adjoint(&derivatives, factors))
     }
 
     fn curvature<'a>(&'a self, factors: &'a Pair) -> Curvature<'a> {

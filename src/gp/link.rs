@@ -84,9 +84,9 @@ impl Weibull {
 
 impl Link for Weibull {
     fn warp(&self, g: f64) -> (f64, f64) {
-        let (base, slope) = Exponential.warp(g);
+        let (base, derivative) = Exponential.warp(g);
         let value = self.scale * base.powf(self.power);
-        (value, self.power * value * (slope / base.max(f64::MIN_POSITIVE)))
+        (value, self.power * value * (derivative / base.max(f64::MIN_POSITIVE)))
     }
 }
 
@@ -117,13 +117,13 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn slopes_agree_with_finite_differences_and_stay_finite() {
+    fn derivatives_agree_with_finite_differences_and_stay_finite() {
         for link in every_link() {
             for g in [-20.0, -8.0, -1.0, 0.0, 0.3, 8.5, 40.0] {
                 assert!(close(link.warp(g).1, (link.warp(g + 1e-5).0 - link.warp(g - 1e-5).0) / 2e-5, 1e-6), "{g}");
             }
-            for (value, slope) in [-1e4, -39.0, 1e4].map(|g| link.warp(g)) {
-                assert!(value.is_finite() && value >= 0.0 && slope.is_finite());
+            for (value, derivative) in [-1e4, -39.0, 1e4].map(|g| link.warp(g)) {
+                assert!(value.is_finite() && value >= 0.0 && derivative.is_finite());
             }
         }
     }

@@ -97,21 +97,21 @@ impl Posterior<'_> {
     }
 
     pub(super) fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation {
-        let (factors, slopes) = self.unfold(latent);
+        let (factors, derivatives) = self.unfold(latent);
         let (misfit, gradients) = self.likelihood.misfit(&factors);
-        let gradient = self.fold(&slopes, gradients) / dispersion + latent;
+        let gradient = self.fold(&derivatives, gradients) / dispersion + latent;
         Evaluation { cost: misfit / dispersion + 0.5 * latent.dot(&latent), misfit, gradient }
     }
 
     /// The Gauss–Newton curvature of the misfit.
     pub(super) fn curvature(&self, latent: ArrayView1<'_, f64>) -> Array2<f64> {
-        let (factors, slopes) = self.unfold(latent);
-        let bend = self.likelihood.curvature(&factors);
+        let (factors, derivatives) = self.unfold(latent);
+        let curvature = self.likelihood.curvature(&factors);
         let mut matrix = Array2::eye(latent.len());
         matrix.outer_iter_mut().collect::<Vec<_>>().into_par_iter().for_each(|mut row| {
             let unit = self.split(row.view());
-            let change = [0, 1].map(|side| self.sides[side].root.apply(unit[side]) * &slopes[side]);
-            row.assign(&self.fold(&slopes, bend(&change)));
+            let change = [0, 1].map(|side| self.sides[side].root.apply(unit[side]) * &derivatives[side]);
+            row.assign(&self.fold(&derivatives, curvature(&change)));
         });
         matrix
     }
@@ -120,13 +120,13 @@ impl Posterior<'_> {
     /// signs s, the mean of (L'(s√c))² is the diagonal of L' diag(c) L.
     pub(super) fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64> {
         const PROBES: u32 = 24;
-        let (factors, slopes) = self.unfold(latent);
+        let (factors, derivatives) = self.unfold(latent);
         let spread = self.likelihood.diagonal(&factors).map(|diagonal| diagonal.sqrt());
         let mut random = seeded(0, 0);
         let mut sum = Array1::zeros(latent.len());
         for _ in 0..PROBES {
             let probe = spread.each_ref().map(|spread| spread.mapv(|v| v.copysign(random.random::<i32>().into())));
-            sum += &self.fold(&slopes, probe).pow2();
+            sum += &self.fold(&derivatives, probe).pow2();
         }
         sum / f64::from(PROBES)
     }
@@ -136,18 +136,18 @@ impl Posterior<'_> {
         [first, second].map(|part| part.into_shape_with_order((self.rank, part.len() / self.rank)).expect("K rows"))
     }
 
-    /// The factors, and their slopes.
+    /// The factors, and the derivative of each entry by its Gaussian.
     fn unfold(&self, latent: ArrayView1<'_, f64>) -> (Pair, Pair) {
         let parts = self.split(latent);
-        let [(d, d_slopes), (h, h_slopes)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
-        ([d, h], [d_slopes, h_slopes])
+        let [(d, d_derivatives), (h, h_derivatives)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
+        ([d, h], [d_derivatives, h_derivatives])
     }
 
     /// Carries a gradient by the factors back to the latent variables.
-    fn fold(&self, slopes: &Pair, gradients: Pair) -> Array1<f64> {
+    fn fold(&self, derivatives: &Pair, gradients: Pair) -> Array1<f64> {
         let mut latent = Vec::with_capacity(self.unknowns());
-        for ((side, slopes), gradient) in self.sides.iter().zip(slopes).zip(gradients) {
-            side.root.adjoint((gradient * slopes).view()).iter().for_each(|&value| latent.push(value));
+        for ((side, derivatives), gradient) in self.sides.iter().zip(derivatives).zip(gradients) {
+            side.root.adjoint((gradient * derivatives).view()).iter().for_each(|&value| latent.push(value));
         }
         latent.into()
     }

@@ -44,26 +44,33 @@ impl Sampler {
         let (done, total) = (AtomicU64::new(0), self.chains * (WARM_UP.iter().sum::<usize>() + self.draws));
         let tick = || progress.report("sampling", done.fetch_add(1, Ordering::Relaxed), total as u64);
         let mut metric = Metric::new(posterior, &[mode.latent.view()], mode.dispersion);
-        let mut walkers: Vec<_> = (0..self.chains).map(|chain| self.walker(posterior, mode, &metric, chain)).collect();
+        let mut states: Vec<_> = (0..self.chains).map(|chain| self.start(posterior, mode, &metric, chain)).collect();
         for (stage, length) in WARM_UP.into_iter().enumerate() {
             if stage > 0 {
-                let points: Vec<_> = walkers.iter().map(|walker| walker.latent.view()).collect();
-                metric = Metric::new(posterior, &points, walkers[0].dispersion);
+                let points: Vec<_> = states.iter().map(|state| state.latent.view()).collect();
+                metric = Metric::new(posterior, &points, states[0].dispersion);
             }
-            walkers.par_iter_mut().try_for_each(|walker| walker.warm_up(&metric, length, &tick))?;
+            states.par_iter_mut().try_for_each(|state| state.warm_up(&metric, length, &tick))?;
         }
-        walkers.into_par_iter().map(|walker| walker.draw(&metric, self.draws, &tick)).collect()
+        states.into_par_iter().map(|state| state.draw(&metric, self.draws, &tick)).collect()
     }
 
     /// A chain that starts from a draw of the Gaussian approximation at the mode.
-    fn walker<'a>(&self, posterior: &'a Posterior<'a>, mode: &Mode, metric: &Metric, chain: usize) -> Walker<'a> {
+    fn start<'a>(&self, posterior: &'a Posterior<'a>, mode: &Mode, metric: &Metric, chain: usize) -> ChainState<'a> {
         let mut random = seeded(self.seed, (1 << 32) + chain as u64);
         let latent = metric.colour(standard_normal(mode.latent.len(), &mut random)) + &mode.latent;
-        Walker { posterior, latent, dispersion: mode.dispersion, noise_unknown: self.noise_unknown, step: 0.1, random }
+        ChainState {
+            posterior,
+            latent,
+            dispersion: mode.dispersion,
+            noise_unknown: self.noise_unknown,
+            step: 0.1,
+            random,
+        }
     }
 }
 
-struct Walker<'a> {
+struct ChainState<'a> {
     posterior: &'a Posterior<'a>,
     latent: Array1<f64>,
     dispersion: f64,
@@ -72,7 +79,7 @@ struct Walker<'a> {
     random: Random,
 }
 
-impl Walker<'_> {
+impl ChainState<'_> {
     /// Tunes the step by dual averaging, with the constants of Hoffman and Gelman (2014).
     fn warm_up(&mut self, metric: &Metric, length: usize, tick: &dyn Fn() -> Result<()>) -> Result<()> {
         let centre = (2.0 * self.step).ln();

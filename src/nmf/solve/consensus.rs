@@ -108,7 +108,7 @@ impl Tree {
             through_tree.resize(direct.len(), merge.dissimilarity);
             branches.push([first, second].concat());
         }
-        let order = branches.pop().unwrap_or_default();
+        let order = branches.pop().expect("a matrix has a column");
         let [a, b] = [direct, through_tree].map(Array1::from).map(|values| &values - values.mean().unwrap_or(0.0));
         let spread = (a.dot(&a) * b.dot(&b)).sqrt();
         let cophenetic = if spread > 0.0 { (a.dot(&b) / spread).min(1.0) } else { 1.0 };

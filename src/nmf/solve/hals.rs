@@ -120,19 +120,19 @@ fn descend(mut part: ArrayViewMut2<'_, f32>, targets: ArrayView2<'_, f32>, gram:
         || {
             for k in (0..PASSES * rank).map(|step| step % rank) {
                 let (l1, l2) = shrink[k];
-                let (weights, bend) = (&flat(gram)[k * rank..][..rank], gram[[k, k]] + l2);
+                let (weights, curvature) = (&flat(gram)[k * rank..][..rank], gram[[k, k]] + l2);
                 // With its other side at zero a component is free. It keeps its values, so that it can come back.
-                if bend < 1e-20 && l1 == 0.0 {
+                if curvature < 1e-20 && l1 == 0.0 {
                     continue;
                 }
-                let (mut pull, step) = (targets[k], bend.max(1e-20).recip());
+                let (mut descent, step) = (targets[k], curvature.max(1e-20).recip());
                 for (weight, row) in weights.iter().zip(&values) {
                     for lane in 0..LANES {
-                        pull[lane] -= weight * row[lane];
+                        descent[lane] -= weight * row[lane];
                     }
                 }
-                for (value, pull) in values[k].iter_mut().zip(pull) {
-                    let moved = *value + (pull - l1 - l2 * *value) * step;
+                for (value, descent) in values[k].iter_mut().zip(descent) {
+                    let moved = *value + (descent - l1 - l2 * *value) * step;
                     *value = if moved > 1e-15 { moved } else { 0.0 };
                 }
             }

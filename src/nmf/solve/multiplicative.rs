@@ -1,7 +1,7 @@
 //! Multiplicative updates for any divergence, with or without gaps (Févotte and Idier 2011).
 //!
 //! The data are cut into strips along their longer side. A strip updates its part of the long factor and adds to the
-//! slopes of the short one while it is in the cache, so a sweep reads the data once.
+//! gradient of the short one while it is in the cache, so a sweep reads the data once.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
@@ -25,14 +25,14 @@ const TINY: f32 = 1e-15;
 
 pub(super) struct Multiplicative {
     loss: Divergence,
-    /// Under KL with no gaps the positive part of the slope is 1 everywhere, and needs no product.
+    /// Under KL with no gaps the positive part of the gradient is 1 everywhere, and needs no product.
     constant_down: bool,
     /// The side with more points, which are the strips' columns.
     long: usize,
     strips: Vec<Array2<f32>>,
 }
 
-/// The slope of the loss at each entry of a strip, as `down − up`.
+/// The gradient of the loss at each entry of a strip, as `down − up`.
 #[derive(Default)]
 struct Scratch {
     up: Array2<f32>,
@@ -49,8 +49,8 @@ impl Multiplicative {
         Self { loss, constant_down: loss == Divergence::Kl && !gaps, long, strips }
     }
 
-    /// Fills the scratch with the slopes on one strip. Returns the misfit there, if asked to `measure` it.
-    fn slopes(
+    /// Fills the scratch with the gradient on one strip. Returns the misfit there, if asked to `measure` it.
+    fn gradient(
         &self,
         strip: &Array2<f32>,
         factors: [ArrayView2<'_, f32>; 2],
@@ -61,7 +61,8 @@ impl Multiplicative {
             scratch.up = Array2::zeros(strip.dim());
             scratch.down = Array2::zeros(if self.constant_down { (0, 0) } else { strip.dim() });
         }
-        let [up, down] = [&mut scratch.up, &mut scratch.down].map(|slope| slope.as_slice_mut().expect("row-major"));
+        let [up, down] =
+            [&mut scratch.up, &mut scratch.down].map(|gradient| gradient.as_slice_mut().expect("row-major"));
         let (data, mut misfit) = (flat(strip), 0.0);
         scratch.packed.set(factors[1], Precision::Full);
         multiply(
@@ -135,9 +136,9 @@ impl Multiplicative {
         shrink: &[(f32, f32)],
         scratch: &mut Scratch,
     ) {
-        let mut carry = |slope: &Array2<f32>| {
+        let mut carry = |gradient: &Array2<f32>| {
             let mut carried = Array2::zeros(block.dim());
-            scratch.packed.set(slope.view(), Precision::Full);
+            scratch.packed.set(gradient.view(), Precision::Full);
             multiply_into(short.view(), &scratch.packed, carried.view_mut(), |out, value| *out = value);
             carried
         };
@@ -151,17 +152,19 @@ impl Multiplicative {
         if !thin {
             scratch.packed.set(block.t(), Precision::Full);
         }
-        for (slope, sum) in [&scratch.up, &scratch.down].into_iter().zip(sums).filter(|(slope, _)| !slope.is_empty()) {
+        for (gradient, sum) in
+            [&scratch.up, &scratch.down].into_iter().zip(sums).filter(|(gradient, _)| !gradient.is_empty())
+        {
             if !thin {
-                multiply_into(slope.view(), &scratch.packed, sum.view_mut(), |out, value| *out += value);
+                multiply_into(gradient.view(), &scratch.packed, sum.view_mut(), |out, value| *out += value);
                 continue;
             }
             vectorized(
                 #[inline(always)]
                 || {
                     for (k, component) in block.outer_iter().filter_map(|row| row.to_slice()).enumerate() {
-                        for (point, slopes) in flat(slope).chunks(slope.ncols()).enumerate() {
-                            sum[[point, k]] += math::dot(slopes, component);
+                        for (point, gradients) in flat(gradient).chunks(gradient.ncols()).enumerate() {
+                            sum[[point, k]] += math::dot(gradients, component);
                         }
                     }
                 },
@@ -180,11 +183,11 @@ impl Sweep for Multiplicative {
             blocks.par_chunks_mut(self.strips.len().div_ceil(SHARDS)).map_init(Scratch::default, |scratch, shard| {
                 let (mut misfit, mut sums) = (0.0, [(); 2].map(|()| Array2::zeros(short.t().dim())));
                 for (block, strip) in shard {
-                    misfit += self.slopes(strip, [short.view(), block.view()], true, scratch);
+                    misfit += self.gradient(strip, [short.view(), block.view()], true, scratch);
                     if let Some(shrink) = &long_shrink {
                         self.update_block(short, block.view_mut(), shrink, scratch);
                         if short_moves {
-                            self.slopes(strip, [short.view(), block.view()], false, scratch);
+                            self.gradient(strip, [short.view(), block.view()], false, scratch);
                         }
                     }
                     if short_moves {
@@ -227,8 +230,8 @@ fn row_sums(factor: &Array2<f32>) -> Array2<f32> {
 #[inline(always)]
 fn split(loss: Divergence, data: &[f32], predicted: &[f32], up: &mut [f32], down: &mut [f32]) {
     for (((x, y), up), down) in data.iter().zip(predicted).zip(up).zip(down) {
-        let slope = loss.slope(*x, y + TINY);
-        (*up, *down) = if x.is_nan() { (0.0, 0.0) } else { slope };
+        let gradient = loss.slope(*x, y + TINY);
+        (*up, *down) = if x.is_nan() { (0.0, 0.0) } else { gradient };
     }
 }
 

@@ -49,26 +49,38 @@ impl Problem<'_> {
         while let [stronger @ .., _] = &survivors(&fit)[..]
             && !stronger.is_empty()
         {
-            let kept: Vec<usize> = stronger.iter().map(|survivor| survivor.0).collect();
+            let kept: Vec<usize> = stronger.iter().map(|survivor| survivor.component).collect();
             let fewer = self.solve(&fit.factors.each_ref().map(|factor| factor.select(Axis(0), &kept)), &plan, tick)?;
             if fewer.misfit - fit.misfit > points * dispersion {
                 break;
             }
             fit = fewer;
         }
-        let mut shares: Vec<f64> = survivors(&fit).iter().map(|survivor| survivor.1).collect();
+        let mut shares: Vec<f64> = survivors(&fit).iter().map(|survivor| survivor.share).collect();
         shares.resize(most, 0.0);
         Ok(shares)
     }
 }
 
-/// The components that are left, longest first, each with its length as a share of the longest.
-fn survivors(fit: &Solution) -> Vec<(usize, f64)> {
+/// A component that pruning has left.
+struct Survivor {
+    component: usize,
+    /// Its length, as a share of the longest one's.
+    share: f64,
+}
+
+/// The components that are left, longest first.
+fn survivors(fit: &Solution) -> Vec<Survivor> {
     let [d, h] = fit.factors.each_ref().map(|factor| factor.pow2().sum_axis(Axis(1)).sqrt());
     let lengths = d * h;
     let longest = lengths.fold(0.0, |most, length| length.max(most));
-    let mut shares: Vec<_> =
-        lengths.iter().map(|length| length / longest).enumerate().filter(|found| found.1 > ALIVE).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    shares
+    let mut survivors = Vec::new();
+    for (component, length) in lengths.iter().enumerate() {
+        let share = length / longest;
+        if share > ALIVE {
+            survivors.push(Survivor { component, share });
+        }
+    }
+    survivors.sort_by(|a, b| b.share.total_cmp(&a.share));
+    survivors
 }

@@ -1,0 +1,99 @@
+//! The model with Gaussian-process priors: from settings to a posterior, and from starts to its mode.
+
+use ndarray::Array1;
+use rayon::prelude::*;
+
+use super::{Data, Link, Settings};
+use crate::Result;
+use crate::gp::{Descent, Geometry, Mode, Posterior, Side};
+use crate::nmf::solve::{Pair, Plan, Problem, Tick};
+use crate::random::seeded;
+
+/// Iterations after which only the best of several starts goes on.
+const TRIAL_ITERATIONS: usize = 60;
+/// How closely a start follows given factors: those of plain NMF carry noise, and those of a mode do not.
+const RIDGE_FOR_PLAIN: f64 = 0.1;
+const RIDGE_FOR_MODE: f64 = 1e-3;
+
+/// A value for everything that can be `auto`.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Candidate {
+    pub rank: usize,
+    pub lengths: [Vec<f64>; 2],
+    pub links: [Link; 2],
+}
+
+/// What all candidates share.
+pub(super) struct Model<'a> {
+    pub data: &'a Data,
+    pub settings: &'a Settings,
+    pub geometries: [Geometry; 2],
+    level: f64,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(data: &'a Data, settings: &'a Settings) -> Result<Self> {
+        let [rows, columns] = data.shape();
+        let geometries = [settings.rows.geometry(rows, "row")?, settings.columns.geometry(columns, "column")?];
+        Ok(Self { data, settings, geometries, level: data.level() })
+    }
+
+    pub fn sides(&self, candidate: &Candidate) -> Result<[Side; 2]> {
+        let per_component = self.level / candidate.rank as f64;
+        let side = |side: usize| -> Result<Side> {
+            let (this, other) = (self.settings.priors()[side], self.settings.priors()[1 - side]);
+            let mean = this.scale.or(other.scale.map(|scale| per_component / scale)).unwrap_or(per_component.sqrt());
+            let root = self.geometries[side].root(this.kernel().parts().0, &candidate.lengths[side])?;
+            Ok(Side { root, link: candidate.links[side].function(), mean })
+        };
+        let (rows, columns) = rayon::join(|| side(0), || side(1));
+        Ok([rows?, columns?])
+    }
+
+    pub fn descent(&self, iterations: usize, tolerance: f64) -> Descent {
+        Descent { dispersion: self.settings.noise.map(|noise| noise * noise), iterations, tolerance }
+    }
+
+    /// A random start, which suits noisy data, and one near plain NMF of `values`, which suits clean data.
+    /// That NMF starts from the singular vectors, or else at random too.
+    pub fn starts(
+        &self,
+        posterior: &Posterior<'_>,
+        values: &[f64],
+        singular: bool,
+        restart: usize,
+        tick: Tick<'_>,
+    ) -> Result<Vec<Array1<f64>>> {
+        let (rank, mut random) = (posterior.rank, seeded(self.settings.seed, restart as u64));
+        let mut starts = Vec::new();
+        if let Some(matrix) = self.data.operator().as_matrix(values) {
+            let problem = Problem::new(matrix, self.settings.loss);
+            let start = if singular { problem.singular_start(rank) } else { problem.random_start(rank, &mut random) };
+            let rough = match problem.has_gaps() {
+                true => problem.cautious_fit(&start, tick)?.1,
+                false => problem.solve(&start, &Plan::ROUGH, tick)?,
+            };
+            starts.push(posterior.start_near(&rough.factors, RIDGE_FOR_PLAIN));
+        }
+        starts.push(posterior.random_start(&mut random));
+        Ok(starts)
+    }
+}
+
+/// A start near the factors that another candidate of the same rank ended with.
+pub(super) fn start_from_mode(posterior: &Posterior<'_>, factors: &Pair) -> Array1<f64> {
+    posterior.start_near(factors, RIDGE_FOR_MODE)
+}
+
+/// Descends a little from each start, and then to the end from the one that is ahead.
+pub(super) fn descend_from_best(
+    posterior: &Posterior<'_>,
+    starts: Vec<Array1<f64>>,
+    descent: &Descent,
+    tick: Tick<'_>,
+) -> Result<Mode> {
+    let trial = Descent { iterations: descent.iterations.min(TRIAL_ITERATIONS), ..*descent };
+    let modes = starts.into_par_iter().map(|start| trial.run(posterior, start, tick)).collect::<Result<Vec<_>>>()?;
+    let ahead = modes.into_iter().min_by(|a, b| a.objective().total_cmp(&b.objective())).expect("at least one start");
+    descent.resume(posterior, ahead, tick)
+}
