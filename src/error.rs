@@ -126,6 +126,15 @@ kinds! {
     /// Training gave numbers that are not finite. Another seed may not.
     Diverged = "training diverged",
 
+    /// A table's commas could mark decimals or thousands.
+    AmbiguousDecimals = "ambiguous decimals",
+    /// A table's first line is not all numbers, and does not look like a header.
+    PossibleHeader = "possible header",
+    /// The loss does not take data or weights of this sign.
+    WrongSign = "wrong sign",
+    /// These data or settings allow no pruning of components.
+    CannotPrune = "cannot prune",
+
     /// A sound card cannot be opened, or has failed.
     SoundDevice = "no sound",
 }

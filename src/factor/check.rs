@@ -3,7 +3,7 @@
 use super::{Data, Rank, Settings};
 use crate::error::ensure;
 use crate::nmf::solve::Shrink;
-use crate::{Divergence, Error, Result};
+use crate::{Divergence, Error, ErrorKind, Result};
 
 const MOST_COMPONENTS: usize = 10_000;
 const MOST_RESTARTS: usize = 100_000;
@@ -15,7 +15,7 @@ pub(super) fn check(data: &Data, settings: &Settings) -> Result<()> {
     settings.columns.geometry(data.shape()[1], "column")?;
     let plain = settings.dictionary.is_some() || penalised(settings);
     ensure!(!plain || data.as_matrix().is_some(), "penalties and a fixed dictionary need a plain matrix");
-    ensure!(settings.rank != Rank::Pruned || data.as_matrix().is_some(), "ard needs a plain matrix; use --rank auto");
+    ensure!(settings.rank != Rank::Pruned || data.as_matrix().is_some(), CannotPrune => "pruning needs a plain matrix");
     if let Some(dictionary) = &settings.dictionary {
         let ((rows, rank), features) = (dictionary.dim(), data.shape()[0]);
         ensure!(rows == features, "the dictionary has {rows} rows, but the data have {features}");
@@ -79,9 +79,9 @@ fn signs(data: &Data, loss: Divergence) -> Result<()> {
     if let Some(at) = data.flat().iter().position(|&value| value < least) {
         let (row, column, value) = (at / data.values().ncols() + 1, at % data.values().ncols() + 1, data.flat()[at]);
         let cause = format!("the {loss} loss takes {needs}, but feature {row} of sample {column} is {value}");
-        return Err(Error::Invalid(format!("{cause}; --loss squares takes any")));
+        return Err(Error::of(ErrorKind::WrongSign, cause));
     }
-    ensure!(!data.is_signed(), "the {loss} loss takes no negative weights; --loss squares does");
+    ensure!(!data.is_signed(), WrongSign => "the {loss} loss takes no negative weights");
     Ok(())
 }
 
@@ -98,5 +98,5 @@ fn memory(data: &Data, settings: &Settings) -> Result<()> {
         let samples = if settings.samples > 0 { format!(" with {} samples", settings.samples) } else { String::new() };
         format!("a {rows} × {columns} matrix at rank {rank}{samples}")
     };
-    crate::memory::room_for(8.0 * numbers, what).map_err(Error::Invalid)
+    crate::memory::room_for(8.0 * numbers, what).map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))
 }

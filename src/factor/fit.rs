@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Choice, Consensus, Data, Posterior, Rank, Settings};
+use super::{Choice, Consensus, Data, Posterior, Rank, Settings, Warning};
 use crate::linalg::dense::product;
 use crate::nmf::solve::{Pair, labels};
 use crate::{Divergence, Error, Result};
@@ -37,6 +37,9 @@ pub struct Fit {
     pub columns: Option<FittedPrior>,
     /// What the user should know before trusting the result.
     pub warnings: Vec<String>,
+    /// The same as values, for a front end to act on.
+    #[serde(skip)]
+    pub warned: Vec<Warning>,
     /// The settings that the data chose.
     pub choices: Vec<Choice>,
     /// Each rank of a survey.
@@ -110,33 +113,36 @@ impl Fit {
             rows: None,
             columns: None,
             warnings: Vec::new(),
+            warned: Vec::new(),
             choices: Vec::new(),
             survey: Vec::new(),
             posterior: None,
         })
     }
 
+    pub(super) fn warn(&mut self, warning: Warning) {
+        self.warnings.push(warning.to_string());
+        self.warned.push(warning);
+    }
+
     pub(super) fn add_warnings(&mut self, data: &Data, settings: &Settings) {
         if !self.converged {
-            self.warnings.push(format!(
-                "the loss was still falling after {} iterations; raise --iterations",
-                settings.iterations
-            ));
+            self.warn(Warning::NotConverged(settings.iterations));
         }
         if matches!(settings.rank, Rank::Auto | Rank::Pruned) && self.rank == settings.max_rank {
-            self.warnings.push(format!("the rank reached the most that was tried, {}; raise --max-rank", self.rank));
+            self.warn(Warning::RankAtLimit(self.rank));
         }
         let sizes = self.d.sum_axis(Axis(0)) * self.h.sum_axis(Axis(1));
         let empty = sizes.iter().filter(|&&size| size <= 1e-9 * sizes.sum()).count();
         if empty > 0 {
-            self.warnings.push(format!("{empty} of the {} components are empty", self.rank));
+            self.warn(Warning::EmptyComponents { empty, rank: self.rank });
         }
         let Some(matrix) = data.as_matrix() else { return };
-        for (side, name) in ["rows", "columns"].into_iter().enumerate() {
+        for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
             let blank = matrix.axis_iter(Axis(side)).filter(|line| line.iter().all(|value| value.is_nan())).count();
             let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.dictionary.is_some());
             if blank > 0 && !inferred {
-                self.warnings.push(format!("{name} with no value: {blank}. Their fit means nothing"));
+                self.warn(warning(blank));
             }
         }
     }

@@ -5,6 +5,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::Warning;
 use super::fit::rescale;
 use crate::gp::{Chain, Mixing, mixing};
 use crate::linalg::dense::product;
@@ -85,13 +86,11 @@ impl Band {
 }
 
 impl Posterior {
-    pub(super) fn warning(&self) -> Option<String> {
-        let (what, r_hat) = [("the product", self.r_hat), ("the factors", self.factor_r_hat)]
-            .into_iter()
-            .find(|found| found.1 > MOST_R_HAT)?;
-        Some(format!(
-            "the chains disagree about {what} (R-hat {r_hat:.2}), so those intervals may be too narrow; draw more samples"
-        ))
+    pub(super) fn warning(&self) -> Option<Warning> {
+        if self.r_hat > MOST_R_HAT {
+            return Some(Warning::ProductNotMixed(self.r_hat));
+        }
+        (self.factor_r_hat > MOST_R_HAT).then_some(Warning::FactorsNotMixed(self.factor_r_hat))
     }
 }
 

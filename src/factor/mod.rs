@@ -38,6 +38,7 @@ mod prior;
 mod process;
 mod search;
 mod settings;
+mod warning;
 
 pub use choice::{Choice, Criterion, Trial};
 pub use data::{Data, Weight};
@@ -47,6 +48,7 @@ pub use intervals::{Band, Posterior};
 pub use kernel::{Kernel, Length, Link};
 pub use prior::{Grid, Mirror, Prior};
 pub use settings::{Rank, Settings, Start};
+pub use warning::Warning;
 
 pub use crate::nmf::solve::Consensus;
 use crate::{Progress, Result};

@@ -46,7 +46,9 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
         let sampler =
             Sampler { chains, draws: samples.div_ceil(chains), noise_unknown: settings.noise.is_none(), seed };
         let summary = intervals::summarise(sampler.run(&posterior, &mode, progress)?, &fit.factors(), progress)?;
-        fit.warnings.extend(summary.warning());
+        if let Some(warning) = summary.warning() {
+            fit.warn(warning);
+        }
         fit.posterior = Some(summary);
     }
     Ok(fit)

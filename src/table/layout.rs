@@ -1,8 +1,8 @@
 //! Where a text table's numbers start: after any title and header, and between its columns of text.
 
-use super::Reading;
 use super::cell::{any_value, is_number, is_word};
 use super::records::Row;
+use super::{Notice, Reading};
 
 /// Headings under which a column of numbers labels its rows.
 const LABELS: [&str; 16] = [
@@ -36,7 +36,7 @@ pub(super) struct Layout {
     pub skipped: Vec<usize>,
     /// A heading for each column, or nothing.
     pub header: Vec<String>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
 }
 
 /// The top of a table, from its first row on.
@@ -51,48 +51,47 @@ struct Top<'a> {
 impl Layout {
     /// Works the layout out from the first rows that are not blank. `None` if they hold no table.
     pub fn new(sample: &[Row], reading: &Reading) -> Option<Self> {
-        let with_numbers = || sample.iter().rev().filter(|row| row.cells().any(is_number));
-        let width = with_numbers()
-            .map(Row::len)
-            .max_by_key(|&width| with_numbers().filter(|row| row.len() == width).count())?;
+        let mut notices = Vec::new();
+        let width = usual_width(sample)?;
         let titles = sample.windows(2).take_while(|pair| is_title(&pair[0], &pair[1], width)).count();
-        let (rows, mut notices) = (&sample[titles..], Vec::new());
+        let rows = &sample[titles..];
         let (first, below) = rows.split_first()?;
-        notices.extend(
-            (titles > 0).then(|| format!("the table starts on line {}; what is above it was skipped", first.line)),
-        );
-        // Without names, nothing tells an empty column from one of missing values.
-        let empty = |&column: &usize| first.cells().any(is_word) && rows.iter().all(|row| row.get(column).is_empty());
-        let mut top = Top { first, below, width, margin: (0..width).take_while(empty).count() };
+        if titles > 0 {
+            notices.push(Notice::TitleSkipped(first.line));
+        }
+        let mut top = Top { first, below, width, margin: margin(rows, width) };
 
-        let units = matches!(below, [units, _, ..] if is_units(units, top.margin))
+        let mut units_line = None;
+        if let [units, _, ..] = below
+            && is_units(units, top.margin)
             && top.is_worded()
-            && reading.header != Some(false);
-        if units {
-            notices.push(format!("line {} holds no numbers, and was skipped as units", below[0].line));
+            && reading.header != Some(false)
+        {
+            notices.push(Notice::UnitsSkipped(units.line));
+            units_line = Some(units.line);
             top.below = &below[1..];
         }
         let headed = reading.header.unwrap_or_else(|| top.has_header(&mut notices));
-        let headings = top.lacks_corner().then_some("").into_iter().chain(first.cells());
-        let header: Vec<String> = headings.filter(|_| headed).map(super::cell::name).collect();
+        let header = if headed { top.headings() } else { Vec::new() };
+        let first_line = match units_line {
+            Some(line) => line + 1,
+            None => first.line + usize::from(headed),
+        };
 
         let body = if headed { top.below } else { rows };
-        let holds = |column: usize, kind: fn(&str) -> bool| body.iter().any(|row| kind(row.get(column)));
-        let text = (top.margin + 1..width)
-            .filter(|&column| body.len() > 1 && holds(column, is_word) && !holds(column, is_number));
-        let mut skipped: Vec<usize> = text.collect();
-        let names = match reading.row_names.unwrap_or_else(|| top.has_names(headed, &mut notices)) {
-            true => Some(top.margin),
-            false => (reading.row_names.is_none() && !skipped.is_empty()).then(|| skipped.remove(0)),
-        };
-        notices.extend(
-            names
-                .filter(|&column| column > top.margin)
-                .map(|column| format!("column {} holds text, and was read as row names", column + 1)),
-        );
-        notices.extend(skipped.iter().map(|column| format!("column {} holds text, and was skipped", column + 1)));
+        let mut skipped: Vec<usize> = (top.margin + 1..width).filter(|&column| is_text(body, column)).collect();
+        let mut names = None;
+        if reading.row_names.unwrap_or_else(|| top.has_names(headed, &mut notices)) {
+            names = Some(top.margin);
+        } else if reading.row_names.is_none() && !skipped.is_empty() {
+            let column = skipped.remove(0);
+            notices.push(Notice::TextAsRowNames(column + 1));
+            names = Some(column);
+        }
+        for column in &skipped {
+            notices.push(Notice::TextSkipped(column + 1));
+        }
         skipped.extend(0..top.margin);
-        let first_line = if units { below[0].line + 1 } else { first.line + usize::from(headed) };
         Some(Self { first_line, width, names, skipped, header, notices })
     }
 
@@ -117,6 +116,15 @@ impl<'a> Top<'a> {
         self.below.iter().map(|row| row.get(self.margin + column)).collect()
     }
 
+    /// A heading for each column.
+    fn headings(&self) -> Vec<String> {
+        let mut headings: Vec<String> = self.first.cells().map(super::cell::name).collect();
+        if self.lacks_corner() {
+            headings.insert(0, String::new());
+        }
+        headings
+    }
+
     /// R's write.table leaves the corner out.
     fn lacks_corner(&self) -> bool {
         self.first.len() + 1 == self.width && self.first.cells().any(is_word)
@@ -129,30 +137,31 @@ impl<'a> Top<'a> {
         mostly_words(&cells) || !self.first.cells().any(is_number) && self.first.cells().any(is_word)
     }
 
-    fn has_header(&self, notices: &mut Vec<String>) -> bool {
-        let (corner, named, line) = (self.corner(), mostly_words(&self.down(0)), self.first.line);
+    fn has_header(&self, notices: &mut Vec<Notice>) -> bool {
+        let corner = self.corner();
+        let named = mostly_words(&self.down(0));
         if self.is_worded() || (corner.is_empty() && named) {
             return true;
         }
         let cells = self.across(self.first);
-        let (ruler, under) =
-            (Ruler::of(&cells), self.below.first().map_or(Ruler::None, |row| Ruler::of(&self.across(row))));
+        let spacing = Spacing::of(&cells);
+        let under = self.below.first().map_or(Spacing::Irregular, |row| Spacing::of(&self.across(row)));
         let numbered = match corner {
-            "" => ruler >= Ruler::Ordered && Ruler::of(&self.down(0)) >= Ruler::Ordered,
+            "" => spacing >= Spacing::Ordered && Spacing::of(&self.down(0)) >= Spacing::Ordered,
             _ if is_label(corner) => true,
-            _ if is_word(corner) && !named => ruler >= Ruler::Ordered && cells.len() >= 5,
-            _ => ruler == Ruler::Even && under == Ruler::None && (named || counts_up(self.first)),
+            _ if is_word(corner) && !named => spacing >= Spacing::Ordered && cells.len() >= 5,
+            _ => spacing == Spacing::Even && under == Spacing::Irregular && (named || counts_up(self.first)),
         };
         if numbered {
-            notices.push(format!("line {line} was read as column names; pass --header no if it is data"));
-        } else if ruler > under && cells.len() >= 5 {
-            notices.push(format!("line {line} was read as data; pass --header yes if it names the columns"));
+            notices.push(Notice::NumbersAsHeader(self.first.line));
+        } else if spacing > under && cells.len() >= 5 {
+            notices.push(Notice::PossibleHeader(self.first.line));
         }
         numbered
     }
 
     /// Whether the first column holds names.
-    fn has_names(&self, headed: bool, notices: &mut Vec<String>) -> bool {
+    fn has_names(&self, headed: bool, notices: &mut Vec<Notice>) -> bool {
         let corner = self.corner();
         if self.width == self.margin + 1 {
             return false;
@@ -163,16 +172,39 @@ impl<'a> Top<'a> {
         {
             return true;
         }
-        let (ruler, beside) = (Ruler::of(&self.down(0)), Ruler::of(&self.down(1)));
-        let axis = !self.is_worded() || (ruler == Ruler::Even && beside == Ruler::None);
+        let spacing = Spacing::of(&self.down(0));
+        let beside = Spacing::of(&self.down(1));
+        let axis = !self.is_worded() || (spacing == Spacing::Even && beside == Spacing::Irregular);
         let numbered = headed && (is_label(corner) || (is_word(corner) && axis));
         if numbered {
-            notices.push(format!("column {corner:?} was read as row names; pass --row-names no if it is data"));
-        } else if ruler > beside && self.below.len() >= 5 {
-            notices.push("the first column was read as data; pass --row-names yes if it names the rows".into());
+            notices.push(Notice::NumbersAsRowNames(corner.to_owned()));
+        } else if spacing > beside && self.below.len() >= 5 {
+            notices.push(Notice::PossibleRowNames);
         }
         numbered
     }
+}
+
+/// The most common number of cells among rows with numbers. Of several, the first.
+fn usual_width(rows: &[Row]) -> Option<usize> {
+    let widths: Vec<usize> = rows.iter().filter(|row| row.cells().any(is_number)).map(Row::len).collect();
+    let count = |width: &usize| widths.iter().filter(|&other| other == width).count();
+    widths.iter().copied().rev().max_by_key(count)
+}
+
+/// The number of empty columns on the left.
+fn margin(rows: &[Row], width: usize) -> usize {
+    // Without names, nothing tells an empty column from one of missing values.
+    if !rows[0].cells().any(is_word) {
+        return 0;
+    }
+    (0..width).take_while(|&column| rows.iter().all(|row| row.get(column).is_empty())).count()
+}
+
+/// Whether a column holds words and no numbers.
+fn is_text(body: &[Row], column: usize) -> bool {
+    let cells = || body.iter().map(|row| row.get(column));
+    body.len() > 1 && cells().any(is_word) && !cells().any(is_number)
 }
 
 /// Whether the row under a header is a second header. A row of missing values would have a name, or no words.
@@ -188,9 +220,9 @@ fn is_title(row: &Row, next: &Row, width: usize) -> bool {
     let over_header = !next.cells().any(is_number);
     let short = row.len() + 1 < width || filled(row) < filled(next).min(3);
     let misfit = row.len() != width && row.len() + 1 != width;
-    (first.starts_with('#') && (misfit || over_header || first == "#"))
-        || (filled(row) == 1 && width > 1 && (row.len() == 1 || !row.get(0).is_empty()))
-        || (over_header && (short || misfit || width == 1))
+    let comment = first.starts_with('#') && (misfit || over_header || first == "#");
+    let lone_cell = filled(row) == 1 && width > 1 && (row.len() == 1 || !row.get(0).is_empty());
+    comment || lone_cell || (over_header && (short || misfit || width == 1))
 }
 
 fn mostly_words(cells: &[&str]) -> bool {
@@ -200,7 +232,7 @@ fn mostly_words(cells: &[&str]) -> bool {
 
 fn is_label(heading: &str) -> bool {
     let heading = heading.to_lowercase();
-    let bare = heading.split(['(', '[']).next().unwrap_or_default().trim();
+    let bare = heading.split_once(['(', '[']).map_or(&*heading, |(bare, _unit)| bare).trim();
     LABELS.contains(&bare) || bare.ends_with("_id") || bare.ends_with(" id")
 }
 
@@ -211,21 +243,21 @@ fn counts_up(row: &Row) -> bool {
 
 /// How much some cells look like the marks on an axis.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Ruler {
-    None,
+enum Spacing {
+    Irregular,
     /// Numbers that only rise or only fall.
     Ordered,
     /// At least four of them, in equal steps.
     Even,
 }
 
-impl Ruler {
+impl Spacing {
     fn of(cells: &[&str]) -> Self {
         let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
         let values: Vec<f64> = cells[..filled].iter().map(|cell| any_value(cell).unwrap_or(f64::NAN)).collect();
         let steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
         if steps.is_empty() || !steps.iter().all(|step| step / steps[0] > 0.0) {
-            Self::None
+            Self::Irregular
         } else if steps.len() >= 3 && steps.iter().all(|step| (step / steps[0] - 1.0).abs() < 0.02) {
             Self::Even
         } else {

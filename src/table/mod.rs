@@ -15,6 +15,7 @@
 
 mod cell;
 mod layout;
+mod notice;
 mod npy;
 mod records;
 #[cfg(test)]
@@ -27,6 +28,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use ndarray::Array2;
+pub use notice::Notice;
 pub(crate) use write::draft;
 
 use crate::{Error, Result};
@@ -41,6 +43,8 @@ pub struct Table {
     pub names: Names,
     /// What was skipped or had to be guessed, in words for the user.
     pub notices: Vec<String>,
+    /// The same as values, for a front end to act on.
+    pub noticed: Vec<Notice>,
 }
 
 /// The labels around a matrix. A list is empty when there are none.
@@ -95,7 +99,11 @@ impl Table {
 
     /// A table of numbers alone.
     pub fn unnamed(values: Array2<f64>) -> Self {
-        Self { values, names: Names::default(), notices: Vec::new() }
+        Self::new(values, Names::default(), Vec::new())
+    }
+
+    fn new(values: Array2<f64>, names: Names, noticed: Vec<Notice>) -> Self {
+        Self { values, names, notices: noticed.iter().map(Notice::to_string).collect(), noticed }
     }
 
     /// The table with its rows as columns.

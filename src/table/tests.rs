@@ -84,7 +84,7 @@ fn faults_are_placed_by_line_and_column() {
         ("1,2\noops,4\n5,6\n7,8\n", "line 2, column 1: \"oops\""),
         ("a,b,c,d\n1,2,3\n4,5,6\n", "line 1: the header has 4 cells"),
         ("1,2\n3,inf\n", "line 2, column 2: \"inf\" is infinite"),
-        ("1\t1,234\n2\t3\n", "--decimal"),
+        ("1\t1,234\n2\t3\n", "decimals or thousands"),
         ("1.5;2.5\n3,5;4\n", "another decimal mark"),
         ("only,words\n", "no table"),
         ("", "no table"),

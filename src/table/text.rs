@@ -6,9 +6,9 @@ use ndarray::Array2;
 
 use super::layout::Layout;
 use super::records::{Records, Row};
-use super::{Names, Reading, Table, cell};
+use super::{Names, Notice, Reading, Table, cell};
 use crate::input::read_text;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const MOST_BYTES: u64 = 4 << 30;
 
@@ -20,13 +20,16 @@ pub(super) fn read(path: &Path, reading: &Reading) -> Result<Table> {
     crate::memory::room_for(2.0 * size as f64, || "reading it".into())
         .map_err(|cause| Error::unsupported(path, cause))?;
     let text = read_text(path, MOST_BYTES)?;
-    let (records, fault) = (Records::new(&text), |cause: String| Error::malformed(path, cause));
+    let records = Records::new(&text);
+    let fault = |cause: String| Error::malformed(path, cause);
     let layout = Layout::new(&records.sample(), reading).ok_or_else(|| fault(NO_TABLE.into()))?;
     let survey = Survey::new(records, &layout).map_err(fault)?;
     super::check_size(path, survey.rows as u64, survey.end as u64)?;
-    let decimal_comma =
-        reading.decimal_comma.map_or_else(|| survey.decimal_comma(records.separator), Ok).map_err(fault)?;
-    fill(records, layout, &survey, decimal_comma).map_err(fault)
+    let decimal_comma = match reading.decimal_comma {
+        Some(told) => told,
+        None => survey.decimal_comma(path, records.separator)?,
+    };
+    fill(path, records, layout, &survey, decimal_comma)
 }
 
 const NO_TABLE: &str = "found no table of numbers";
@@ -37,8 +40,10 @@ struct Survey {
     rows: usize,
     /// One past the last column that holds anything.
     end: usize,
-    /// Cells that are numbers only with a decimal point, and only with a decimal comma.
-    votes: [usize; 2],
+    /// Cells that are numbers only with a decimal point.
+    points: usize,
+    /// Cells that are numbers only with a decimal comma.
+    commas: usize,
     /// The first cell with a comma that could be either.
     ambiguous: Option<String>,
     /// The first line between rows of numbers that holds only separators.
@@ -66,7 +71,9 @@ impl Survey {
                     found.min(width) + 1
                 ));
             }
-            (survey.rows, survey.end, survey.skipped) = (survey.rows + 1, survey.end.max(last + 1), blank);
+            survey.rows += 1;
+            survey.end = survey.end.max(last + 1);
+            survey.skipped = blank;
             layout.columns(last + 1).for_each(|column| survey.vote(row, column));
             Ok(())
         })?;
@@ -86,27 +93,29 @@ impl Survey {
     fn vote(&mut self, row: &Row, column: usize) {
         let text = row.get(column);
         // A hundred votes settle it, and spare large files a second parse of every cell.
-        if self.votes[0] + self.votes[1] < 100 && text.contains([',', '.']) {
-            match [false, true].map(|comma| cell::value(text, comma).is_some()) {
-                [true, false] => self.votes[0] += 1,
-                [false, true] => self.votes[1] += 1,
-                [true, true] if text.contains(',') && self.ambiguous.is_none() => {
-                    self.ambiguous = Some(place(row, column))
-                }
-                _ => {}
+        if self.points + self.commas >= 100 || !text.contains([',', '.']) {
+            return;
+        }
+        match (cell::value(text, false), cell::value(text, true)) {
+            (Some(_), None) => self.points += 1,
+            (None, Some(_)) => self.commas += 1,
+            (Some(_), Some(_)) if text.contains(',') && self.ambiguous.is_none() => {
+                self.ambiguous = Some(place(row, column));
             }
+            _ => {}
         }
     }
 
-    fn decimal_comma(&self, separator: u8) -> Checked<bool> {
-        match (self.votes, &self.ambiguous) {
-            // Semicolons are what spreadsheets write where the comma is the decimal mark.
-            ([0, 0], Some(_)) if separator == b';' => Ok(true),
-            ([0, 0], Some(cell)) => {
-                Err(format!("{cell} may hold decimals or thousands; pass --decimal comma or --decimal point"))
-            }
-            ([points, commas], _) => Ok(commas > points),
+    fn decimal_comma(&self, path: &Path, separator: u8) -> Result<bool> {
+        let Some(cell) = self.ambiguous.as_ref().filter(|_| self.points + self.commas == 0) else {
+            return Ok(self.commas > self.points);
+        };
+        // Semicolons are what spreadsheets write where the comma is the decimal mark.
+        if separator == b';' {
+            return Ok(true);
         }
+        let cause = format!("{cell} may hold decimals or thousands");
+        Err(Error::malformed(path, cause).with_kind(ErrorKind::AmbiguousDecimals))
     }
 }
 
@@ -114,52 +123,50 @@ fn is_comment(row: &Row, layout: &Layout) -> bool {
     row.get(0).starts_with('#') && !cell::is_missing(row.get(0)) && (row.len() != layout.width || row.get(0) == "#")
 }
 
-fn fill(records: Records<'_>, layout: Layout, survey: &Survey, decimal_comma: bool) -> Checked<Table> {
+fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, decimal_comma: bool) -> Result<Table> {
     let columns: Vec<usize> = layout.columns(survey.end).collect();
-    let (mut values, mut names) = (Vec::with_capacity(survey.rows * columns.len()), Names::default());
+    let mut values = Vec::with_capacity(survey.rows * columns.len());
+    let mut names = Names::default();
     records.try_for_each(|row| {
         if row.line < layout.first_line || row.is_blank() || is_comment(row, &layout) {
             return Ok(());
         }
+        let fault = |column: usize, cause: &str| Error::malformed(path, format!("{} {cause}", place(row, column)));
         if let Some(&column) = layout.skipped.iter().find(|&&column| cell::is_number(row.get(column))) {
-            return Err(format!("{} is a number, in a column that starts with none", place(row, column)));
+            return Err(fault(column, "is a number, in a column that starts with none"));
         }
-        names.rows.extend(layout.names.map(|column| cell::name(row.get(column))));
+        if let Some(column) = layout.names {
+            names.rows.push(cell::name(row.get(column)));
+        }
         for &column in &columns {
             match cell::value(row.get(column), decimal_comma) {
                 Some(value) if !value.is_infinite() => values.push(value),
-                Some(_) => return Err(format!("{} is infinite", place(row, column))),
+                Some(_) => return Err(fault(column, "is infinite")),
                 None if cell::is_number(row.get(column)) => {
-                    return Err(format!("{} has another decimal mark than the rest", place(row, column)));
+                    return Err(fault(column, "has another decimal mark than the rest"));
                 }
                 None if row.line == layout.first_line && layout.header.is_empty() => {
-                    return Err(format!(
-                        "{} is not a number; pass --header yes if this line names the columns",
-                        place(row, column)
-                    ));
+                    return Err(fault(column, "is not a number").with_kind(ErrorKind::PossibleHeader));
                 }
-                None => return Err(format!("{} is not a number", place(row, column))),
+                None => return Err(fault(column, "is not a number")),
             }
         }
         Ok(())
     })?;
-    names.corner = layout.names.and_then(|column| layout.header.get(column).cloned()).unwrap_or_default();
+    if let Some(heading) = layout.names.and_then(|column| layout.header.get(column)) {
+        names.corner.clone_from(heading);
+    }
     names.columns = columns.iter().filter_map(|&column| layout.header.get(column).cloned()).collect();
+
     let mut notices = layout.notices;
-    notices.extend(
-        survey.skipped.map(|line| format!("empty rows, as on line {line}, were skipped; write NaN to keep one")),
-    );
-    let totals = |names: &[String]| {
-        names.last().filter(|name| ["total", "totals", "sum", "grand total"].contains(&&*name.to_lowercase())).cloned()
-    };
-    notices.extend(
-        [totals(&names.rows), totals(&names.columns)]
-            .into_iter()
-            .flatten()
-            .map(|name| format!("{name:?} was read as data; remove it if it sums the others")),
-    );
-    let values = Array2::from_shape_vec((survey.rows, columns.len()), values).map_err(|error| error.to_string())?;
-    Ok(Table { values, names, notices })
+    notices.extend(survey.skipped.map(Notice::EmptyRowsSkipped));
+    for name in [names.rows.last(), names.columns.last()].into_iter().flatten() {
+        if ["total", "totals", "sum", "grand total"].contains(&&*name.to_lowercase()) {
+            notices.push(Notice::PossibleTotal(name.clone()));
+        }
+    }
+    let values = Array2::from_shape_vec((survey.rows, columns.len()), values);
+    Ok(Table::new(values.map_err(|error| Error::malformed(path, error))?, names, notices))
 }
 
 /// Where a cell is, and the start of its text.

@@ -32,6 +32,11 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::IncompatibleModels => "train them with the same --window and --divergence",
         ErrorKind::Diverged => "try another --seed",
 
+        ErrorKind::AmbiguousDecimals => "pass --decimal comma or --decimal point",
+        ErrorKind::PossibleHeader => "pass --header yes if this line names the columns",
+        ErrorKind::WrongSign => "--loss squares takes any",
+        ErrorKind::CannotPrune => "use --rank auto",
+
         ErrorKind::SoundDevice => {
             "`separate devices` lists the devices; `separate MIX --models NAMES` writes the stems to files and needs none"
         }

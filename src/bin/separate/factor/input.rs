@@ -8,7 +8,8 @@ use separate::factor::{Data, Grid, Weight};
 use separate::table::{Reading, Table};
 use separate::{Error, Result};
 
-use crate::ui;
+use super::advice;
+use crate::{hints, ui};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -47,7 +48,7 @@ fn either(first: &'static str, second: &'static str) -> impl TypedValueParser<Va
 /// For `map_err`: says which file a fault in the data is in.
 pub fn about(path: &Path) -> impl Fn(Error) -> Error {
     move |error| match error {
-        Error::Invalid(cause) => Error::Invalid(format!("{}: {cause}", path.display())),
+        Error::Invalid(_) => Error::Invalid(format!("{}: {}", path.display(), hints::with_hint(&error))),
         other => other,
     }
 }
@@ -57,7 +58,9 @@ impl Input {
         let mut reading = Reading::default();
         (reading.header, reading.row_names, reading.decimal_comma) = (header, row_names, self.decimal);
         let table = Table::read(path, &reading)?;
-        table.notices.iter().for_each(|notice| ui::notice(format_args!("{}: {notice}", path.display())));
+        for notice in &table.noticed {
+            ui::notice(format_args!("{}: {}", path.display(), advice::on_notice(notice)));
+        }
         Ok(table)
     }
 

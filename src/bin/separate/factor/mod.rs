@@ -1,5 +1,6 @@
 //! `separate factor`
 
+mod advice;
 mod input;
 mod prior;
 
@@ -95,8 +96,11 @@ struct Search {
 pub fn run(arguments: Arguments) -> Outcome {
     let (input, search) = (&arguments.input, &arguments.search);
     let truth = arguments.example.map(|example| example.generate(search.seed));
-    let example = arguments.example.map(|example| format!("{example:?}").to_lowercase().into());
-    let source: PathBuf = arguments.matrix.or(example).unwrap_or_default();
+    let source = match (arguments.matrix, arguments.example) {
+        (Some(path), _) => path,
+        (None, Some(example)) => format!("{example:?}").to_lowercase().into(),
+        (None, None) => return Err(ui::usage("name a matrix, or an example")),
+    };
     let mut table =
         truth.as_ref().map_or_else(|| input.matrix(&source), |truth| Ok(Table::unnamed(truth.x.clone())))?;
 
@@ -119,7 +123,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let data = input.observe(&mut table, &source)?;
     folder.names = table.names;
     folder.check(&data, &settings)?;
-    let fit = ui::with_progress(|progress| factor(&data, &settings, progress)).map_err(about(&source))?;
+    let mut fit = ui::with_progress(|progress| factor(&data, &settings, progress)).map_err(about(&source))?;
+    fit.warnings = fit.warned.iter().map(advice::on_warning).collect();
     let files = folder.save(&data, &settings, &fit)?;
     fit.warnings.iter().for_each(|warning| ui::notice(format_args!("warning: {warning}")));
     if arguments.json {

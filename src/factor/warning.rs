@@ -1,0 +1,50 @@
+//! What the user should know before trusting a fit.
+
+use std::fmt;
+
+/// A reason to doubt a fit.
+///
+/// It displays as a sentence that names no flag or button. A front end adds its own advice.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The loss was still falling after this many iterations.
+    NotConverged(usize),
+    /// The data chose this rank, which is the most that was tried.
+    RankAtLimit(usize),
+    /// Some components add nothing to DH.
+    #[non_exhaustive]
+    EmptyComponents {
+        /// How many.
+        empty: usize,
+        /// Out of how many.
+        rank: usize,
+    },
+    /// This many rows hold no value.
+    BlankRows(usize),
+    /// This many columns hold no value.
+    BlankColumns(usize),
+    /// The chains disagree about DH, with this R-hat.
+    ProductNotMixed(f64),
+    /// The chains disagree about D and H, with this R-hat.
+    FactorsNotMixed(f64),
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NARROW: &str = "so those intervals may be too narrow; draw more samples";
+        match self {
+            Self::NotConverged(iterations) => write!(f, "the loss was still falling after {iterations} iterations"),
+            Self::RankAtLimit(rank) => write!(f, "the rank reached the most that was tried, {rank}"),
+            Self::EmptyComponents { empty, rank } => write!(f, "{empty} of the {rank} components are empty"),
+            Self::BlankRows(count) => write!(f, "rows with no value: {count}. Their fit means nothing"),
+            Self::BlankColumns(count) => write!(f, "columns with no value: {count}. Their fit means nothing"),
+            Self::ProductNotMixed(r_hat) => {
+                write!(f, "the chains disagree about the product (R-hat {r_hat:.2}), {NARROW}")
+            }
+            Self::FactorsNotMixed(r_hat) => {
+                write!(f, "the chains disagree about the factors (R-hat {r_hat:.2}), {NARROW}")
+            }
+        }
+    }
+}
