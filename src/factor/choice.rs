@@ -1,6 +1,11 @@
 //! The record of a setting that the data chose.
 
+use std::ops::RangeInclusive;
+
+use ndarray::aview1;
 use serde::Serialize;
+
+use crate::Result;
 
 /// Ranks are tried in rising order until this many in a row are no better.
 const PATIENCE: usize = 2;
@@ -67,24 +72,87 @@ pub(super) struct ChosenRank {
     pub choice: Choice,
 }
 
-/// Scores ranks from 1 up to at most `most`, and returns the best.
-///
-/// A further component must lower the score by more than `margin` gives for the best score so far.
-pub(super) fn climb_ranks<E>(
-    most: usize,
-    criterion: Criterion,
-    margin: impl Fn(f64) -> f64,
-    mut score: impl FnMut(usize) -> Result<f64, E>,
-) -> Result<ChosenRank, E> {
-    let mut best = Scored { value: 1, score: score(1)? };
-    let mut trials = vec![best];
-    while trials.len() < most.min(best.value + PATIENCE + best.value / 4) {
-        let rank = trials.len() + 1;
-        let trial = Scored { value: rank, score: score(rank)? };
-        if trial.score + margin(best.score) < best.score || !best.score.is_finite() {
-            best = trial;
-        }
-        trials.push(trial);
+impl ChosenRank {
+    /// The rank that pruning leaves, given each component's relevance in falling order.
+    pub fn surviving(relevances: Vec<f64>) -> Self {
+        let rank = relevances.iter().filter(|&&share| share > 0.0).count().max(1);
+        let trials: Vec<_> = (1..).zip(relevances).map(|(value, score)| Scored { value, score }).collect();
+        Self { rank, choice: Choice::new("rank", Criterion::Relevance, &rank, &trials) }
     }
-    Ok(ChosenRank { rank: best.value, choice: Choice::new("rank", criterion, &best.value, &trials) })
+}
+
+/// How well a model did. Lower is better.
+#[derive(Clone, Debug)]
+pub(super) struct Score {
+    pub total: f64,
+    /// For a held-out loss: the part of the total that falls in each row, and in each column.
+    pub parts: Option<[Vec<f64>; 2]>,
+    /// A difference from the total that is too small to be worth a component.
+    pub margin: f64,
+}
+
+impl Score {
+    /// Whether the data cannot tell this from the `best` score.
+    ///
+    /// Errors in one row or column go together, so it is whole rows and columns that must agree on a difference. One
+    /// that halves the loss counts however few of them show it.
+    fn ties_with(&self, best: &Self) -> bool {
+        let excess = self.total - best.total;
+        let (Some(parts), Some(best_parts)) = (&self.parts, &best.parts) else { return excess <= best.margin };
+        let error = standard_error(&parts[0], &best_parts[0]).max(standard_error(&parts[1], &best_parts[1]));
+        excess <= best.margin + (2.0 * error).min(best.total)
+    }
+}
+
+/// The standard error of the sum of the differences between paired parts.
+fn standard_error(first: &[f64], second: &[f64]) -> f64 {
+    if first.len() < 3 {
+        return 0.0;
+    }
+    (&aview1(first) - &aview1(second)).std(1.0) * (first.len() as f64).sqrt()
+}
+
+/// Scores ranks in rising order until they stop improving, and returns the lowest that ties with the best.
+pub(super) fn climb_ranks(
+    ranks: RangeInclusive<usize>,
+    criterion: Criterion,
+    mut score: impl FnMut(usize) -> Result<Score>,
+) -> Result<ChosenRank> {
+    let first = *ranks.start();
+    let (mut scores, mut best) = (Vec::<Score>::new(), 0);
+    for rank in ranks {
+        let best_rank = first + best;
+        if rank > best_rank + PATIENCE + best_rank / 4 {
+            break;
+        }
+        let next = score(rank)?;
+        if scores.get(best).is_some_and(|best| next.total + best.margin < best.total || !best.total.is_finite()) {
+            best = scores.len();
+        }
+        scores.push(next);
+    }
+    let rank = first + (0..best).find(|&at| scores[at].ties_with(&scores[best])).unwrap_or(best);
+    let trials: Vec<_> = (first..).zip(&scores).map(|(value, score)| Scored { value, score: score.total }).collect();
+    Ok(ChosenRank { rank, choice: Choice::new("rank", criterion, &rank, &trials) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The rank chosen when each rank's loss falls in the columns like this.
+    fn chosen(columns: [[f64; 6]; 3]) -> usize {
+        let score = |rank: usize| {
+            let total = columns[rank - 1].iter().sum();
+            Ok(Score { total, parts: Some([vec![total], columns[rank - 1].to_vec()]), margin: 0.0 })
+        };
+        climb_ranks(1..=3, Criterion::HeldOut, score).unwrap().rank
+    }
+
+    #[test]
+    fn a_component_must_help_many_columns_or_help_a_lot() {
+        assert_eq!(chosen([[9.0; 6], [1.0; 6], [0.9; 6]]), 3);
+        assert_eq!(chosen([[9.0; 6], [1.0; 6], [1.1, 0.9, 1.0, 1.0, 1.0, 0.4]]), 2);
+        assert_eq!(chosen([[9.0; 6], [1.0, 1.0, 1.0, 1.0, 1.0, 30.0], [1.0; 6]]), 3);
+    }
 }

@@ -1,19 +1,27 @@
 //! What was observed, and how.
 
+use std::sync::OnceLock;
+
 use ndarray::{Array2, ArrayView2};
 
 use crate::Result;
 use crate::error::ensure;
 use crate::gp::{Bilinear, Identity, Operator, Term, Weighted};
-use crate::nmf::solve::Pair;
+use crate::linalg::sparse::Sparse;
+use crate::nmf::solve::{Matrix, Pair};
 
 /// Sizes beyond this, or all under its reciprocal, would leave the range of the arithmetic once squared twice.
 const LARGEST: f64 = 1e50;
+/// A matrix with more than this share of its entries stored is faster to fit as a dense one.
+const DENSE_SHARE: f64 = 0.25;
 
 /// Noisy observations of DH: its entries, or linear combinations of them. NaN marks a missing value.
 pub struct Data {
-    /// In row-major order.
-    values: Array2<f64>,
+    /// In row-major order. For sparse data, made only if something needs it.
+    dense: OnceLock<Array2<f64>>,
+    sparse: Option<Sparse>,
+    /// One over the variance of each observation.
+    weights: Option<Array2<f64>>,
     operator: Box<dyn Operator>,
     /// Whether the operator has a negative coefficient.
     signed: bool,
@@ -85,21 +93,57 @@ impl Data {
         Self::new(values, Box::new(operator), weights.iter().any(|w| w.weight < 0.0))
     }
 
-    fn new(values: Array2<f64>, operator: Box<dyn Operator>, signed: bool) -> Result<Self> {
-        let largest = values.fold(f64::NAN, |most, value| most.max(value.abs()));
-        ensure!(!largest.is_nan(), "the data hold no values");
-        ensure!(largest > 0.0, "the data are all zero");
-        ensure!(
-            (LARGEST.recip()..LARGEST).contains(&largest),
-            "the data reach {largest:e}; rescale them to between 1e-50 and 1e50"
-        );
-        let values = if values.is_standard_layout() { values } else { values.as_standard_layout().into_owned() };
-        Ok(Self { values, operator, signed })
+    /// The entries themselves, of a matrix that is mostly zero. Plain NMF under squares or KL then takes time and
+    /// memory in proportion to the stored entries. Other fits write the zeros out, if there is room.
+    pub fn sparse(values: Sparse) -> Result<Self> {
+        let [rows, columns] = values.shape();
+        let stored = values.stored();
+        if stored.len() as f64 > DENSE_SHARE * rows as f64 * columns as f64 || stored.iter().any(|x| x.is_nan()) {
+            return Self::matrix(values.to_dense()?);
+        }
+        check_size(stored.iter().fold(0.0, |most, value| value.abs().max(most)))?;
+        let operator = Box::new(Identity([rows, columns]));
+        Ok(Self { dense: OnceLock::new(), sparse: Some(values), weights: None, operator, signed: false })
     }
 
-    /// The observations.
+    /// Gives each observation a standard deviation, for the squares loss. Each residual is then measured in its own
+    /// deviation. That of a missing value may be anything.
+    pub fn with_uncertainty(mut self, deviations: ArrayView2<'_, f64>) -> Result<Self> {
+        if let Some(sparse) = self.sparse.take() {
+            self.dense = sparse.to_dense()?.into();
+        }
+        let (found, wanted) = (deviations.dim(), self.values().dim());
+        ensure!(
+            found == wanted,
+            "the uncertainties are {} × {}, but the data are {} × {}",
+            found.0,
+            found.1,
+            wanted.0,
+            wanted.1
+        );
+        let mut weights = Array2::zeros(wanted);
+        for ((row, column), _) in self.values().indexed_iter().filter(|(_, value)| !value.is_nan()) {
+            let deviation = deviations[[row, column]];
+            ensure!(
+                (LARGEST.recip()..LARGEST).contains(&deviation),
+                "feature {} of sample {} has an uncertainty of {deviation}, and it must be above 0",
+                row + 1,
+                column + 1
+            );
+            weights[[row, column]] = deviation.powi(-2);
+        }
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    fn new(values: Array2<f64>, operator: Box<dyn Operator>, signed: bool) -> Result<Self> {
+        check_size(values.fold(f64::NAN, |most, value| most.max(value.abs())))?;
+        let values = if values.is_standard_layout() { values } else { values.as_standard_layout().into_owned() };
+        Ok(Self { dense: values.into(), sparse: None, weights: None, operator, signed })
+    }
+
+    /// The observations. For [sparse](Self::sparse) data, the first call writes every zero out.
     pub fn values(&self) -> ArrayView2<'_, f64> {
-        self.values.view()
+        self.dense.get_or_init(|| self.sparse.as_ref().expect("dense or sparse").written_out()).view()
     }
 
     /// The rows and columns of DH.
@@ -107,22 +151,45 @@ impl Data {
         self.operator.shape()
     }
 
-    /// The observations, if they are the entries of DH.
-    pub(crate) fn as_matrix(&self) -> Option<ArrayView2<'_, f64>> {
-        self.operator.as_matrix(self.flat())
+    /// Whether the observations are the entries of DH.
+    pub(crate) fn is_matrix(&self) -> bool {
+        self.sparse.is_some() || self.operator.as_matrix(self.flat()).is_some()
+    }
+
+    /// The observations, if they are the entries of DH, in the form that is cheapest to fit.
+    pub(crate) fn as_matrix(&self) -> Option<Matrix<'_>> {
+        match &self.sparse {
+            Some(sparse) => Some(Matrix::Sparse(sparse)),
+            None => self.matrix_of(self.flat()),
+        }
+    }
+
+    /// The same for other `values` in the place of the observations, such as those with a fold hidden.
+    pub(super) fn matrix_of<'a>(&'a self, values: &'a [f64]) -> Option<Matrix<'a>> {
+        let values = self.operator.as_matrix(values)?;
+        Some(Matrix::Dense { values, weights: self.weights.as_ref().map(|weights| weights.view()) })
+    }
+
+    pub(crate) fn as_sparse(&self) -> Option<&Sparse> {
+        self.sparse.as_ref()
+    }
+
+    /// One over the variance of each observation, if uncertainties were given.
+    pub(crate) fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_ref().map(|weights| weights.as_slice().expect("row-major"))
     }
 
     pub(crate) fn missing(&self) -> usize {
-        self.values.iter().filter(|value| value.is_nan()).count()
+        if self.sparse.is_some() { 0 } else { self.flat().iter().filter(|value| value.is_nan()).count() }
     }
 
     /// What these factors would make of the observations.
     pub(crate) fn predict(&self, factors: &Pair) -> Array2<f64> {
-        Array2::from_shape_vec(self.values.dim(), self.operator.apply(factors)).expect("a prediction for each value")
+        Array2::from_shape_vec(self.values().dim(), self.operator.apply(factors)).expect("a prediction for each value")
     }
 
     pub(super) fn flat(&self) -> &[f64] {
-        self.values.as_slice().expect("row-major")
+        self.values().to_slice().expect("row-major")
     }
 
     pub(super) fn operator(&self) -> &dyn Operator {
@@ -148,4 +215,15 @@ impl Data {
         // Differences do not see a constant, and only tell the size of what varies.
         if gain < 1e-3 * power { (energy / power).sqrt() } else { (along / gain).max((energy / count / gain).sqrt()) }
     }
+}
+
+/// Refuses data by the size of their `largest` value, which is NaN if they have none.
+fn check_size(largest: f64) -> Result<()> {
+    ensure!(!largest.is_nan(), "the data hold no values");
+    ensure!(largest > 0.0, "the data are all zero");
+    ensure!(
+        (LARGEST.recip()..LARGEST).contains(&largest),
+        "the data reach {largest:e}; rescale them to between 1e-50 and 1e50"
+    );
+    Ok(())
 }

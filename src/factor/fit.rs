@@ -1,19 +1,22 @@
 //! The result, and the form that its factors are given.
 
-use ndarray::{Array1, Array2, Axis};
-use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+use ndarray::{Array2, Axis};
 use serde::Serialize;
 
-use super::{Choice, Consensus, Data, Posterior, Rank, Settings, Warning};
+use super::arrange::shares;
+use super::{Choice, Consensus, Data, Posterior, Rank, Settings, Stability, Warning};
 use crate::linalg::dense::product;
-use crate::nmf::solve::{Pair, labels};
+use crate::nmf::solve::{Matrix, Pair, greatest, labels};
 use crate::{Divergence, Error, Result};
 
 /// The factors, and how they were found. Serializing it leaves out the matrices.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Fit {
-    /// A component in each column, the largest first. Each peaks at 1, unless a penalty or a dictionary set its scale.
+    /// A component in each column: a dictionary's first, and then the largest first. Each peaks at 1, unless a penalty
+    /// or a dictionary set its scale.
     #[serde(skip)]
     pub d: Array2<f64>,
     /// A component in each row.
@@ -25,7 +28,8 @@ pub struct Fit {
     pub loss: Divergence,
     /// That divergence, summed over the observed values.
     pub misfit: f64,
-    /// The noise's standard deviation where the prediction is 1, as given or estimated.
+    /// The noise's standard deviation where the prediction is 1, as given or estimated. If each value has an
+    /// uncertainty, this is the multiple of it.
     pub noise: f64,
     /// Whether the fit met the tolerance before it ran out of iterations.
     pub converged: bool,
@@ -51,7 +55,15 @@ pub struct Fit {
     /// Present with more than one restart.
     #[serde(flatten)]
     pub consensus: Option<Consensus>,
-    /// The strongest component in each column, from 1.
+    /// Present with more than one restart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stability: Option<Stability>,
+    /// The weight that the volume had, as given or chosen. See [`VolumeWeight`](super::VolumeWeight).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume_weight: Option<f64>,
+    /// Every setting that the fit was asked for, by name, as text.
+    pub settings: BTreeMap<String, String>,
+    /// The component with the largest [share](Self::shares) of each column, from 1.
     pub labels: Vec<usize>,
     /// The misfit plus the penalty or prior, at the start and after each iteration.
     pub history: Vec<f64>,
@@ -79,6 +91,10 @@ pub struct Surveyed {
     pub misfit: f64,
     /// How stable the clusters were.
     pub cophenetic: f64,
+    /// A cluster for each column, from 1.
+    pub clusters: Vec<usize>,
+    /// The mean [similarity](Stability::similarity) of the least stable component.
+    pub least_similarity: f64,
     #[serde(skip)]
     pub(crate) consensus: Option<Consensus>,
 }
@@ -87,6 +103,12 @@ impl Fit {
     /// DH: the data without their noise or gaps.
     pub fn product(&self) -> Array2<f64> {
         product(self.d.view(), self.h.view())
+    }
+
+    /// Each component's share of each column's total in DH, in the shape of H: proportions, or exposures. Unlike H,
+    /// they do not depend on how D is scaled. Each column sums to 1, unless its fit is zero.
+    pub fn shares(&self) -> Array2<f64> {
+        shares(&self.factors())
     }
 
     pub(crate) fn factors(&self) -> Pair {
@@ -98,11 +120,14 @@ impl Fit {
         if !factors.iter().flatten().chain(history.last()).all(|value| value.is_finite()) {
             return Err(Error::Invalid("the fit overflowed; bring the data, penalties and scales nearer to 1".into()));
         }
-        let (best, [d, h]) = (labels(&factors), factors);
+        let best = labels(&factors);
+        let largest =
+            shares(&factors).columns().into_iter().map(|shares| greatest(shares.iter().copied()) + 1).collect();
+        let [d, h] = factors;
         Ok(Self {
             rank: h.nrows(),
             consensus: (runs.len() > 1).then(|| Consensus::new(runs, &best, h.nrows())),
-            labels: best.iter().map(|label| label + 1).collect(),
+            labels: largest,
             d: d.t().as_standard_layout().into_owned(),
             h,
             loss,
@@ -117,6 +142,9 @@ impl Fit {
             choices: Vec::new(),
             survey: Vec::new(),
             posterior: None,
+            stability: None,
+            volume_weight: None,
+            settings: BTreeMap::new(),
         })
     }
 
@@ -137,68 +165,16 @@ impl Fit {
         if empty > 0 {
             self.warn(Warning::EmptyComponents { empty, rank: self.rank });
         }
-        let Some(matrix) = data.as_matrix() else { return };
+        if let Some(warning) = self.stability.as_ref().and_then(Stability::warning) {
+            self.warn(warning);
+        }
+        let Some(Matrix::Dense { values: matrix, .. }) = data.as_matrix() else { return };
         for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
             let blank = matrix.axis_iter(Axis(side)).filter(|line| line.iter().all(|value| value.is_nan())).count();
-            let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.dictionary.is_some());
+            let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.held() == self.rank);
             if blank > 0 && !inferred {
                 self.warn(warning(blank));
             }
         }
     }
-}
-
-/// Multiplies each component of `side` by its scale, and divides the other side's by it.
-pub(super) fn rescale(factors: &mut Pair, side: usize, scales: &Array1<f64>) {
-    let scales = scales.mapv(|scale| if scale.is_normal() { scale } else { 1.0 }).insert_axis(Axis(1));
-    factors[side] *= &scales;
-    factors[1 - side] /= &scales;
-}
-
-/// The same product, with each component of D peaking at 1.
-pub(super) fn peaking_at_one(mut factors: Pair) -> Pair {
-    let peaks = factors[0].fold_axis(Axis(1), 0.0, |peak, value| value.max(*peak));
-    rescale(&mut factors, 1, &peaks);
-    factors
-}
-
-/// The same product, with the components that add most to it first.
-pub(super) fn largest_first(factors: Pair) -> Pair {
-    let sizes = factors[0].sum_axis(Axis(1)) * factors[1].sum_axis(Axis(1));
-    let mut order: Vec<usize> = (0..sizes.len()).collect();
-    order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-    factors.map(|factor| factor.select(Axis(0), &order).as_standard_layout().into_owned())
-}
-
-/// One of several fits from different starts.
-pub(super) struct Restart<T> {
-    pub objective: f64,
-    /// The strongest component in each column.
-    pub labels: Vec<usize>,
-    pub fit: T,
-}
-
-/// Runs `count` fits in parallel. Returns the one with the lowest objective, and the labels of all.
-pub(super) fn best_of<T: Send>(
-    count: usize,
-    run: impl Fn(usize) -> Result<Restart<T>> + Sync,
-) -> Result<(T, Vec<Vec<usize>>)> {
-    struct Best<T> {
-        objective: f64,
-        fit: T,
-        all_labels: Vec<Vec<usize>>,
-    }
-    let alone =
-        |index| run(index).map(|run| Best { objective: run.objective, fit: run.fit, all_labels: vec![run.labels] });
-    // Ties go to the earlier fit, so the way that the threads pair them up does not matter.
-    let found = (0..count).into_par_iter().map(alone).try_reduce_with(|mut earlier, later| {
-        earlier.all_labels.extend(later.all_labels);
-        if later.objective < earlier.objective {
-            earlier.objective = later.objective;
-            earlier.fit = later.fit;
-        }
-        Ok(earlier)
-    });
-    let best = found.ok_or_else(|| Error::Invalid("there must be at least one fit".into()))??;
-    Ok((best.fit, best.all_labels))
 }

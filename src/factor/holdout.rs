@@ -3,6 +3,8 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::Data;
+use super::choice::Score;
 use crate::error::ensure;
 use crate::random::seeded;
 use crate::{Divergence, Result};
@@ -14,19 +16,27 @@ const ENOUGH: usize = 50_000;
 
 /// A random split of the observed values.
 pub(super) struct Holdout<'a> {
-    values: &'a [f64],
+    data: &'a Data,
     loss: Divergence,
     /// The part that each value is in.
     parts: Vec<u8>,
-    pub folds: usize,
+    folds: usize,
     /// The least prediction. Under KL, one prediction of zero would outweigh all the rest.
     floor: f64,
     /// The loss of predicting the mean everywhere.
     spread: f64,
 }
 
+/// What one fold gives.
+struct Fold<T> {
+    /// The mean loss on its hidden values, split among the rows and among the columns.
+    losses: [Vec<f64>; 2],
+    kept: T,
+}
+
 impl<'a> Holdout<'a> {
-    pub fn new(values: &'a [f64], loss: Divergence, seed: u64) -> Result<Self> {
+    pub fn new(data: &'a Data, loss: Divergence, seed: u64) -> Result<Self> {
+        let values = data.flat();
         let observed = || values.iter().copied().filter(|value| !value.is_nan());
         let count = observed().count();
         ensure!(count >= 2 * PARTS, "{count} values are too few to choose settings from; give them instead of auto");
@@ -40,30 +50,48 @@ impl<'a> Holdout<'a> {
             Divergence::Kl => 1e-3 * mean,
             Divergence::ItakuraSaito => observed().fold(f64::MAX, f64::min),
         };
-        let spread = observed().map(|value| loss.between(value, mean).0).sum::<f64>() / count as f64;
-        Ok(Self { values, loss, parts, folds: (ENOUGH * PARTS).div_ceil(count).min(PARTS), floor, spread })
+        let folds = (ENOUGH * PARTS).div_ceil(count).min(PARTS);
+        let mut holdout = Self { data, loss, parts, folds, floor, spread: 0.0 };
+        let losses = (0..values.len()).filter(|&at| !values[at].is_nan()).map(|at| holdout.loss_at(at, mean));
+        holdout.spread = losses.sum::<f64>() / count as f64;
+        Ok(holdout)
     }
 
     /// The mean loss on the hidden values. `fit` is given a fold and the values with that fold missing, and returns a
     /// prediction for every value, with anything else that it wants back.
-    pub fn score<T: Send>(&self, fit: impl Fn(usize, &[f64]) -> Result<(Vec<f64>, T)> + Sync) -> Result<(f64, Vec<T>)> {
+    pub fn score<T: Send>(
+        &self,
+        fit: impl Fn(usize, &[f64]) -> Result<(Vec<f64>, T)> + Sync,
+    ) -> Result<(Score, Vec<T>)> {
+        let (rows, columns) = self.data.values().dim();
         let one = |fold: usize| {
-            let hidden = || self.parts.iter().map(move |&part| usize::from(part) == fold);
-            let shown: Vec<f64> =
-                self.values.iter().zip(hidden()).map(|(&x, hide)| if hide { f64::NAN } else { x }).collect();
+            let hidden: Vec<usize> = (0..self.parts.len()).filter(|&at| usize::from(self.parts[at]) == fold).collect();
+            let mut shown = self.data.flat().to_vec();
+            hidden.iter().for_each(|&at| shown[at] = f64::NAN);
             let (predicted, kept) = fit(fold, &shown)?;
-            let pairs = self.values.iter().zip(predicted).zip(hidden()).filter(|(_, hidden)| *hidden);
-            let total: f64 = pairs.map(|((&x, y), _)| self.loss.between(x, y.max(self.floor)).0).sum();
-            Ok((total / hidden().filter(|&hidden| hidden).count() as f64, kept))
+            let mut losses = [vec![0.0; rows], vec![0.0; columns]];
+            for &at in &hidden {
+                let loss = self.loss_at(at, predicted[at].max(self.floor)) / hidden.len() as f64;
+                losses[0][at / columns] += loss;
+                losses[1][at % columns] += loss;
+            }
+            Ok(Fold { losses, kept })
         };
-        let folds = (0..self.folds).into_par_iter().map(one).collect::<Result<Vec<_>>>()?;
-        let (scores, kept): (Vec<f64>, _) = folds.into_iter().unzip();
-        Ok((scores.iter().sum::<f64>() / self.folds as f64, kept))
+        let mut parts = [vec![0.0; rows], vec![0.0; columns]];
+        let mut all_kept = Vec::new();
+        for fold in (0..self.folds).into_par_iter().map(one).collect::<Result<Vec<_>>>()? {
+            for (sum, loss) in parts.iter_mut().flatten().zip(fold.losses.iter().flatten()) {
+                *sum += loss / self.folds as f64;
+            }
+            all_kept.push(fold.kept);
+        }
+        let total: f64 = parts[0].iter().sum();
+        // On exact data every rank from the true one on scores nearly zero, and differs only by how far its fit went.
+        let margin = 1e-4 * total + 1e-5 * self.spread;
+        Ok((Score { total, parts: Some(parts), margin }, all_kept))
     }
 
-    /// A fall in the score too small to be worth a component. On exact data every rank from the true one on
-    /// scores nearly zero, and what differs is only how far each fit went.
-    pub fn margin(&self, score: f64) -> f64 {
-        1e-4 * score + 1e-5 * self.spread
+    fn loss_at(&self, at: usize, predicted: f64) -> f64 {
+        self.data.weights().map_or(1.0, |weights| weights[at]) * self.loss.between(self.data.flat()[at], predicted).0
     }
 }

@@ -6,10 +6,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Warning;
-use super::fit::rescale;
+use super::arrange::{cosines, matching, rescale, select};
 use crate::gp::{Chain, Mixing, mixing};
-use crate::linalg::dense::product;
-use crate::nmf::solve::{Pair, best_match};
+use crate::nmf::solve::Pair;
 use crate::random::seeded;
 use crate::{Progress, Result};
 
@@ -94,9 +93,15 @@ impl Posterior {
     }
 }
 
-/// Summarises chains of equal length. `reference` is the fit that their components are matched to.
-pub(super) fn summarise(mut chains: Vec<Chain>, reference: &Pair, progress: Progress<'_>) -> Result<Posterior> {
-    chains.iter_mut().for_each(|chain| chain.factors.par_iter_mut().for_each(|draw| align(draw, reference)));
+/// Summarises chains of equal length. `reference` is the fit that their components are matched to, and its first
+/// `held` components are those of a dictionary.
+pub(super) fn summarise(
+    mut chains: Vec<Chain>,
+    reference: &Pair,
+    held: usize,
+    progress: Progress<'_>,
+) -> Result<Posterior> {
+    chains.iter_mut().for_each(|chain| chain.factors.par_iter_mut().for_each(|draw| align(draw, reference, held)));
     let draws: Vec<&Pair> = chains.iter().flat_map(|chain| &chain.factors).collect();
     let mut noises: Vec<f64> =
         chains.iter().flat_map(|chain| &chain.dispersions).map(|variance| variance.sqrt()).collect();
@@ -154,13 +159,8 @@ fn block_of_product(draws: &[&Pair], row: usize, columns: std::ops::Range<usize>
 }
 
 /// Undoes the two changes that leave DH as it is: the order of the components, and their scale.
-fn align(draw: &mut Pair, reference: &Pair) {
-    let directions = |factor: &Array2<f64>| {
-        factor / &(factor.pow2().sum_axis(Axis(1)).sqrt() + f64::MIN_POSITIVE).insert_axis(Axis(1))
-    };
-    let [d, h] = [0, 1].map(|side| product(directions(&reference[side]).view(), directions(&draw[side]).t()));
-    let order = best_match(&(d * h));
-    *draw = draw.each_ref().map(|factor| factor.select(Axis(0), &order).as_standard_layout().into_owned());
+fn align(draw: &mut Pair, reference: &Pair, held: usize) {
+    *draw = select(draw, &matching(&cosines(reference, draw), held));
     let scales: Array1<f64> = reference[0].sum_axis(Axis(1)) / draw[0].sum_axis(Axis(1));
     rescale(draw, 0, &scales);
 }
@@ -205,13 +205,13 @@ mod tests {
             let [d, h] = near(seed + 50).map(|factor| factor.select(Axis(0), &[2, 0, 1]));
             [d * 4.0, h / 4.0]
         };
-        let agreed = summarise(vec![chain(near), chain(swapped)], &truth, Progress::NONE).unwrap();
+        let agreed = summarise(vec![chain(near), chain(swapped)], &truth, 0, Progress::NONE).unwrap();
         assert!(
             distance(&agreed.h.mean, &truth[1]) < 0.02 && distance(&agreed.d.upper.t().to_owned(), &truth[0]) < 0.1
         );
         assert_eq!(agreed.warning(), None);
         let elsewhere = chain(|seed| near(seed).map(|factor| factor + 0.1));
-        assert!(summarise(vec![chain(near), elsewhere], &truth, Progress::NONE).unwrap().warning().is_some());
+        assert!(summarise(vec![chain(near), elsewhere], &truth, 0, Progress::NONE).unwrap().warning().is_some());
     }
 
     #[test]

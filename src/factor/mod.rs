@@ -23,6 +23,7 @@
 //! # Ok::<(), separate::Error>(())
 //! ```
 
+mod arrange;
 mod check;
 mod choice;
 mod data;
@@ -32,13 +33,18 @@ mod holdout;
 mod intervals;
 mod kernel;
 mod log_grid;
+mod min_volume;
 mod model;
 mod plain;
 mod prior;
 mod process;
+mod record;
+mod restarts;
 mod search;
 mod settings;
 mod warning;
+
+use std::ops::RangeInclusive;
 
 pub use choice::{Choice, Criterion, Trial};
 pub use data::{Data, Weight};
@@ -47,7 +53,8 @@ pub use fit::{Fit, FittedPrior, Surveyed};
 pub use intervals::{Band, Posterior};
 pub use kernel::{Kernel, Length, Link};
 pub use prior::{Grid, Mirror, Prior};
-pub use settings::{Rank, Settings, Start};
+pub use restarts::Stability;
+pub use settings::{Rank, Settings, Start, VolumeWeight};
 pub use warning::Warning;
 
 pub use crate::nmf::solve::Consensus;
@@ -66,37 +73,39 @@ pub fn factor(data: &Data, settings: &Settings, progress: Progress<'_>) -> Resul
             _ => fit_once(data, settings, progress)?,
         };
         fit.add_warnings(data, settings);
+        fit.settings = record::record(data, settings);
         Ok(fit)
     })
 }
 
 fn fit_once(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
     match data.as_matrix().filter(|_| !settings.has_priors()) {
-        Some(matrix) => plain::fit(matrix, settings, progress),
+        Some(matrix) => plain::fit(data, matrix, settings, progress),
         None => process::fit(data, settings, progress),
     }
 }
 
-/// Fits each rank, and keeps the highest whose clusters are as stable as any.
-fn survey(
-    data: &Data,
-    settings: &Settings,
-    ranks: std::ops::RangeInclusive<usize>,
-    progress: Progress<'_>,
-) -> Result<Fit> {
+/// Fits each rank, and keeps the lowest whose clusters are as stable as any.
+fn survey(data: &Data, settings: &Settings, ranks: RangeInclusive<usize>, progress: Progress<'_>) -> Result<Fit> {
     /// Cophenetic coefficients this close count as equal.
     const TIE: f64 = 0.01;
-    let (mut surveyed, mut kept, mut best) = (Vec::new(), None, f64::MIN);
+    let cophenetic = |fit: &Fit| fit.consensus.as_ref().map_or(1.0, |consensus| consensus.cophenetic);
+    let (mut surveyed, mut tied, mut best) = (Vec::new(), Vec::new(), f64::MIN);
     for rank in ranks {
         let settings = Settings { rank: Rank::Fixed(rank), restarts: Some(settings.restarts()), ..settings.clone() };
         let fit = fit_once(data, &settings, progress)?;
-        let cophenetic = fit.consensus.as_ref().map_or(1.0, |consensus| consensus.cophenetic);
-        surveyed.push(Surveyed { rank, misfit: fit.misfit, cophenetic, consensus: fit.consensus.clone() });
-        best = best.max(cophenetic);
-        if cophenetic >= best - TIE {
-            kept = Some(fit);
-        }
+        surveyed.push(Surveyed {
+            rank,
+            misfit: fit.misfit,
+            cophenetic: cophenetic(&fit),
+            clusters: fit.consensus.iter().flat_map(|consensus| consensus.clusters.clone()).collect(),
+            least_similarity: fit.stability.iter().flat_map(|found| found.similarity.clone()).fold(1.0, f64::min),
+            consensus: fit.consensus.clone(),
+        });
+        best = best.max(cophenetic(&fit));
+        tied.push(fit);
+        tied.retain(|fit| cophenetic(fit) >= best - TIE);
     }
-    let fit = kept.ok_or_else(|| crate::Error::Invalid("the survey has no ranks".into()))?;
+    let fit = tied.into_iter().next().ok_or_else(|| crate::Error::Invalid("the survey has no ranks".into()))?;
     Ok(Fit { survey: surveyed, ..fit })
 }

@@ -1,11 +1,11 @@
 //! The model with Gaussian-process priors: from settings to a posterior, and from starts to its mode.
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use super::{Data, Link, Settings};
 use crate::Result;
-use crate::gp::{Descent, Geometry, Mode, Posterior, Side};
+use crate::gp::{Descent, Geometry, Likelihood, Mode, Posterior, Side, flat_root, likelihood};
 use crate::nmf::solve::{Pair, Plan, Problem, Tick};
 use crate::random::seeded;
 
@@ -38,12 +38,39 @@ impl<'a> Model<'a> {
         Ok(Self { data, settings, geometries, level: data.level() })
     }
 
+    /// The likelihood of `values`: the observations, or those with a fold hidden.
+    pub fn likelihood<'v>(&'v self, values: &'v [f64]) -> Box<dyn Likelihood + 'v> {
+        likelihood(self.settings.loss, self.data.operator(), values, self.data.weights())
+    }
+
+    /// The dictionary with a component in each row, given the prior on D.
+    ///
+    /// Each is brought to that prior's mean, so that the prior on H suits all alike. A scale that the user gave for H
+    /// is in the dictionary's own units.
+    pub fn known(&self, rows: &Side) -> Option<Array2<f64>> {
+        let mut known = self.settings.dictionary.as_ref()?.t().as_standard_layout().into_owned();
+        if self.settings.columns.scale.is_none() {
+            for mut component in known.outer_iter_mut().filter(|component| component.sum() > 0.0) {
+                component *= rows.mean * component.len() as f64 / component.sum();
+            }
+        }
+        Some(known)
+    }
+
+    /// Whether any component of this side is learned at this rank.
+    pub fn learns(&self, side: usize, rank: usize) -> bool {
+        side == 1 || rank > self.settings.held()
+    }
+
     pub fn sides(&self, candidate: &Candidate) -> Result<[Side; 2]> {
         let per_component = self.level / candidate.rank as f64;
         let side = |side: usize| -> Result<Side> {
             let (this, other) = (self.settings.priors()[side], self.settings.priors()[1 - side]);
             let mean = this.scale.or(other.scale.map(|scale| per_component / scale)).unwrap_or(per_component.sqrt());
-            let root = self.geometries[side].root(this.kernel().parts().0, &candidate.lengths[side])?;
+            let root = match self.learns(side, candidate.rank) {
+                true => self.geometries[side].root(this.kernel().parts().0, &candidate.lengths[side])?,
+                false => flat_root(self.data.shape()[side]),
+            };
             Ok(Side { root, link: candidate.links[side].function(), mean })
         };
         let (rows, columns) = rayon::join(|| side(0), || side(1));
@@ -66,12 +93,16 @@ impl<'a> Model<'a> {
     ) -> Result<Vec<Array1<f64>>> {
         let (rank, mut random) = (posterior.rank, seeded(self.settings.seed, restart as u64));
         let mut starts = Vec::new();
-        if let Some(matrix) = self.data.operator().as_matrix(values) {
+        if let Some(matrix) = self.data.matrix_of(values) {
             let problem = Problem::new(matrix, self.settings.loss);
-            let start = if singular { problem.singular_start(rank) } else { problem.random_start(rank, &mut random) };
-            let rough = match problem.has_gaps() {
+            let start = match posterior.known {
+                Some(known) => problem.start_beside(known.view(), rank, &mut random),
+                None if singular => problem.singular_start(rank),
+                None => problem.random_start(rank, &mut random),
+            };
+            let rough = match problem.has_gaps() && posterior.known.is_none() {
                 true => problem.cautious_fit(&start, tick)?.1,
-                false => problem.solve(&start, &Plan::ROUGH, tick)?,
+                false => problem.solve(&start, &Plan { held: posterior.held(), ..Plan::ROUGH }, tick)?,
             };
             starts.push(posterior.start_near(&rough.factors, RIDGE_FOR_PLAIN));
         }

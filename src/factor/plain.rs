@@ -2,59 +2,119 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::Axis;
 
-use super::choice::{ChosenRank, Scored, climb_ranks};
-use super::fit::{Restart, best_of, largest_first, peaking_at_one, rescale};
+use super::arrange::{largest_first, rescale, standard};
+use super::choice::{ChosenRank, climb_ranks};
 use super::holdout::Holdout;
-use super::{Choice, Criterion, Fit, Rank, Settings, Start};
-use crate::gp::{Identity, Operator};
-use crate::nmf::solve::{Pair, Penalty, Plan, Problem, Shrink, labels};
+use super::min_volume::{self, Balanced};
+use super::restarts::{EQUALLY_GOOD, Restart, best_of};
+use super::{Criterion, Data, Fit, Rank, Settings, Start};
+use crate::nmf::solve::{Constraint, Matrix, Pair, Penalty, Plan, Problem, Shrink, Tick};
 use crate::random::seeded;
-use crate::{Progress, Result};
+use crate::{Divergence, Progress, Result};
 
-/// Above this many entries a matrix is not fitted once for each rank, but pruned.
-const MOST_TO_REFIT: usize = 4_000_000;
-
-pub(super) fn fit(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
-    let (rank, choice) = match settings.rank {
-        Rank::Fixed(rank) => (rank, None),
-        _ if prunes(matrix, settings) => {
-            prune(matrix, settings, progress).map(|found| (found.rank, Some(found.choice)))?
-        }
-        _ => hold_out(matrix, settings, progress).map(|found| (found.rank, Some(found.choice)))?,
+/// `matrix` is that of `data`.
+pub(super) fn fit(data: &Data, matrix: Matrix<'_>, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
+    let chosen = match settings.rank {
+        Rank::Fixed(rank) => return fit_rank(matrix, rank, settings, progress),
+        _ if settings.prunes(data) => prune(matrix, settings, progress)?,
+        _ => hold_out(data, settings, progress)?,
     };
-    let problem = Problem::new(matrix, settings.loss);
+    Ok(Fit { choices: vec![chosen.choice], ..fit_rank(matrix, chosen.rank, settings, progress)? })
+}
+
+fn fit_rank(matrix: Matrix<'_>, rank: usize, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
     let (restarts, done) = (settings.restarts(), AtomicU64::new(0));
     let tick = |iteration: usize| match restarts {
         1 => progress.report("fitting", iteration as u64, 0),
         _ => progress.report(&format!("fitting rank {rank}"), done.load(Ordering::Relaxed), restarts as u64),
     };
-    let (penalty, first) = match (penalty(settings), &settings.dictionary) {
-        (penalty, Some(dictionary)) => (penalty, Some(problem.start_from(dictionary.view()))),
-        (Penalty::NONE, _) if problem.has_gaps() => {
-            problem.cautious_fit(&problem.singular_start(rank), &tick).map(|found| (found.0, Some(found.1.factors)))?
-        }
-        (penalty, _) => (penalty, None),
-    };
-    let plan = Plan {
-        penalty,
-        hold_d: settings.dictionary.is_some(),
+    let balances = settings.min_volume.is_some() && settings.loss == Divergence::Squares;
+    let balanced = if balances { Balanced::new(matrix) } else { None };
+    let problem = Problem::constrained(
+        balanced.as_ref().map_or(matrix.reborrow(), Balanced::matrix),
+        settings.loss,
+        constraint(settings),
+    );
+
+    let mut plan = Plan {
+        penalty: penalty(settings),
+        constraint: constraint(settings),
+        held: settings.held(),
         iterations: settings.iterations,
         tolerance: settings.tolerance,
     };
-    let (best, runs) = best_of(restarts, |restart| {
-        let start = match plan.hold_d || (restart == 0 && settings.start == Start::Nndsvd) {
-            true => first.clone().unwrap_or_else(|| problem.singular_start(rank)),
-            false => problem.random_start(rank, &mut seeded(settings.seed, restart as u64)),
+    let mut volume_weight = None;
+    let mut first = None;
+    if let Some(asked) = settings.min_volume {
+        let weight = *volume_weight.insert(min_volume::weight(asked, &problem, rank, &tick)?);
+        plan.constraint = Constraint::Volume(weight * problem.size());
+    } else if plan.penalty == Penalty::NONE && plan.held == 0 && problem.has_gaps() {
+        let (weak, rough) = problem.cautious_fit(&problem.singular_start(rank), &tick)?;
+        plan.penalty = weak;
+        first = Some(rough.factors);
+    }
+
+    let (best, all) = best_of(restarts, |restart| {
+        let start = match &first {
+            Some(first) if restart == 0 && settings.start == Start::Nndsvd => first.clone(),
+            _ => start(&problem, rank, settings, restart),
         };
-        let solution = problem.solve(&start, &plan, &tick)?;
+        let solution = problem.solve(&settle(&problem, start, &plan, &tick)?, &plan, &tick)?;
         done.fetch_add(1, Ordering::Relaxed);
-        Ok(Restart { objective: solution.objective(), labels: labels(&solution.factors), fit: solution })
+        let mut factors = solution.factors.clone();
+        if let Some(balanced) = &balanced {
+            factors[1] *= &balanced.scales;
+        }
+        Ok(Restart { objective: solution.objective(), factors, fit: solution })
     })?;
-    let noise = problem.dispersion(&best).max(0.0).sqrt();
-    let fit = Fit::new(present(best.factors, settings), settings.loss, best.history, &runs)?;
-    Ok(Fit { misfit: best.misfit, noise, converged: best.converged, choices: choice.into_iter().collect(), ..fit })
+
+    let Restart { factors, fit: mut solution, .. } = best;
+    // Fits of exact data differ by their rounding, which is a share of the data and not of the misfit.
+    let slack = if restarts > 1 { EQUALLY_GOOD * solution.misfit + 1e-8 * problem.size() } else { 0.0 };
+    if balanced.is_some() {
+        let measure = Plan { iterations: 0, ..Plan::ROUGH };
+        solution.misfit = Problem::new(matrix, settings.loss).solve(&factors, &measure, &tick)?.misfit;
+    }
+    let factors = present(factors, settings);
+    Ok(Fit {
+        misfit: solution.misfit,
+        noise: problem.dispersion(&solution).max(0.0).sqrt(),
+        converged: solution.converged,
+        stability: all.stability(&factors, plan.held, slack),
+        volume_weight,
+        ..Fit::new(factors, settings.loss, solution.history, &all.labels)?
+    })
+}
+
+fn start(problem: &Problem<'_>, rank: usize, settings: &Settings, restart: usize) -> Pair {
+    let mut random = seeded(settings.seed, restart as u64);
+    match &settings.dictionary {
+        Some(dictionary) => problem.start_beside(dictionary.t(), rank, &mut random),
+        None if restart > 0 || settings.start == Start::Random => problem.random_start(rank, &mut random),
+        None if settings.min_volume.is_some() => problem.purest_start(rank),
+        None => problem.singular_start(rank),
+    }
+}
+
+/// Brings a start near the data before a constraint binds it, which would otherwise keep its accidents for good.
+fn settle(problem: &Problem<'_>, start: Pair, plan: &Plan, tick: Tick<'_>) -> Result<Pair> {
+    let rough = match plan.constraint {
+        Constraint::None => return Ok(start),
+        Constraint::Unimodal(_) => Plan { constraint: Constraint::None, iterations: 100, ..*plan },
+        Constraint::Volume(_) => Plan { held: start[0].nrows(), iterations: 20, ..Plan::ROUGH },
+    };
+    Ok(problem.solve(&start, &rough, tick)?.factors)
+}
+
+/// The kind of constraint that the settings ask for. A volume has no weight yet.
+fn constraint(settings: &Settings) -> Constraint {
+    match settings.priors().map(|prior| prior.unimodal) {
+        _ if settings.min_volume.is_some() => Constraint::Volume(0.0),
+        [false, false] => Constraint::None,
+        sides => Constraint::Unimodal(sides),
+    }
 }
 
 fn penalty(settings: &Settings) -> Penalty {
@@ -69,50 +129,49 @@ fn penalty(settings: &Settings) -> Penalty {
 
 /// Scales and orders the components, as far as the settings leave that open.
 fn present(mut factors: Pair, settings: &Settings) -> Pair {
-    if let Some(dictionary) = &settings.dictionary {
-        let [_, h] = factors;
-        return [dictionary.t().to_owned(), h];
-    }
-    largest_first(match penalty(settings) {
-        Penalty::NONE => peaking_at_one(factors),
+    match penalty(settings) {
+        penalty if penalty == Penalty::NONE || settings.dictionary.is_some() => {
+            standard(factors, settings.dictionary.as_ref())
+        }
         Penalty::Normalised { side, .. } => {
             let lengths = factors[1 - side].pow2().sum_axis(Axis(1)).sqrt();
             rescale(&mut factors, side, &lengths);
-            factors
+            largest_first(factors)
         }
-        _ => factors,
-    })
-}
-
-/// Whether the rank is to be found by [`prune`].
-pub(super) fn prunes(matrix: ArrayView2<'_, f64>, settings: &Settings) -> bool {
-    settings.rank == Rank::Pruned || (settings.rank == Rank::Auto && matrix.len() > MOST_TO_REFIT)
+        _ => largest_first(factors),
+    }
 }
 
 /// The rank that automatic relevance determination leaves.
-pub(super) fn prune(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<ChosenRank> {
+pub(super) fn prune(matrix: Matrix<'_>, settings: &Settings, progress: Progress<'_>) -> Result<ChosenRank> {
     let tick = |iteration: usize| progress.report("pruning components", iteration as u64, 0);
-    let shares = Problem::new(matrix, settings.loss).relevances(settings.largest_rank(matrix.dim().into()), &tick)?;
-    let rank = shares.iter().filter(|&&share| share > 0.0).count().max(1);
-    let trials: Vec<_> = (1..).zip(shares).map(|(value, score)| Scored { value, score }).collect();
-    Ok(ChosenRank { rank, choice: Choice::new("rank", Criterion::Relevance, &rank, &trials) })
+    let relevances = Problem::new(matrix, settings.loss).relevances(settings.largest_rank(matrix.shape()), &tick)?;
+    Ok(ChosenRank::surviving(relevances))
 }
 
-/// The rank that best predicts hidden entries.
-fn hold_out(matrix: ArrayView2<'_, f64>, settings: &Settings, progress: Progress<'_>) -> Result<ChosenRank> {
-    let identity = Identity(matrix.dim().into());
-    let holdout = Holdout::new(matrix.to_slice().expect("row-major"), settings.loss, settings.seed)?;
+/// The lowest rank that predicts hidden entries as well as any.
+fn hold_out(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<ChosenRank> {
+    let holdout = Holdout::new(data, settings.loss, settings.seed)?;
+    let held = settings.held();
     let score = |rank: usize| {
         let stage = format!("trying rank {rank}");
         let tick = |iteration: usize| progress.report(&stage, iteration as u64, 0);
         let fit = |_, shown: &[f64]| {
-            let problem = Problem::new(identity.as_matrix(shown).expect("the same shape"), settings.loss);
-            let (weak, rough) = problem.cautious_fit(&problem.singular_start(rank), &tick)?;
-            let penalty = Some(penalty(settings)).filter(|&given| given != Penalty::NONE).unwrap_or(weak);
-            let solution = problem.solve(&rough.factors, &Plan { penalty, iterations: 300, ..Plan::ROUGH }, &tick)?;
-            Ok((identity.apply(&solution.factors), ()))
+            let problem = Problem::new(data.matrix_of(shown).expect("a plain matrix"), settings.loss);
+            let mut plan = Plan { held, iterations: 300, ..Plan::ROUGH };
+            let factors = if held > 0 {
+                start(&problem, rank, settings, 0)
+            } else {
+                let (weak, rough) = problem.cautious_fit(&problem.singular_start(rank), &tick)?;
+                plan.penalty = weak;
+                rough.factors
+            };
+            if penalty(settings) != Penalty::NONE {
+                plan.penalty = penalty(settings);
+            }
+            Ok((data.operator().apply(&problem.solve(&factors, &plan, &tick)?.factors), ()))
         };
-        holdout.score(fit).map(|found| found.0)
+        holdout.score(fit).map(|(score, _)| score)
     };
-    climb_ranks(settings.largest_rank(identity.0), Criterion::HeldOut, |best| holdout.margin(best), score)
+    climb_ranks(held.max(1)..=settings.largest_rank(data.shape()), Criterion::HeldOut, score)
 }

@@ -35,6 +35,8 @@ pub struct Prior {
     pub l1: f64,
     /// Plain NMF: adds this times half the sum of their squares, in the same way.
     pub l2: f64,
+    /// Plain NMF: each component rises to one peak and then falls, in the order of the points.
+    pub unimodal: bool,
 }
 
 /// The size of each axis of a grid, the last changing fastest. Written `8x8x8`.

@@ -5,17 +5,19 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::choice::{Scored, climb_ranks, lowest};
+use super::choice::{Score, Scored, climb_ranks, lowest};
 use super::holdout::Holdout;
 use super::log_grid::LogGrid;
 use super::model::{Candidate, Model, descend_from_best, start_from_mode};
 use super::{Choice, Criterion, Length, Link, Rank, Start, plain};
-use crate::gp::{Mode, Posterior, likelihood};
-use crate::nmf::solve::Pair;
+use crate::gp::{Mode, Posterior, Side};
+use crate::nmf::solve::{Pair, Tick};
 use crate::{Progress, Result};
 
 /// The evidence takes a determinant, so it is used up to this many unknowns.
 const MOST_FOR_EVIDENCE: usize = 2400;
+/// A component must raise the log evidence by more than this.
+const WEAK_EVIDENCE: f64 = 1.0;
 const MOST_ROUNDS: usize = 3;
 const ITERATIONS: usize = 400;
 const TOLERANCE: f64 = 2e-6;
@@ -30,7 +32,7 @@ pub(super) struct Found {
 
 pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
     let settings = model.settings;
-    let pruned = model.data.as_matrix().filter(|&matrix| plain::prunes(matrix, settings));
+    let pruned = model.data.as_matrix().filter(|_| settings.prunes(model.data));
     let (rank, choices) = match (settings.rank, pruned) {
         (Rank::Fixed(rank), _) => (Some(rank), Vec::new()),
         (_, Some(matrix)) => {
@@ -39,7 +41,8 @@ pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
         _ => (None, Vec::new()),
     };
     let links = settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or_default());
-    let best = Candidate { rank: rank.unwrap_or(1), lengths: lengths(model, |grid| grid.at(0)), links };
+    let best =
+        Candidate { rank: rank.unwrap_or(settings.held().max(1)), lengths: lengths(model, |grid| grid.at(0)), links };
     let shortest = Candidate { lengths: lengths(model, |grid| grid.least), ..best.clone() };
     // A banded root of a short kernel has more unknowns than points.
     let mut unknowns = model.data.shape().iter().sum::<usize>();
@@ -54,7 +57,7 @@ pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
         Search { model, progress, criterion, holdout: None, best, choices, tried, fits }
             .run(rank.is_none().then_some(most_rank))
     };
-    if affordable >= rank.unwrap_or(most_rank.min(4)) {
+    if affordable >= rank.unwrap_or(most_rank.min(settings.held() + 4)) {
         let found = search(Criterion::Evidence, most_rank.min(affordable))?;
         if rank.is_some() || found.best.rank < affordable || affordable >= most_rank {
             return Ok(found);
@@ -77,7 +80,7 @@ fn lengths(model: &Model<'_>, pick: impl Fn(LogGrid) -> f64) -> [Vec<f64>; 2] {
 /// A candidate, its score, and the factors of each fit behind that.
 struct Tried {
     candidate: Candidate,
-    score: f64,
+    score: Score,
     factors: Vec<Pair>,
 }
 
@@ -101,12 +104,15 @@ impl Search<'_> {
             if let Some(most) = most_rank {
                 self.learn_rank(most)?;
             }
-            for (side, prior) in self.model.settings.priors().into_iter().enumerate() {
+            let learned: Vec<usize> = (0..2).filter(|&side| self.model.learns(side, self.best.rank)).collect();
+            for &side in &learned {
+                let prior = self.model.settings.priors()[side];
                 for axis in (0..self.best.lengths[side].len()).filter(|&axis| prior.length(axis) == Length::Auto) {
                     self.learn_length(side, axis)?;
                 }
             }
-            for side in (0..2).filter(|&side| self.model.settings.priors()[side].link == Some(Link::Auto)) {
+            for side in learned.into_iter().filter(|&side| self.model.settings.priors()[side].link == Some(Link::Auto))
+            {
                 self.learn_link(side)?;
             }
             if self.best == before {
@@ -119,13 +125,11 @@ impl Search<'_> {
     }
 
     fn learn_rank(&mut self, most: usize) -> Result<()> {
-        let first = self.score("the rank", Candidate { rank: 1, ..self.best.clone() })?;
-        let margin = self.holdout.as_ref().map_or(0.0, |holdout| holdout.margin(0.0));
-        let score =
-            |rank| if rank == 1 { Ok(first) } else { self.score("the rank", Candidate { rank, ..self.best.clone() }) };
-        let chosen = climb_ranks(most, Criterion::HeldOut, |_| margin, score)?;
+        let ranks = self.model.settings.held().max(1)..=most;
+        let chosen =
+            climb_ranks(ranks, self.criterion, |rank| self.score("the rank", Candidate { rank, ..self.best.clone() }))?;
         self.best.rank = chosen.rank;
-        self.record(Choice { criterion: self.criterion, ..chosen.choice });
+        self.record(chosen.choice);
         Ok(())
     }
 
@@ -136,7 +140,7 @@ impl Search<'_> {
         let trials = LogGrid::of_lengths(spans[axis]).search(self.best.lengths[side][axis], |length| {
             let mut candidate = self.best.clone();
             candidate.lengths[side][axis] = length;
-            self.score(&setting, candidate)
+            self.score(&setting, candidate).map(|score| score.total)
         })?;
         self.best.lengths[side][axis] = lowest(&trials);
         self.record(Choice::new(&setting, self.criterion, &lowest(&trials), &trials));
@@ -150,7 +154,7 @@ impl Search<'_> {
         let mut score = |link: Link| {
             let mut candidate = self.best.clone();
             candidate.links[side] = link;
-            self.score(&setting, candidate)
+            self.score(&setting, candidate).map(|score| score.total)
         };
         let shapes = LogGrid::SHAPES.search(shape, |shape| score(link_of(shape)))?;
         let mut trials: Vec<_> =
@@ -173,43 +177,57 @@ impl Search<'_> {
         self.tried.iter_mut().filter(|tried| tried.candidate != self.best).for_each(|tried| tried.factors.clear());
     }
 
-    fn score(&mut self, setting: &str, candidate: Candidate) -> Result<f64> {
+    fn score(&mut self, setting: &str, candidate: Candidate) -> Result<Score> {
         if let Some(tried) = self.tried.iter().find(|tried| tried.candidate == candidate) {
-            return Ok(tried.score);
+            return Ok(tried.score.clone());
         }
         let (model, settings) = (self.model, self.model.settings);
         if self.criterion == Criterion::HeldOut && self.holdout.is_none() {
-            self.holdout = Some(Holdout::new(model.data.flat(), settings.loss, settings.seed)?);
+            self.holdout = Some(Holdout::new(model.data, settings.loss, settings.seed)?);
         }
         let (sides, stage) = (model.sides(&candidate)?, format!("learning {setting}"));
         let tick = |_| self.progress.report(&stage, self.fits.fetch_add(1, Ordering::Relaxed), 0);
+        let (mut score, factors) = match &self.holdout {
+            Some(holdout) => holdout.score(|fold, shown| {
+                let factors = self.with_mode(&candidate, &sides, fold, shown, &tick, |posterior, mode| {
+                    posterior.factors(mode.latent.view())
+                })?;
+                Ok((model.data.operator().apply(&factors), factors))
+            })?,
+            None => self.with_mode(&candidate, &sides, 0, model.data.flat(), &tick, |posterior, mode| {
+                let score = Score { total: mode.negative_log_evidence(posterior), parts: None, margin: WEAK_EVIDENCE };
+                (score, vec![posterior.factors(mode.latent.view())])
+            })?,
+        };
+        if score.total.is_nan() {
+            score.total = f64::INFINITY;
+        }
+        self.tried.push(Tried { candidate, score: score.clone(), factors });
+        Ok(score)
+    }
+
+    /// Fits a candidate to the `values` of one fold, and returns what `judge` makes of its mode.
+    fn with_mode<T>(
+        &self,
+        candidate: &Candidate,
+        sides: &[Side; 2],
+        fold: usize,
+        values: &[f64],
+        tick: Tick<'_>,
+        judge: impl Fn(&Posterior<'_>, &Mode) -> T,
+    ) -> Result<T> {
+        let model = self.model;
+        let (likelihood, known) = (model.likelihood(values), model.known(&sides[0]));
+        let posterior =
+            Posterior { sides: sides.clone(), rank: candidate.rank, likelihood: &*likelihood, known: known.as_ref() };
         let neighbours =
             self.tried.iter().filter(|tried| tried.candidate.rank == candidate.rank && !tried.factors.is_empty());
-        let neighbour = neighbours.min_by(|a, b| a.score.total_cmp(&b.score));
         // Each fold starts from factors of its own, since those of another have seen its hidden values.
-        let fit = |fold: usize, values: &[f64], judge: &dyn Fn(&Posterior<'_>, &Mode, &Pair) -> Vec<f64>| {
-            let likelihood = likelihood(settings.loss, model.data.operator(), values);
-            let posterior = Posterior { sides: sides.clone(), rank: candidate.rank, likelihood: &*likelihood };
-            let starts = match neighbour {
-                Some(neighbour) => vec![start_from_mode(&posterior, &neighbour.factors[fold])],
-                None => model.starts(&posterior, values, settings.start == Start::Nndsvd, 0, &tick)?,
-            };
-            let mode = descend_from_best(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), &tick)?;
-            let factors = posterior.factors(mode.latent.view());
-            Ok((judge(&posterior, &mode, &factors), factors))
+        let starts = match neighbours.min_by(|a, b| a.score.total.total_cmp(&b.score.total)) {
+            Some(neighbour) => vec![start_from_mode(&posterior, &neighbour.factors[fold])],
+            None => model.starts(&posterior, values, model.settings.start == Start::Nndsvd, 0, tick)?,
         };
-        let (score, factors) = match &self.holdout {
-            Some(holdout) => {
-                holdout.score(|fold, shown| fit(fold, shown, &|_, _, factors| model.data.operator().apply(factors)))?
-            }
-            None => {
-                let (score, factors) =
-                    fit(0, model.data.flat(), &|posterior, mode, _| vec![mode.negative_log_evidence(posterior)])?;
-                (score[0], vec![factors])
-            }
-        };
-        let score = if score.is_nan() { f64::INFINITY } else { score };
-        self.tried.push(Tried { candidate, score, factors });
-        Ok(score)
+        let mode = descend_from_best(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), tick)?;
+        Ok(judge(&posterior, &mode))
     }
 }

@@ -4,8 +4,11 @@ use std::str::FromStr;
 
 use ndarray::Array2;
 
-use super::Prior;
+use super::{Data, Prior};
 use crate::{Divergence, Error, Result};
+
+/// Above this many entries a matrix is not fitted once for each rank, but pruned.
+const MOST_TO_REFIT: usize = 4_000_000;
 
 /// How many components to fit. Written `K`, `auto`, `ard` or `LEAST-MOST`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,11 +16,12 @@ use crate::{Divergence, Error, Result};
 pub enum Rank {
     /// This many.
     Fixed(usize),
-    /// As many as predict the data best, up to [`Settings::max_rank`]. Above four million entries, as [`Self::Pruned`].
+    /// The fewest that predict the data as well as any number up to [`Settings::max_rank`]. Above four million entries,
+    /// as [`Self::Pruned`].
     Auto,
-    /// As many as survive automatic relevance determination, which starts from [`Settings::max_rank`].
+    /// As many as survive a shrinking prior on their scales, in one fit that starts from [`Settings::max_rank`].
     Pruned,
-    /// Each number from the first to the second, with restarts. The highest with the most stable clusters is kept.
+    /// Each number from the first to the second, with restarts. The lowest with the most stable clusters is kept.
     Survey(usize, usize),
 }
 
@@ -30,6 +34,16 @@ pub enum Start {
     Nndsvd,
     /// From the seed.
     Random,
+}
+
+/// How much the volume of D's components counts against the misfit. Written `auto` or as a number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum VolumeWeight {
+    /// In proportion to the misfit that one more component would remove.
+    Auto,
+    /// This share of the data's size, which under squares is their sum of squares. Usually from 1e-6 to 3e-3.
+    Fixed(f64),
 }
 
 /// Everything that [`factor`](super::factor) can be told.
@@ -48,8 +62,10 @@ pub struct Settings {
     pub columns: Prior,
     /// With priors: the noise's standard deviation where the prediction is 1. The default estimates it.
     pub noise: Option<f64>,
-    /// Holds D at this matrix and fits only H. The rank must be its number of columns.
+    /// Holds the first components of D at this matrix's columns. With a higher rank, the others are learned.
     pub dictionary: Option<Array2<f64>>,
+    /// Plain NMF: prefers the tightest set of components that encloses the data.
+    pub min_volume: Option<VolumeWeight>,
     /// Keeps the best of this many fits, and clusters the columns by their consensus. Default 1, or 20 in a survey.
     pub restarts: Option<usize>,
     /// Where the first fit starts.
@@ -77,6 +93,7 @@ impl Settings {
             columns: Prior::default(),
             noise: None,
             dictionary: None,
+            min_volume: None,
             restarts: None,
             start: Start::default(),
             seed: 0,
@@ -100,16 +117,27 @@ impl Settings {
         [&self.rows, &self.columns]
     }
 
+    /// The number of components that the dictionary holds.
+    pub(crate) fn held(&self) -> usize {
+        self.dictionary.as_ref().map_or(0, Array2::ncols)
+    }
+
     /// Whether anything asks for the Gaussian-process model.
     pub(super) fn has_priors(&self) -> bool {
         self.rows.is_process() || self.columns.is_process() || self.noise.is_some() || self.samples > 0
+    }
+
+    /// Whether the rank is to be found by pruning.
+    pub(super) fn prunes(&self, data: &Data) -> bool {
+        let large = data.as_matrix().is_some_and(|matrix| matrix.len() > MOST_TO_REFIT);
+        self.rank == Rank::Pruned || (self.rank == Rank::Auto && large)
     }
 
     /// The most components that will be tried on a matrix of this shape.
     pub(super) fn largest_rank(&self, shape: [usize; 2]) -> usize {
         match self.rank {
             Rank::Fixed(rank) | Rank::Survey(_, rank) => rank,
-            Rank::Auto | Rank::Pruned => self.max_rank.min(shape[0]).min(shape[1]),
+            Rank::Auto | Rank::Pruned => self.max_rank.min(shape[0]).min(shape[1]).max(self.held()),
         }
     }
 }
@@ -127,6 +155,18 @@ impl FromStr for Rank {
             word => count(word).map(Self::Fixed).or_else(|| text.split_once('-').and_then(survey)),
         }
         .ok_or_else(|| Error::Invalid(format!("{text:?} is not a number from 1, a range such as 2-5, auto or ard")))
+    }
+}
+
+impl FromStr for VolumeWeight {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.parse() {
+            Ok(weight) if (0.0..=1.0).contains(&weight) => Ok(Self::Fixed(weight)),
+            _ if text.eq_ignore_ascii_case("auto") => Ok(Self::Auto),
+            _ => Err(Error::Invalid(format!("{text:?} is not auto or a weight from 0 to 1"))),
+        }
     }
 }
 

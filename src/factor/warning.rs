@@ -24,6 +24,16 @@ pub enum Warning {
     BlankRows(usize),
     /// This many columns hold no value.
     BlankColumns(usize),
+    /// Restarts that fit equally well found different components.
+    #[non_exhaustive]
+    NotUnique {
+        /// The components that differ, from 1.
+        components: Vec<usize>,
+        /// The greatest angle between two versions of one.
+        degrees: f64,
+    },
+    /// No other restart fitted as well as the best, so nothing says whether its components are unique.
+    BestNotRepeated,
     /// The chains disagree about DH, with this R-hat.
     ProductNotMixed(f64),
     /// The chains disagree about D and H, with this R-hat.
@@ -39,6 +49,18 @@ impl fmt::Display for Warning {
             Self::EmptyComponents { empty, rank } => write!(f, "{empty} of the {rank} components are empty"),
             Self::BlankRows(count) => write!(f, "rows with no value: {count}. Their fit means nothing"),
             Self::BlankColumns(count) => write!(f, "columns with no value: {count}. Their fit means nothing"),
+            Self::NotUnique { components, degrees } => {
+                let numbers: Vec<String> = components.iter().map(usize::to_string).collect();
+                let which = if numbers.len() == 1 { "component" } else { "components" };
+                write!(
+                    f,
+                    "the components are not unique: restarts that fit equally well differ by up to {degrees:.0}° in {which} {}",
+                    numbers.join(", ")
+                )
+            }
+            Self::BestNotRepeated => {
+                write!(f, "no other restart fitted as well as the best, so better or different components may exist")
+            }
             Self::ProductNotMixed(r_hat) => {
                 write!(f, "the chains disagree about the product (R-hat {r_hat:.2}), {NARROW}")
             }

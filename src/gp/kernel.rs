@@ -90,6 +90,11 @@ impl Geometry {
     }
 }
 
+/// A root with a single latent variable, for a factor that is known and needs none.
+pub(crate) fn flat_root(points: usize) -> Arc<dyn Root> {
+    Arc::new(Dense(Array2::ones((points, 1))))
+}
+
 fn line(coordinates: &[f64], kernel: Covariance, length: f64, mirror: Option<f64>) -> Box<dyn Root> {
     let positions: Vec<f64> = match kernel {
         Covariance::White => Geometry::steps(coordinates.len()),

@@ -29,19 +29,22 @@ pub(crate) trait Likelihood: Sync {
 }
 
 /// The likelihood of `values` seen through `operator`. NaN marks a value that was not observed.
+/// Under squares, each value may have a weight.
 pub(crate) fn likelihood<'a>(
     loss: Divergence,
     operator: &'a dyn Operator,
     values: &'a [f64],
+    weights: Option<&'a [f64]>,
 ) -> Box<dyn Likelihood + 'a> {
     let count = values.iter().filter(|value| !value.is_nan()).count();
     if loss == Divergence::Squares
+        && weights.is_none()
         && count == values.len()
         && let Some(matrix) = operator.as_matrix(values)
     {
         return Box::new(Gram { matrix, energy: values.iter().map(|value| value * value).sum() });
     }
-    Box::new(Pointwise { loss, operator, values, count })
+    Box::new(Pointwise { loss, operator, values, weights, count })
 }
 
 /// Any divergence, through any operator, with gaps.
@@ -49,6 +52,7 @@ struct Pointwise<'a> {
     loss: Divergence,
     operator: &'a dyn Operator,
     values: &'a [f64],
+    weights: Option<&'a [f64]>,
     count: usize,
 }
 
@@ -106,6 +110,9 @@ impl Pointwise<'_> {
                 Divergence::ItakuraSaito => (*predicted + Divergence::TINY).powi(-2),
             };
         }
+        if let Some(weights) = self.weights {
+            predicted.iter_mut().zip(weights).for_each(|(information, weight)| *information *= weight);
+        }
         predicted
     }
 }
@@ -116,6 +123,15 @@ impl Likelihood for Pointwise<'_> {
     }
 
     fn misfit(&self, factors: &Pair) -> (f64, Pair) {
+        if let Some(weights) = self.weights {
+            let (mut derivatives, mut misfit) = (self.operator.apply(factors), 0.0);
+            for (at, derivative) in derivatives.iter_mut().enumerate() {
+                let residual = if self.values[at].is_nan() { 0.0 } else { *derivative - self.values[at] };
+                *derivative = weights[at] * residual;
+                misfit += 0.5 * *derivative * residual;
+            }
+            return (misfit, self.operator.adjoint(&derivatives, factors));
+        }
         if let Some(matrix) = self.operator.as_matrix(self.values) {
             return self.misfit_by_strips(matrix, factors);
         }

@@ -24,7 +24,7 @@ mod root;
 mod sample;
 
 pub(crate) use diagnose::{Mixing, mixing};
-pub(crate) use kernel::{Covariance, Geometry, Span};
+pub(crate) use kernel::{Covariance, Geometry, Span, flat_root};
 pub(crate) use likelihood::{Likelihood, likelihood};
 pub(crate) use link::{Exponential, HalfNormal, Link, Weibull};
 pub(crate) use operator::{Bilinear, Identity, Operator, Term, Weighted};

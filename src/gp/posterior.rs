@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
@@ -66,6 +66,8 @@ pub(crate) struct Posterior<'a> {
     pub sides: [Side; 2],
     pub rank: usize,
     pub likelihood: &'a dyn Likelihood,
+    /// The first components of D, if they are known. Their latent variables then have no effect.
+    pub known: Option<&'a Array2<f64>>,
 }
 
 impl Posterior<'_> {
@@ -79,15 +81,21 @@ impl Posterior<'_> {
     }
 
     /// A point whose factors are close to these, once each component is split in the priors' proportion.
+    /// Components that are known must have their own scale already.
     pub(crate) fn start_near(&self, factors: &Pair, ridge: f64) -> Array1<f64> {
         let levels = [0, 1].map(|side| {
             factors[side].sum_axis(Axis(1)).insert_axis(Axis(1))
                 / (factors[side].ncols() as f64 * self.sides[side].mean)
         });
         let parts = [0, 1].map(|side| {
-            let balance =
+            let mut balance =
                 (&levels[1 - side] / &levels[side]).mapv(|ratio| if ratio.is_finite() { ratio.sqrt() } else { 0.0 });
-            self.sides[side].latent_near(&(&factors[side] * &balance), ridge)
+            balance.slice_mut(s![..self.held(), ..]).fill(1.0);
+            let mut latent = self.sides[side].latent_near(&(&factors[side] * &balance), ridge);
+            if side == 0 {
+                latent.slice_mut(s![..self.held(), ..]).fill(0.0);
+            }
+            latent
         });
         parts.iter().flatten().copied().collect()
     }
@@ -131,6 +139,11 @@ impl Posterior<'_> {
         sum / f64::from(PROBES)
     }
 
+    /// The number of components that are known.
+    pub(crate) fn held(&self) -> usize {
+        self.known.map_or(0, Array2::nrows)
+    }
+
     fn split<'z>(&self, latent: ArrayView1<'z, f64>) -> [ArrayView2<'z, f64>; 2] {
         let (first, second) = latent.split_at(Axis(0), self.rank * self.sides[0].root.shape().1);
         [first, second].map(|part| part.into_shape_with_order((self.rank, part.len() / self.rank)).expect("K rows"))
@@ -139,7 +152,11 @@ impl Posterior<'_> {
     /// The factors, and the derivative of each entry by its Gaussian.
     fn unfold(&self, latent: ArrayView1<'_, f64>) -> (Pair, Pair) {
         let parts = self.split(latent);
-        let [(d, d_derivatives), (h, h_derivatives)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
+        let [(mut d, mut d_derivatives), (h, h_derivatives)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
+        if let Some(known) = self.known {
+            d.slice_mut(s![..known.nrows(), ..]).assign(known);
+            d_derivatives.slice_mut(s![..known.nrows(), ..]).fill(0.0);
+        }
         ([d, h], [d_derivatives, h_derivatives])
     }
 
@@ -190,10 +207,12 @@ mod tests {
                 let parts = sides.each_ref().map(|side| noise((2, side.root.shape().1), 1));
                 let mut values = operator.apply(&[0, 1].map(|side| sides[side].unfold(parts[side].view()).0));
                 values.iter_mut().step_by(2).for_each(|value| *value *= error);
+                let uneven: Vec<f64> = (0..values.len()).map(|at| 0.5 + (at % 3) as f64).collect();
                 for gap in [values[3], f64::NAN] {
+                    let weights = (loss == Divergence::Squares && gap.is_nan()).then_some(&uneven[..]);
                     values[3] = gap;
-                    let likelihood = likelihood(loss, &*operator, &values);
-                    let posterior = Posterior { sides: sides.clone(), rank: 2, likelihood: &*likelihood };
+                    let likelihood = likelihood(loss, &*operator, &values, weights);
+                    let posterior = Posterior { sides: sides.clone(), rank: 2, likelihood: &*likelihood, known: None };
                     check(&posterior, &parts.iter().flatten().copied().collect());
                 }
             }

@@ -168,9 +168,9 @@ mod tests {
             let root = Geometry::Grid { axes: vec![vec![0.0; points]], mirror: None }.root(Covariance::Rbf, &[1.0]);
             Side { root: root.unwrap(), link, mean: 1.0 }
         };
-        let likelihood = likelihood(Divergence::Squares, &Identity([1, 6]), &DATA);
+        let likelihood = likelihood(Divergence::Squares, &Identity([1, 6]), &DATA, None);
         let sides = [side(1, Arc::new(HalfNormal)), side(6, Arc::new(Exponential))];
-        let posterior = Posterior { sides, rank: 1, likelihood: &*likelihood };
+        let posterior = Posterior { sides, rank: 1, likelihood: &*likelihood, known: None };
         let descent = Descent { dispersion: noise, iterations: 100, tolerance: 1e-9 };
         let mode = descent.run(&posterior, Array1::zeros(2), &|_| Ok(())).unwrap();
         let sampler = Sampler { chains: 4, draws: 4000, noise_unknown: noise.is_none(), seed: 1 };

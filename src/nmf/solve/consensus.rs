@@ -39,7 +39,7 @@ pub(crate) fn best_match(scores: &Array2<f64>) -> Vec<usize> {
 }
 
 /// The place of the first greatest value.
-fn greatest(values: impl Iterator<Item = f64>) -> usize {
+pub(crate) fn greatest(values: impl Iterator<Item = f64>) -> usize {
     values.enumerate().fold((0, f64::MIN), |best, next| if next.1 > best.1 { next } else { best }).0
 }
 

@@ -4,7 +4,7 @@
 //! O'Donoghue and Candès 2015). A point that turns out worse is dropped with the momentum, so the loss never rises.
 
 use super::penalty::sizes;
-use super::{Pair, Penalty, Problem, Tick, flat, narrow};
+use super::{Constraint, Pair, Penalty, Problem, Step, Tick, flat, narrow};
 use crate::Result;
 
 /// The stopping rule looks back this many iterations.
@@ -14,8 +14,9 @@ const WINDOW: usize = 10;
 #[derive(Clone, Copy)]
 pub(crate) struct Plan {
     pub penalty: Penalty,
-    /// Whether D stays as it starts.
-    pub hold_d: bool,
+    pub constraint: Constraint,
+    /// This many of D's components, the first ones, stay as they start.
+    pub held: usize,
     pub iterations: usize,
     /// Stop when ten iterations lower the loss by less than this share of it.
     pub tolerance: f64,
@@ -23,7 +24,8 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// A rough fit, to start from or to compare.
-    pub(crate) const ROUGH: Self = Self { penalty: Penalty::NONE, hold_d: false, iterations: 100, tolerance: 1e-5 };
+    pub(crate) const ROUGH: Self =
+        Self { penalty: Penalty::NONE, constraint: Constraint::None, held: 0, iterations: 100, tolerance: 1e-5 };
 }
 
 /// Where a descent ended.
@@ -31,7 +33,7 @@ pub(crate) struct Solution {
     pub factors: Pair,
     /// The divergence alone.
     pub misfit: f64,
-    /// The divergence plus the penalty, at the start and after each iteration.
+    /// The divergence plus the penalties, at the start and after each iteration.
     pub history: Vec<f64>,
     pub converged: bool,
 }
@@ -44,22 +46,31 @@ impl Solution {
 
 impl Problem<'_> {
     pub(crate) fn solve(&self, start: &Pair, plan: &Plan, tick: Tick<'_>) -> Result<Solution> {
-        let (root, loss_unit) = (self.unit.sqrt(), self.loss_unit());
+        let (unit, loss_unit) = (self.scaling.unit, self.loss_unit());
+        let root = unit.sqrt();
         let shrink = |side: usize, factors: &Pair<f32>| {
-            let weights = plan.penalty.weights(side, &sizes(factors, root)).into_iter();
-            let scaled = weights.map(|w| ((w.l1 * root / loss_unit) as f32, (w.l2 * self.unit / loss_unit) as f32));
-            (side == 1 || !plan.hold_d).then(|| scaled.collect())
+            let mut steps = Vec::new();
+            for (k, weight) in plan.penalty.weights(side, &sizes(factors, root)).into_iter().enumerate() {
+                let (l1, l2) = (weight.l1 * root / loss_unit, weight.l2 * unit / loss_unit);
+                steps.push(Step { l1: l1 as f32, l2: l2 as f32, held: side == 0 && k < plan.held });
+            }
+            steps.iter().any(|step| !step.held).then_some(steps)
+        };
+        let constraint = match plan.constraint {
+            Constraint::Volume(weight) => Constraint::Volume(weight / loss_unit),
+            other => other,
         };
         // `trial` is the next point to sweep from, `swept` what the last good sweep made of `best`.
         let mut trial = start.each_ref().map(|factor| narrow(factor.view(), root.recip()));
+        constraint.enforce(&mut trial, plan.held);
         let (mut best, mut swept, mut next) = (trial.clone(), trial.clone(), trial.clone());
         let (mut history, mut misfit, mut converged) = (Vec::<f64>::new(), f64::INFINITY, false);
         let (mut streak, mut momentum) = (0.0, 0.0);
         while history.len() <= plan.iterations && !converged {
             tick(history.len())?;
             next.clone_from(&trial);
-            let found = self.method.sweep(&mut next, &shrink) * loss_unit;
-            let loss = found + plan.penalty.value(&sizes(&trial, root));
+            let found = self.method.sweep(&mut next, &shrink, constraint) * loss_unit;
+            let loss = found + plan.penalty.value(&sizes(&trial, root)) + constraint.penalty(&trial) * loss_unit;
             let last = history.last().copied().unwrap_or(f64::INFINITY);
             if loss < last {
                 history.push(loss);
@@ -69,10 +80,12 @@ impl Problem<'_> {
                 std::mem::swap(&mut best, &mut trial);
                 std::mem::swap(&mut trial, &mut swept);
                 std::mem::swap(&mut swept, &mut next);
-                for side in usize::from(plan.hold_d)..2 {
+                for side in 0..2 {
+                    let held = if side == 0 { plan.held * trial[0].ncols() } else { 0 };
                     let from = trial[side].as_slice_mut().expect("row-major");
-                    self.method.overshoot(from, flat(&swept[side]), momentum);
+                    self.method.overshoot(&mut from[held..], &flat(&swept[side])[held..], momentum);
                 }
+                constraint.enforce(&mut trial, plan.held);
             } else {
                 history.push(last);
                 // A plain sweep only fails to descend within rounding errors.

@@ -1,11 +1,16 @@
 //! Squares on a full matrix, by exact steps on one component at a time: hierarchical alternating least squares
 //! (Cichocki and Phan 2009), repeated while the large products are at hand (Gillis and Glineur 2012).
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, aview1, concatenate};
 use rayon::prelude::*;
 
-use super::{Pair, Shrinkage, Sweep, flat, narrow};
-use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
+use super::sparse::Lines;
+use super::volume::{Volume, project_on_simplex};
+use super::{Constraint, Pair, Shrinkage, Step, Sweep, flat, narrow, unimodal};
+use crate::linalg::sparse::Sparse;
+use crate::linalg::{Packed, Precision, dense, math, multiply, multiply_into, vectorized};
 
 /// Points that are updated together, in registers.
 const LANES: usize = 64;
@@ -17,64 +22,159 @@ const PASSES: usize = 2;
 const CLOSE: f64 = 2e-3;
 
 pub(super) struct Hals<'a> {
-    data: ArrayView2<'a, f64>,
+    source: Source<'a>,
     unit: f64,
     /// Half the sum of the squares.
     energy: f64,
-    /// For each side, the data with that side's points as columns.
-    strips: [Vec<Packed>; 2],
+}
+
+/// Up to [`STRIP`] points of the scaled data.
+struct Strip {
+    packed: Packed,
+    width: usize,
+}
+
+enum Source<'a> {
+    /// For each side, `strips` holds the scaled data with that side's points as columns.
+    Dense {
+        data: ArrayView2<'a, f64>,
+        strips: [Vec<Strip>; 2],
+    },
+    Sparse {
+        data: &'a Sparse,
+        lines: Arc<Lines>,
+    },
 }
 
 impl<'a> Hals<'a> {
-    pub fn new(data: ArrayView2<'a, f64>, unit: f64) -> Self {
+    pub fn dense(data: ArrayView2<'a, f64>, unit: f64) -> Self {
         let scaled = narrow(data, unit.recip());
         let strips = [scaled.t(), scaled.view()].map(|data| {
-            data.axis_chunks_iter(Axis(1), STRIP).map(|strip| Packed::new(strip, Precision::Full)).collect()
+            data.axis_chunks_iter(Axis(1), STRIP)
+                .map(|strip| Strip { packed: Packed::new(strip, Precision::Full), width: strip.ncols() })
+                .collect()
         });
-        Self {
-            data,
-            unit,
-            energy: 0.5 * data.outer_iter().map(|row| row.dot(&row)).sum::<f64>() / (unit * unit),
-            strips,
-        }
+        let energy = 0.5 * data.outer_iter().map(|row| row.dot(&row)).sum::<f64>() / (unit * unit);
+        Self { source: Source::Dense { data, strips }, unit, energy }
     }
 
-    /// Updates one side, if it has penalties. Returns the sum of data times prediction from before.
-    fn update(&self, side: usize, factors: &mut Pair<f32>, gram: &Array2<f32>, shrink: Option<&[(f32, f32)]>) -> f64 {
+    pub fn sparse(data: &'a Sparse, lines: Arc<Lines>, unit: f64) -> Self {
+        let energy = 0.5 * dense::dot(data.stored(), data.stored()) / (unit * unit);
+        Self { source: Source::Sparse { data, lines }, unit, energy }
+    }
+
+    /// Updates one side, if it has `steps`. Returns the sum of data times prediction from before.
+    fn update(&self, side: usize, factors: &mut Pair<f32>, gram: &Array2<f32>, steps: Option<&[Step]>) -> f64 {
         let [d, h] = factors;
         let (this, other) = if side == 0 { (d, h.view()) } else { (h, d.view()) };
-        let blocks: Vec<_> = this.axis_chunks_iter_mut(Axis(1), STRIP).zip(&self.strips[side]).collect();
-        let work = |(mut block, strip): (ArrayViewMut2<'_, f32>, &Packed)| {
-            let mut targets = Array2::zeros(block.dim());
-            multiply_into(other, strip, targets.view_mut(), |out, value| *out = value);
-            let pairs = block.rows().into_iter().zip(targets.rows());
-            let agreement: f64 = pairs.map(|(row, target)| f64::from(row.dot(&target))).sum();
-            if let Some(shrink) = shrink {
+        let work = |mut block: ArrayViewMut2<'_, f32>, targets: ArrayView2<'_, f32>| {
+            let agreement = agreement(block.view(), targets);
+            if let Some(steps) = steps {
                 let parts = block.axis_chunks_iter_mut(Axis(1), LANES).zip(targets.axis_chunks_iter(Axis(1), LANES));
-                parts.for_each(|(part, targets)| descend(part, targets, gram, shrink));
+                parts.for_each(|(part, targets)| descend(part, targets, gram, steps));
             }
             agreement
         };
-        blocks.into_par_iter().map(work).collect::<Vec<f64>>().iter().sum()
+        let blocks: Vec<_> = this.axis_chunks_iter_mut(Axis(1), STRIP).collect();
+        let agreements: Vec<f64> = match &self.source {
+            // Each strip's targets are used while they are in the cache.
+            Source::Dense { strips, .. } => {
+                let blocks = blocks.into_par_iter().zip(&strips[side]);
+                blocks.map(|(block, strip)| work(block, times(other, strip).view())).collect()
+            }
+            Source::Sparse { lines, .. } => {
+                let targets = lines.times(side, other);
+                let targets: Vec<_> = targets.axis_chunks_iter(Axis(1), STRIP).collect();
+                blocks.into_par_iter().zip(targets).map(|(block, targets)| work(block, targets)).collect()
+            }
+        };
+        agreements.iter().sum()
     }
 
-    /// The misfit, from the residual itself.
+    /// The same for a side whose components are constrained, and so must be updated whole.
+    fn update_whole(&self, side: usize, factors: &mut Pair<f32>, steps: &[Step], constraint: Constraint) -> f64 {
+        let other = factors[1 - side].view();
+        let targets = match &self.source {
+            Source::Dense { strips, .. } => {
+                let parts: Vec<_> = strips[side].par_iter().map(|strip| times(other, strip)).collect();
+                concatenate(Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>())
+                    .expect("as many components")
+            }
+            Source::Sparse { lines, .. } => lines.times(side, other),
+        };
+        let agreement = agreement(factors[side].view(), targets.view());
+        let mut gram = gram(&factors[1 - side]).mapv(f64::from);
+        if let Constraint::Volume(weight) = constraint {
+            gram += &Volume::new(factors[0].view(), weight).curvature;
+        }
+        let mut values = factors[side].mapv(f64::from);
+        let weights = vec![1.0; values.ncols()];
+        for k in (0..PASSES * steps.len()).map(|step| step % steps.len()) {
+            let (l1, l2) = (f64::from(steps[k].l1), f64::from(steps[k].l2));
+            let curvature = gram[[k, k]] + l2;
+            if steps[k].held || curvature < 1e-20 {
+                continue;
+            }
+            let mut descent = targets.row(k).mapv(f64::from) - l1 - &values.row(k) * l2;
+            for (&weight, component) in gram.row(k).iter().zip(values.outer_iter()) {
+                descent.scaled_add(-weight, &component);
+            }
+            let mut moved = (descent / curvature + values.row(k)).to_vec();
+            match constraint {
+                Constraint::Volume(_) => project_on_simplex(&mut moved),
+                _ => unimodal::project(&mut moved, &weights),
+            }
+            values.row_mut(k).assign(&aview1(&moved));
+        }
+        factors[side] = narrow(values.view(), 1.0);
+        agreement
+    }
+
+    /// The misfit, with none of the rounding of single-precision sums.
     fn residual(&self, [d, h]: &Pair<f32>) -> f64 {
         let (mut sum, scale) = (0.0, self.unit.recip());
-        multiply(d.t(), &Packed::new(h.view(), Precision::Full), |row, first, predicted| {
-            let data = self.data.slice(ndarray::s![row, first..]);
-            sum += data.iter().zip(predicted).map(|(x, &y)| (x * scale - f64::from(y)).powi(2)).sum::<f64>();
-        });
-        0.5 * sum
+        match &self.source {
+            Source::Dense { data, .. } => {
+                multiply(d.t(), &Packed::new(h.view(), Precision::Full), |row, first, predicted| {
+                    let data = data.slice(ndarray::s![row, first..]);
+                    sum += data.iter().zip(predicted).map(|(x, &y)| (x * scale - f64::from(y)).powi(2)).sum::<f64>();
+                })
+            }
+            Source::Sparse { data, .. } => {
+                let [d, h] = [d, h].map(|factor| factor.t().as_standard_layout().mapv(f64::from));
+                sum = (dense::product(d.t(), d.view()) * dense::product(h.t(), h.view())).sum();
+                for entry in data.entries() {
+                    let (x, y) = (entry.value * scale, d.row(entry.row as usize).dot(&h.row(entry.column as usize)));
+                    sum += x * (x - 2.0 * y);
+                }
+            }
+        }
+        0.5 * sum.max(0.0)
     }
 }
 
+fn times(factor: ArrayView2<'_, f32>, strip: &Strip) -> Array2<f32> {
+    let mut product = Array2::zeros((factor.nrows(), strip.width));
+    multiply_into(factor, &strip.packed, product.view_mut(), |out, value| *out = value);
+    product
+}
+
+fn agreement(factor: ArrayView2<'_, f32>, targets: ArrayView2<'_, f32>) -> f64 {
+    factor.outer_iter().zip(targets.outer_iter()).map(|(row, target)| f64::from(row.dot(&target))).sum()
+}
+
 impl Sweep for Hals<'_> {
-    fn sweep(&self, factors: &mut Pair<f32>, shrink: &Shrinkage<'_>) -> f64 {
+    fn sweep(&self, factors: &mut Pair<f32>, shrink: &Shrinkage<'_>, constraint: Constraint) -> f64 {
         let (before, [dd, hh]) = (factors.clone(), factors.each_ref().map(gram));
-        let agreement = self.update(1, factors, &dd, shrink(1, factors).as_deref());
-        if let Some(shrink) = shrink(0, factors) {
-            self.update(0, factors, &gram(&factors[1]), Some(&shrink));
+        let agreement = match (shrink(1, factors), constraint.on(1)) {
+            (Some(steps), on_h) if on_h != Constraint::None => self.update_whole(1, factors, &steps, on_h),
+            (steps, _) => self.update(1, factors, &dd, steps.as_deref()),
+        };
+        if let Some(steps) = shrink(0, factors) {
+            match constraint.on(0) {
+                Constraint::None => self.update(0, factors, &gram(&factors[1]), Some(&steps)),
+                on_d => self.update_whole(0, factors, &steps, on_d),
+            };
         }
         let predicted: f64 = dd.iter().zip(&hh).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum();
         let misfit = self.energy - agreement + 0.5 * predicted;
@@ -105,7 +205,7 @@ fn gram(factor: &Array2<f32>) -> Array2<f32> {
 }
 
 /// Coordinate descent on up to [`LANES`] points, each of which minimises x'Gx/2 − target'x plus its penalty.
-fn descend(mut part: ArrayViewMut2<'_, f32>, targets: ArrayView2<'_, f32>, gram: &Array2<f32>, shrink: &[(f32, f32)]) {
+fn descend(mut part: ArrayViewMut2<'_, f32>, targets: ArrayView2<'_, f32>, gram: &Array2<f32>, steps: &[Step]) {
     let (rank, width) = part.dim();
     let padded = |rows: ArrayView2<'_, f32>| {
         let mut padded = vec![[0.0; LANES]; rank];
@@ -119,10 +219,10 @@ fn descend(mut part: ArrayViewMut2<'_, f32>, targets: ArrayView2<'_, f32>, gram:
         #[inline(always)]
         || {
             for k in (0..PASSES * rank).map(|step| step % rank) {
-                let (l1, l2) = shrink[k];
+                let Step { l1, l2, held } = steps[k];
                 let (weights, curvature) = (&flat(gram)[k * rank..][..rank], gram[[k, k]] + l2);
                 // With its other side at zero a component is free. It keeps its values, so that it can come back.
-                if curvature < 1e-20 && l1 == 0.0 {
+                if held || (curvature < 1e-20 && l1 == 0.0) {
                     continue;
                 }
                 let (mut descent, step) = (targets[k], curvature.max(1e-20).recip());

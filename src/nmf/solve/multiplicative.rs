@@ -3,10 +3,11 @@
 //! The data are cut into strips along their longer side. A strip updates its part of the long factor and adds to the
 //! gradient of the short one while it is in the cache, so a sweep reads the data once.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use super::{Pair, Shrinkage, Sweep, flat, narrow};
+use super::update::{Gradient, overshoot_in_logarithm, row_sums, update};
+use super::{Constraint, Pair, Scaling, Shrinkage, Step, Sweep, flat, narrow};
 use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
 use crate::nmf::Divergence;
 
@@ -16,10 +17,6 @@ const SHARDS: usize = 16;
 const STRIP_ENTRIES: usize = 48 << 10;
 /// Up to this many components, inner products beat a product that pads them to sixteen.
 const THIN: usize = 6;
-/// The least entry of a factor, since a multiplicative update never leaves zero.
-const LEAST: f32 = 1e-9;
-/// Momentum carries no entry below this. One that it buried would take many sweeps to come back.
-const SMALL: f32 = 1e-3;
 /// Keeps divisions finite.
 const TINY: f32 = 1e-15;
 
@@ -29,7 +26,13 @@ pub(super) struct Multiplicative {
     constant_down: bool,
     /// The side with more points, which are the strips' columns.
     long: usize,
-    strips: Vec<Array2<f32>>,
+    strips: Vec<Strip>,
+}
+
+/// Some of the data's columns, scaled.
+struct Strip {
+    values: Array2<f32>,
+    weights: Option<Array2<f32>>,
 }
 
 /// The gradient of the loss at each entry of a strip, as `down − up`.
@@ -41,22 +44,28 @@ struct Scratch {
 }
 
 impl Multiplicative {
-    pub fn new(data: ArrayView2<'_, f64>, unit: f64, loss: Divergence, gaps: bool) -> Self {
-        let long = usize::from(data.ncols() >= data.nrows());
-        let data = if long == 1 { data } else { data.reversed_axes() };
-        let width = (STRIP_ENTRIES / data.nrows()).next_multiple_of(64).clamp(64, 512);
-        let strips = data.axis_chunks_iter(Axis(1), width).map(|strip| narrow(strip, unit.recip())).collect();
-        Self { loss, constant_down: loss == Divergence::Kl && !gaps, long, strips }
+    /// The side that is `constrained` is updated whole, so it cannot be the long one.
+    pub fn new(
+        data: ArrayView2<'_, f64>,
+        weights: Option<ArrayView2<'_, f64>>,
+        scaling: Scaling,
+        loss: Divergence,
+        constrained: Option<usize>,
+    ) -> Self {
+        let long = constrained.map_or(usize::from(data.ncols() >= data.nrows()), |side| 1 - side);
+        let cut = |matrix: ArrayView2<'_, f64>, unit: f64| -> Vec<Array2<f32>> {
+            let matrix = if long == 1 { matrix } else { matrix.reversed_axes() };
+            let width = (STRIP_ENTRIES / matrix.nrows()).next_multiple_of(64).clamp(64, 512);
+            matrix.axis_chunks_iter(Axis(1), width).map(|strip| narrow(strip, unit.recip())).collect()
+        };
+        let mut weights = weights.into_iter().flat_map(|weights| cut(weights, scaling.weight));
+        let strips = cut(data, scaling.unit).into_iter().map(|values| Strip { values, weights: weights.next() });
+        Self { loss, constant_down: loss == Divergence::Kl && !scaling.gaps, long, strips: strips.collect() }
     }
 
     /// Fills the scratch with the gradient on one strip. Returns the misfit there, if asked to `measure` it.
-    fn gradient(
-        &self,
-        strip: &Array2<f32>,
-        factors: [ArrayView2<'_, f32>; 2],
-        measure: bool,
-        scratch: &mut Scratch,
-    ) -> f64 {
+    fn gradient(&self, strip: &Strip, factors: [ArrayView2<'_, f32>; 2], measure: bool, scratch: &mut Scratch) -> f64 {
+        let (weights, strip) = (strip.weights.as_ref().map(flat), &strip.values);
         if scratch.up.dim() != strip.dim() {
             scratch.up = Array2::zeros(strip.dim());
             scratch.down = Array2::zeros(if self.constant_down { (0, 0) } else { strip.dim() });
@@ -72,6 +81,10 @@ impl Multiplicative {
             |row, first, predicted| {
                 let at = row * strip.ncols() + first;
                 let (data, up) = (&data[at..], &mut up[at..]);
+                if let Some(weights) = weights {
+                    misfit += f64::from(weighted_squares(data, &weights[at..], predicted, up, &mut down[at..]));
+                    return;
+                }
                 if measure && !self.constant_down {
                     misfit += f64::from(divergence(self.loss, data, predicted));
                 }
@@ -94,48 +107,7 @@ impl Multiplicative {
         misfit
     }
 
-    /// Moves each component to the least point of a bound on the loss. `down` may have a single column.
-    fn update(&self, mut factor: ArrayViewMut2<'_, f32>, up: &Array2<f32>, down: &Array2<f32>, shrink: &[(f32, f32)]) {
-        let mut constant = Vec::new();
-        for (k, (mut row, &(l1, l2))) in factor.rows_mut().into_iter().zip(shrink).enumerate() {
-            let row = row.as_slice_mut().expect("row-major");
-            let down = if down.dim() == up.dim() {
-                &flat(down)[k * row.len()..]
-            } else {
-                constant.clear();
-                constant.resize(row.len(), down[[k, 0]]);
-                &constant
-            };
-            let entries = flat(up)[k * row.len()..].iter().zip(down).zip(row);
-            // The bound is steeper under Itakura–Saito, and with an L2 term: each halves the step's logarithm.
-            let halvings = u8::from(self.loss == Divergence::ItakuraSaito) + u8::from(l2 > 0.0);
-            let squares = self.loss == Divergence::Squares;
-            vectorized(
-                #[inline(always)]
-                || {
-                    for ((up, down), value) in entries {
-                        let down = down + l2 * *value + TINY;
-                        // Negative data can make `up` negative. A short step keeps the entry able to recover.
-                        let ratio = if squares { ((up - l1) / down).max(0.2) } else { up / (down + l1) };
-                        let ratio = match halvings {
-                            1 if !squares => ratio.sqrt(),
-                            2 => ratio.sqrt().sqrt(),
-                            _ => ratio,
-                        };
-                        *value = (*value * ratio).max(LEAST);
-                    }
-                },
-            );
-        }
-    }
-
-    fn update_block(
-        &self,
-        short: &Array2<f32>,
-        block: ArrayViewMut2<'_, f32>,
-        shrink: &[(f32, f32)],
-        scratch: &mut Scratch,
-    ) {
+    fn update_block(&self, short: &Array2<f32>, block: ArrayViewMut2<'_, f32>, shrink: &[Step], scratch: &mut Scratch) {
         let mut carry = |gradient: &Array2<f32>| {
             let mut carried = Array2::zeros(block.dim());
             scratch.packed.set(gradient.view(), Precision::Full);
@@ -143,7 +115,7 @@ impl Multiplicative {
             carried
         };
         let (up, down) = (carry(&scratch.up), if self.constant_down { row_sums(short) } else { carry(&scratch.down) });
-        self.update(block, &up, &down, shrink);
+        update(self.loss, block, Gradient { up, down }, shrink, Constraint::None);
     }
 
     /// Adds a strip's part to the short factor's `up` and `down`, which have a component in each column.
@@ -174,11 +146,12 @@ impl Multiplicative {
 }
 
 impl Sweep for Multiplicative {
-    fn sweep(&self, factors: &mut Pair<f32>, shrink: &Shrinkage<'_>) -> f64 {
+    fn sweep(&self, factors: &mut Pair<f32>, shrink: &Shrinkage<'_>, constraint: Constraint) -> f64 {
         let (long_shrink, short_moves) = (shrink(self.long, factors), shrink(1 - self.long, factors).is_some());
         let [d, h] = &mut *factors;
         let (short, long) = if self.long == 1 { (&*d, h) } else { (&*h, d) };
-        let mut blocks: Vec<_> = long.axis_chunks_iter_mut(Axis(1), self.strips[0].ncols()).zip(&self.strips).collect();
+        let mut blocks: Vec<_> =
+            long.axis_chunks_iter_mut(Axis(1), self.strips[0].values.ncols()).zip(&self.strips).collect();
         let shards =
             blocks.par_chunks_mut(self.strips.len().div_ceil(SHARDS)).map_init(Scratch::default, |scratch, shard| {
                 let (mut misfit, mut sums) = (0.0, [(); 2].map(|()| Array2::zeros(short.t().dim())));
@@ -204,27 +177,21 @@ impl Sweep for Multiplicative {
                 total.t().as_standard_layout().into_owned()
             };
             let down = if self.constant_down { row_sums(&factors[self.long]) } else { total(1) };
-            self.update(factors[1 - self.long].view_mut(), &total(0), &down, &shrink);
+            let short = 1 - self.long;
+            update(
+                self.loss,
+                factors[short].view_mut(),
+                Gradient { up: total(0), down },
+                &shrink,
+                constraint.on(short),
+            );
         }
         shards.iter().map(|shard| shard.0).sum()
     }
 
-    /// Goes on in the logarithm, where multiplicative steps add.
     fn overshoot(&self, from: &mut [f32], to: &[f32], momentum: f32) {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (from, to) in from.iter_mut().zip(to) {
-                    let step = math::ln(to / from.max(LEAST)).clamp(-1.0, 1.0);
-                    *from = (to * math::exp(momentum * step)).max(to.min(SMALL));
-                }
-            },
-        );
+        overshoot_in_logarithm(from, to, momentum);
     }
-}
-
-fn row_sums(factor: &Array2<f32>) -> Array2<f32> {
-    Zip::from(factor.rows()).map_collect(|row| row.sum()).insert_axis(Axis(1))
 }
 
 #[inline(always)]
@@ -233,6 +200,19 @@ fn split(loss: Divergence, data: &[f32], predicted: &[f32], up: &mut [f32], down
         let gradient = loss.slope(*x, y + TINY);
         (*up, *down) = if x.is_nan() { (0.0, 0.0) } else { gradient };
     }
+}
+
+/// Splits the gradient of weighted squares, and returns their sum.
+#[inline(always)]
+fn weighted_squares(data: &[f32], weights: &[f32], predicted: &[f32], up: &mut [f32], down: &mut [f32]) -> f32 {
+    let mut misfit = 0.0;
+    for (at, &y) in predicted.iter().enumerate() {
+        let (x, weight) = if data[at].is_nan() { (0.0, 0.0) } else { (data[at], weights[at]) };
+        up[at] = weight * x;
+        down[at] = weight * y;
+        misfit += 0.5 * weight * (x - y) * (x - y);
+    }
+    misfit
 }
 
 /// The divergence summed over the observed entries.

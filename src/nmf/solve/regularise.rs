@@ -15,7 +15,7 @@ impl Problem<'_> {
     pub(crate) fn cautious_fit(&self, start: &Pair, tick: Tick<'_>) -> Result<(Penalty, Solution)> {
         let rank = start[0].nrows();
         let mut fit = self.solve(start, &Plan { iterations: 5, ..Plan::ROUGH }, tick)?;
-        let squares = self.data.fold(0.0, |sum, x| if x.is_nan() { sum } else { sum + x * x });
+        let squares = self.data.sum(|x| x * x);
         let variance = (squares / (self.count * rank) as f64).sqrt().max(f64::MIN_POSITIVE);
         let mut penalty = Penalty::NONE;
         for _ in 0..8 {
@@ -36,12 +36,12 @@ impl Problem<'_> {
     /// Automatic relevance determination. Starts with `most` components, and returns the length that each ends with
     /// as a share of the longest, in falling order, with zero for those that were pruned.
     pub(crate) fn relevances(&self, most: usize, tick: Tick<'_>) -> Result<Vec<f64>> {
-        let points = (self.data.nrows() + self.data.ncols()) as f64;
+        let points = self.data.shape().iter().sum::<usize>() as f64;
         let start = self.singular_start(most);
         let free = self.solve(&start, &Plan::ROUGH, tick)?;
         // Exact data would leave no noise to weigh the components against.
         let dispersion = self.dispersion(&free).max(1e-4 * self.loss_unit());
-        let penalty = Penalty::Relevance { strength: 0.5 * points * dispersion, floor: 1e-3 * self.unit };
+        let penalty = Penalty::Relevance { strength: 0.5 * points * dispersion, floor: 1e-3 * self.scaling.unit };
         let plan = Plan { penalty, iterations: 2000, tolerance: 1e-6, ..Plan::ROUGH };
         let mut fit = self.solve(&start, &plan, tick)?;
         // Two components can share one's work and hold each other up. So the weakest must also earn its place, by

@@ -1,9 +1,9 @@
 //! Starting points.
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::RngExt;
 
-use super::{Pair, Problem, narrow};
+use super::{Matrix, Pair, Problem, greatest, narrow};
 use crate::linalg::dense::{principal_columns, product};
 use crate::linalg::{Packed, Precision, multiply_into};
 use crate::random::{Random, seeded};
@@ -14,37 +14,46 @@ const SPARE: usize = 8;
 impl Problem<'_> {
     /// Uniform entries, whose product is as large as the data.
     pub(crate) fn random_start(&self, rank: usize, random: &mut Random) -> Pair {
-        let mean = (self.unit / rank as f64).sqrt();
-        [self.data.nrows(), self.data.ncols()]
-            .map(|points| Array2::from_shape_simple_fn((rank, points), || mean * random.random_range(0.02..1.98)))
+        let mean = (self.scaling.unit / rank as f64).sqrt();
+        let uniform = |points| Array2::from_shape_simple_fn((rank, points), || mean * random.random_range(0.02..1.98));
+        self.data.shape().map(uniform)
     }
 
-    /// This dictionary, with equal activations that make the product as large as the data.
-    pub(crate) fn start_from(&self, dictionary: ArrayView2<'_, f64>) -> Pair {
-        let level = self.unit * dictionary.nrows() as f64 / dictionary.sum();
-        [dictionary.t().to_owned(), Array2::from_elem((dictionary.ncols(), self.data.ncols()), level)]
+    /// These components of D, one in each row, with equal activations that make the product as large as the data.
+    pub(crate) fn start_from(&self, d: Array2<f64>) -> Pair {
+        let level = self.scaling.unit * d.ncols() as f64 / d.sum();
+        let h = Array2::from_elem((d.nrows(), self.data.shape()[1]), level);
+        [d, h]
+    }
+
+    /// The `known` components of D as they are, and then random ones.
+    pub(crate) fn start_beside(&self, known: ArrayView2<'_, f64>, rank: usize, random: &mut Random) -> Pair {
+        if rank == known.nrows() {
+            return self.start_from(known.to_owned());
+        }
+        let [mut d, mut h] = self.random_start(rank, random);
+        for (k, component) in known.outer_iter().enumerate() {
+            let scale = d.row(k).sum() / component.sum();
+            h.row_mut(k).mapv_inplace(|value| if scale.is_finite() { value * scale } else { 0.0 });
+            d.row_mut(k).assign(&component);
+        }
+        [d, h]
     }
 
     /// NNDSVD (Boutsidis and Gallopoulos 2008): the stronger sign of each pair of singular vectors. A little of a
     /// random start is added, which lifts the zeros and stands for components beyond the matrix's own rank.
     pub(crate) fn singular_start(&self, rank: usize) -> Pair {
         let mut random = seeded(0, 0);
-        let filled = match self.has_gaps() {
-            true => CowArray::from(self.filled()),
-            false => CowArray::from(self.data),
-        };
-        let vectors = singular_pairs(filled.view(), self.unit, rank, &mut random);
+        let vectors = self.singular_pairs(rank, &mut random);
         let mut start = self.random_start(rank, &mut random);
         for k in 0..rank.min(vectors[0].nrows()) {
-            let [positive, negative] = [1.0, -1.0].map(|sign| {
-                let parts = vectors.each_ref().map(|side| side.row(k).mapv(|value| (sign * value).max(0.0)));
-                (parts.each_ref().map(|part| part.dot(part).sqrt()), parts)
-            });
-            let (lengths, parts) =
-                if positive.0[0] * positive.0[1] >= negative.0[0] * negative.0[1] { positive } else { negative };
-            if lengths[0] * lengths[1] > 0.0 {
+            let [positive, negative] = [1.0, -1.0]
+                .map(|sign| vectors.each_ref().map(|side| side.row(k).mapv(|value| (sign * value).max(0.0))));
+            let size = |parts: &[Array1<f64>; 2]| length(parts[0].view()) * length(parts[1].view());
+            let parts = if size(&positive) >= size(&negative) { positive } else { negative };
+            if size(&parts) > 0.0 {
                 for side in 0..2 {
-                    let balance = (lengths[1 - side] / lengths[side]).sqrt();
+                    let balance = (length(parts[1 - side].view()) / length(parts[side].view())).sqrt();
                     start[side].row_mut(k).zip_mut_with(&parts[side], |out, part| *out = 0.3 * *out + balance * part);
                 }
             }
@@ -52,52 +61,120 @@ impl Problem<'_> {
         start
     }
 
-    /// The data with each gap at its row's mean.
-    fn filled(&self) -> Array2<f64> {
-        let mut filled = self.data.to_owned();
-        for mut row in filled.rows_mut() {
-            let (sum, count) = row.iter().filter(|x| !x.is_nan()).fold((0.0, 0.0), |(sum, n), x| (sum + x, n + 1.0));
-            row.mapv_inplace(|value| if value.is_nan() { sum / f64::max(count, 1.0) } else { value });
+    /// The purest columns as D, by the successive projection algorithm (Araújo et al. 2001). It looks at the leading
+    /// singular directions alone, which leaves most of the noise out.
+    pub(crate) fn purest_start(&self, rank: usize) -> Pair {
+        let mut random = seeded(0, 0);
+        let [mut basis, mut columns] = self.singular_pairs(rank, &mut random);
+        let lengths = (basis.map_axis(Axis(1), length) + f64::MIN_POSITIVE).insert_axis(Axis(1));
+        basis /= &lengths;
+        columns *= &lengths;
+        // Each column is scaled to a sum of 1, but faint ones are not raised that far: they are mostly noise.
+        let sums = basis.sum_axis(Axis(1)).dot(&columns).abs();
+        let least = 0.25 * sums.sum() / sums.len() as f64 + f64::MIN_POSITIVE;
+        columns /= &sums.mapv(|sum| sum.max(least));
+
+        let [mut d, _] = self.random_start(rank, &mut random);
+        let mut unexplained = columns.clone();
+        for mut component in d.outer_iter_mut().take(basis.nrows()) {
+            let purest = greatest(unexplained.columns().into_iter().map(length));
+            let direction =
+                unexplained.column(purest).to_owned() / (length(unexplained.column(purest)) + f64::MIN_POSITIVE);
+            let along = direction.dot(&unexplained);
+            unexplained -= &(&direction.insert_axis(Axis(1)) * &along);
+            let pure = columns.column(purest).dot(&basis).mapv(|value| value.max(0.0));
+            let scale = component.sum() / pure.sum();
+            if scale.is_finite() {
+                component.zip_mut_with(&pure, |out, pure| *out = 0.01 * *out + scale * pure);
+            }
         }
-        filled
+        self.start_from(d)
+    }
+
+    /// The `rank` leading terms of the singular value decomposition, if there are so many, as rows whose outer
+    /// products sum to the data.
+    fn singular_pairs(&self, rank: usize, random: &mut Random) -> Pair {
+        let unit = self.scaling.unit;
+        match (self.data, &self.lines) {
+            (Matrix::Dense { values, .. }, _) if self.has_gaps() => {
+                dense_pairs(filled(values).view(), unit, rank, random)
+            }
+            (Matrix::Dense { values, .. }, _) => dense_pairs(values, unit, rank, random),
+            (Matrix::Sparse(data), lines) => {
+                let lines = lines.as_ref().expect("sparse data have lines");
+                let times = |side: usize, vectors: &Array2<f64>| {
+                    lines
+                        .times(side, narrow(vectors.t(), 1.0).view())
+                        .mapv(|value| f64::from(value) * unit)
+                        .reversed_axes()
+                };
+                sketched_pairs(data.shape()[1], unit, rank, random, times)
+            }
+        }
     }
 }
 
-/// The `rank` leading terms of the singular value decomposition, if there are so many, as rows whose outer
-/// products sum to the data. Found by subspace iteration on the shorter side (Halko, Martinsson and Tropp 2011).
+fn length(vector: ArrayView1<'_, f64>) -> f64 {
+    vector.dot(&vector).sqrt()
+}
+
+/// The data with each gap at its row's mean.
+fn filled(data: ArrayView2<'_, f64>) -> Array2<f64> {
+    let mut filled = data.to_owned();
+    for mut row in filled.rows_mut() {
+        let observed = || row.iter().filter(|x| !x.is_nan());
+        let mean = observed().sum::<f64>() / observed().count().max(1) as f64;
+        row.mapv_inplace(|value| if value.is_nan() { mean } else { value });
+    }
+    filled
+}
+
+/// Orthonormal columns that span those of a matrix, the most important first.
+fn directions(matrix: ArrayView2<'_, f64>) -> Array2<f64> {
+    let columns = principal_columns(matrix, 1e-13);
+    &columns / &columns.pow2().sum_axis(Axis(0)).sqrt()
+}
+
 /// `unit` is the data's usual size.
-fn singular_pairs(data: ArrayView2<'_, f64>, unit: f64, rank: usize, random: &mut Random) -> Pair {
+fn dense_pairs(data: ArrayView2<'_, f64>, unit: f64, rank: usize, random: &mut Random) -> Pair {
     if data.nrows() > data.ncols() {
-        let [right, left] = singular_pairs(data.t(), unit, rank, random);
+        let [right, left] = dense_pairs(data.t(), unit, rank, random);
         return [left, right];
     }
-    let directions = |matrix: ArrayView2<'_, f64>| {
-        let columns = principal_columns(matrix, 1e-13);
-        &columns / &columns.pow2().sum_axis(Axis(0)).sqrt()
-    };
-    if data.nrows() > 4 * (rank + SPARE) {
-        // Single precision is enough for a start, and three times as fast.
-        let narrowed = if data.is_standard_layout() {
-            narrow(data, unit.recip())
-        } else {
-            narrow(data.t(), unit.recip()).reversed_axes()
-        };
-        let times = |left: ArrayView2<'_, f32>, right: &Array2<f64>| {
-            let mut out = Array2::zeros((left.nrows(), right.ncols()));
-            let packed = Packed::new(narrow(right.view(), 1.0).view(), Precision::Full);
-            multiply_into(left, &packed, out.view_mut(), |out, value| *out = value);
-            out.mapv(|value| f64::from(value) * unit)
-        };
-        let sketch = Array2::from_shape_simple_fn((data.ncols(), rank + SPARE), || random.random_range(-1.0..1.0));
-        let basis = directions(times(narrowed.view(), &sketch).view());
-        let basis = directions(times(narrowed.view(), &(times(narrowed.t(), &basis) / unit)).view());
-        let right = times(narrowed.t(), &basis).reversed_axes();
-        let turn = directions(right.view());
-        let turn = turn.slice(s![.., ..rank.min(turn.ncols())]).reversed_axes();
-        return [product(turn, basis.t()), product(turn, right.view())];
+    if data.nrows() <= 4 * (rank + SPARE) {
+        let left = directions(data);
+        let left = left.slice(s![.., ..rank.min(left.ncols())]).t().to_owned();
+        let right = product(left.view(), data);
+        return [left, right];
     }
-    let left = directions(data);
-    let left = left.slice(s![.., ..rank.min(left.ncols())]).t().to_owned();
-    let right = product(left.view(), data);
-    [left, right]
+    // Single precision is enough for a start, and three times as fast.
+    let narrowed = match data.is_standard_layout() {
+        true => narrow(data, unit.recip()),
+        false => narrow(data.t(), unit.recip()).reversed_axes(),
+    };
+    let times = |side: usize, vectors: &Array2<f64>| {
+        let left = if side == 0 { narrowed.view() } else { narrowed.t() };
+        let mut out = Array2::zeros((left.nrows(), vectors.ncols()));
+        let packed = Packed::new(narrow(vectors.view(), 1.0).view(), Precision::Full);
+        multiply_into(left, &packed, out.view_mut(), |out, value| *out = value);
+        out.mapv(|value| f64::from(value) * unit)
+    };
+    sketched_pairs(data.ncols(), unit, rank, random, times)
+}
+
+/// Subspace iteration (Halko, Martinsson and Tropp 2011). `times` multiplies by X for side 0, and by X' for side 1.
+fn sketched_pairs(
+    columns: usize,
+    unit: f64,
+    rank: usize,
+    random: &mut Random,
+    times: impl Fn(usize, &Array2<f64>) -> Array2<f64>,
+) -> Pair {
+    let sketch = Array2::from_shape_simple_fn((columns, rank + SPARE), || random.random_range(-1.0..1.0));
+    let basis = directions(times(0, &sketch).view());
+    let basis = directions(times(0, &(times(1, &basis) / unit)).view());
+    let right = times(1, &basis).reversed_axes();
+    let turn = directions(right.view());
+    let turn = turn.slice(s![.., ..rank.min(turn.ncols())]).reversed_axes();
+    [product(turn, basis.t()), product(turn, right.view())]
 }

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use super::penalty::sizes;
 use super::*;
 use crate::linalg::dense::tests::{distance, noise};
+use crate::linalg::sparse::{Entry, Sparse};
 use crate::random::seeded;
 
 const LOSSES: [Divergence; 3] = [Divergence::Squares, Divergence::Kl, Divergence::ItakuraSaito];
@@ -37,18 +38,18 @@ proptest! {
         ][penalty];
         let mut data = noise(shape, seed) + if loss == Divergence::Squares { 0.4 } else { 1.01 };
         data.iter_mut().skip(1).step_by(7).filter(|_| gaps).for_each(|value| *value = f64::NAN);
-        let unit = Problem::new(data.view(), loss).unit;
+        let unit = Problem::new(data.view(), loss).scaling.unit;
         data /= unit;
         let problem = Problem::new(data.view(), loss);
         let mut factors = problem.random_start(rank, &mut seeded(seed, 0)).map(|factor| narrow(factor.view(), 1.0));
         let weights = |side, factors: &Pair<f32>| {
-            Some(penalty.weights(side, &sizes(factors, 1.0)).iter().map(|w| (w.l1 as f32, w.l2 as f32)).collect())
+            Some(penalty.weights(side, &sizes(factors, 1.0)).iter().map(|w| Step { l1: w.l1 as f32, l2: w.l2 as f32, held: false }).collect())
         };
         let (mut last, slack) = (f64::INFINITY, 1e-5 * data.len() as f64);
         for _ in 0..8 {
             let expected = misfit(&data, &factors.each_ref().map(|factor| factor.mapv(f64::from)), loss);
             let total = expected + penalty.value(&sizes(&factors, 1.0));
-            let reported = problem.method.sweep(&mut factors, &weights);
+            let reported = problem.method.sweep(&mut factors, &weights, Constraint::None);
             prop_assert!((reported - expected).abs() < slack, "{reported} for {expected}");
             prop_assert!(total <= last + slack, "{last} rose to {total}");
             last = total;
@@ -90,5 +91,24 @@ fn the_singular_start_finds_separate_blocks_by_either_route() {
         let data = Array2::from_shape_fn(shape, |(i, j)| if i % 3 == j % 3 { 1e6 * (1 + i % 3) as f64 } else { 0.0 });
         let start = Problem::new(data.view(), Divergence::Squares).singular_start(3);
         assert!(labels(&start).iter().enumerate().all(|(j, &label)| label == 2 - j % 3), "{shape:?}");
+    }
+}
+
+#[test]
+fn sparse_sweeps_report_the_dense_misfit_and_end_as_low_as_dense_ones() {
+    let dense = low_rank((70, 300), 3, 1) * noise((70, 300), 2).mapv(|draw| f64::from(draw > 0.6));
+    let entries =
+        dense.indexed_iter().map(|((row, column), &value)| Entry { row: row as u32, column: column as u32, value });
+    let sparse = Sparse::new([70, 300], entries.collect()).unwrap();
+    for loss in [Divergence::Squares, Divergence::Kl] {
+        for rank in [1, 8, 11, 35] {
+            let problems = [Problem::new(dense.view(), loss), Problem::new(Matrix::Sparse(&sparse), loss)];
+            let start = problems[0].random_start(rank, &mut seeded(3, 0));
+            let plan = Plan { iterations: 10, ..Plan::ROUGH };
+            let [from_dense, from_sparse] = problems.map(|problem| problem.solve(&start, &plan, &|_| Ok(())).unwrap());
+            let expected = misfit(&dense, &from_sparse.factors, loss);
+            assert!((from_sparse.misfit / expected - 1.0).abs() < 1e-4, "{loss} at rank {rank}");
+            assert!((from_sparse.misfit / from_dense.misfit - 1.0).abs() < 1e-3, "{loss} at rank {rank}");
+        }
     }
 }
