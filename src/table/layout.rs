@@ -1,28 +1,11 @@
 //! Where a text table's numbers start: after any title and header, and between its columns of text.
 
+use std::collections::HashSet;
+
 use super::cell::{any_value, is_number, is_word};
+use super::heading::{bare, is_label, is_location};
 use super::records::Row;
 use super::{Notice, Reading};
-
-/// Headings under which a column of numbers labels its rows.
-const LABELS: [&str; 16] = [
-    "id",
-    "index",
-    "name",
-    "row",
-    "sample",
-    "feature",
-    "gene",
-    "time",
-    "year",
-    "date",
-    "wavelength",
-    "wavenumber",
-    "frequency",
-    "ppm",
-    "m/z",
-    "unnamed: 0",
-];
 
 /// The parts of a text table.
 pub(super) struct Layout {
@@ -34,6 +17,8 @@ pub(super) struct Layout {
     pub names: Option<usize>,
     /// The other columns that hold no numbers: a margin, or remarks.
     pub skipped: Vec<usize>,
+    /// The other columns that hold ids or the like, which may be numbers.
+    labels: Vec<usize>,
     /// A heading for each column, or nothing.
     pub header: Vec<String>,
     pub notices: Vec<Notice>,
@@ -92,12 +77,74 @@ impl Layout {
             notices.push(Notice::TextSkipped(column + 1));
         }
         skipped.extend(0..top.margin);
-        Some(Self { first_line, width, names, skipped, header, notices })
+        let mut layout = Self { first_line, width, names, skipped, labels: Vec::new(), header, notices };
+        if reading.row_names.is_none() {
+            layout.find_labels(top.margin);
+            layout.doubt_labels(body, top.margin);
+        }
+        Some(layout)
+    }
+
+    /// Takes the columns at either end of the numbers that are headed as labels out of the data.
+    fn find_labels(&mut self, margin: usize) {
+        let first_holds_names = self.names == Some(margin);
+        let columns: Vec<usize> = self.columns(self.headed_width()).collect();
+        // pandas leaves the heading empty over each level of its index.
+        let in_index = |column: usize| self.header[..=column].iter().all(String::is_empty) && first_holds_names;
+        let leading = columns.iter().take_while(|&&column| self.is_headed_as_label(column) || in_index(column)).count();
+        let trailing = columns.iter().rev().take_while(|&&column| self.is_headed_as_label(column)).count();
+        if leading + trailing >= columns.len() {
+            return;
+        }
+        for &column in columns[..leading].iter().chain(&columns[columns.len() - trailing..]) {
+            let heading = self.header[column].clone();
+            if self.names.is_none() {
+                self.names = Some(column);
+                self.notices.retain(|notice| *notice != Notice::PossibleRowNames);
+                self.notices.push(Notice::NumbersAsRowNames(heading));
+            } else {
+                self.labels.push(column);
+                self.notices.push(Notice::LabelsSkipped { heading, first_holds_names });
+            }
+        }
+    }
+
+    /// Gives notice of the columns of data that may be labels all the same: by their heading, or by their look.
+    fn doubt_labels(&mut self, body: &[Row], margin: usize) {
+        let end = if self.header.is_empty() { self.width } else { self.headed_width() };
+        let columns: Vec<usize> = self.columns(end).collect();
+        let cells = |column: usize| body.iter().map(|row| row.get(column)).collect::<Vec<_>>();
+        for (at, &column) in columns.iter().enumerate() {
+            let neighbour = match at {
+                0 => columns.get(1),
+                _ if at + 1 == columns.len() => columns.get(at - 1),
+                _ => None,
+            };
+            let by_look = neighbour.is_some_and(|&neighbour| looks_like_labels(&cells(column), &cells(neighbour)));
+            let notice = if column == margin { Notice::PossibleRowNames } else { Notice::PossibleLabels(column + 1) };
+            if (by_look || (columns.len() > 1 && self.is_headed_as_label(column))) && !self.notices.contains(&notice) {
+                self.notices.push(notice);
+            }
+        }
+    }
+
+    /// One past the last column with a heading.
+    pub fn headed_width(&self) -> usize {
+        self.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn is_headed_as_label(&self, column: usize) -> bool {
+        let Some(heading) = self.header.get(column) else { return false };
+        // "Sample (1)" and "Sample (2)" are data.
+        let is_alone = || self.header.iter().filter(|other| bare(other) == bare(heading)).nth(1).is_none();
+        (is_label(heading) && is_alone()) || is_location(heading, &self.header)
     }
 
     /// The columns of numbers before `end`.
     pub fn columns(&self, end: usize) -> impl Iterator<Item = usize> {
-        (0..end).filter(|column| self.names != Some(*column) && !self.skipped.contains(column))
+        (0..end).filter(|column| {
+            self.names != Some(*column) && !self.skipped.contains(column) && !self.labels.contains(column)
+        })
     }
 }
 
@@ -230,10 +277,20 @@ fn mostly_words(cells: &[&str]) -> bool {
     words > cells.iter().filter(|cell| is_number(cell)).count()
 }
 
-fn is_label(heading: &str) -> bool {
-    let heading = heading.to_lowercase();
-    let bare = heading.split_once(['(', '[']).map_or(&*heading, |(bare, _unit)| bare).trim();
-    LABELS.contains(&bare) || bare.ends_with("_id") || bare.ends_with(" id")
+/// Whether a column looks like an axis or like ids, beside a neighbour that does not.
+fn looks_like_labels(cells: &[&str], neighbour: &[&str]) -> bool {
+    let median = |cells: &[&str]| {
+        let mut sizes: Vec<f64> = cells.iter().filter_map(|cell| any_value(cell)).map(f64::abs).collect();
+        sizes.sort_by(f64::total_cmp);
+        sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
+    };
+    let all_ids = |cells: &[&str]| {
+        let ids: HashSet<u64> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
+        ids.len() == cells.len()
+    };
+    let has_fractions = neighbour.iter().any(|cell| any_value(cell).is_some_and(|value| value.fract().abs() > 0.0));
+    let ids = all_ids(cells) && (has_fractions || median(cells) > 20.0 * median(neighbour).max(1.0));
+    cells.len() >= 5 && (ids || Spacing::of(cells) > Spacing::of(neighbour))
 }
 
 /// Whether the row is 0, 1, 2…, as pandas heads columns that have no names.

@@ -1,4 +1,6 @@
-//! Matrices in CSV, TSV and NPY files, with the names of their rows and columns.
+//! Matrices in files, with the names of their rows and columns.
+//!
+//! A [`Table`] is a dense matrix. A [`Dataset`] also keeps a sparse matrix sparse, and knows the grid of a cube.
 //!
 //! ```
 //! use separate::table::{Reading, Table};
@@ -13,24 +15,41 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod align;
+mod array;
 mod cell;
+mod dataset;
+mod gzip;
+#[cfg(feature = "formats")]
+mod hdf5;
+mod heading;
 mod layout;
+mod mat;
+mod matrix_market;
 mod notice;
 mod npy;
+#[cfg(feature = "formats")]
+mod npz;
+mod read;
 mod records;
+#[cfg(feature = "formats")]
+mod spreadsheet;
 #[cfg(test)]
 mod tests;
 mod text;
+mod variables;
 mod write;
 
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+pub use dataset::{Dataset, Values};
 use ndarray::Array2;
 pub use notice::Notice;
-pub(crate) use write::draft;
+pub(crate) use write::{draft, draft_cube};
 
+pub use crate::linalg::sparse::{Entry, Sparse};
 use crate::{Error, Result};
 
 /// A matrix, and what its file says beside the numbers.
@@ -84,17 +103,9 @@ pub enum Format {
 }
 
 impl Table {
-    /// Reads an NPY file if the name ends in `.npy`, and otherwise text with commas, semicolons, tabs, bars or
-    /// spaces between its cells.
+    /// Reads the main matrix of any file that [`Dataset::read`] knows, with every zero written out.
     pub fn read(path: &Path, reading: &Reading) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        match extension.as_str() {
-            "npy" => npy::read(path).map(Self::unnamed),
-            "npz" | "mat" | "xls" | "xlsx" | "ods" | "gz" | "zip" | "h5" | "h5ad" | "parquet" | "mtx" => Err(
-                Error::unsupported(path, format!("cannot read .{extension} files; save the matrix as CSV, TSV or NPY")),
-            ),
-            _ => text::read(path, reading),
-        }
+        Dataset::read(path, reading, None)?.into_table().map_err(|error| error.context(path.display()))
     }
 
     /// A table of numbers alone.
@@ -120,9 +131,13 @@ impl Names {
 }
 
 impl Format {
-    /// The format that a file's name says, or CSV.
+    /// The format that a file's name says, or the nearest to it that can be written: NPY for NPZ, and otherwise CSV.
     pub fn of(path: &Path) -> Self {
-        path.extension().and_then(|extension| extension.to_str()?.parse().ok()).unwrap_or(Self::Csv)
+        match gzip::extension(path).as_str() {
+            "npy" | "npz" => Self::Npy,
+            "tsv" => Self::Tsv,
+            _ => Self::Csv,
+        }
     }
 }
 

@@ -29,6 +29,47 @@ pub enum Notice {
     PossibleRowNames,
     /// The row or column with this name might sum the others, and was read as data.
     PossibleTotal(String),
+    /// The column with this heading holds labels such as ids, and was skipped. To read it as data, say whether the
+    /// first column holds names, with [`Reading::row_names`](super::Reading::row_names).
+    #[non_exhaustive]
+    LabelsSkipped {
+        /// Its heading.
+        heading: String,
+        /// Whether the first column was read as row names.
+        first_holds_names: bool,
+    },
+    /// This column might hold labels such as ids or wavelengths, and was read as data.
+    PossibleLabels(usize),
+    /// The row names repeat, so those in this column were added to them.
+    NamesJoined(usize),
+    /// An array of this shape was read as a cube, whose last axis is the spectrum.
+    Cube(Vec<usize>),
+    /// The file holds several matrices, and none was asked for.
+    #[non_exhaustive]
+    VariableChosen {
+        /// The one that was read.
+        name: String,
+        /// The others.
+        others: Vec<String>,
+    },
+    /// The workbook has several sheets, and none was asked for.
+    #[non_exhaustive]
+    SheetChosen {
+        /// The one that was read.
+        name: String,
+        /// The others.
+        others: Vec<String>,
+    },
+    /// The row names are those in this variable or file.
+    RowNamesFrom(String),
+    /// The column names are those in this variable or file.
+    ColumnNamesFrom(String),
+    /// AnnData's observations, such as cells, were read as columns.
+    ObservationsAsColumns,
+    /// A table was transposed to match the data.
+    Transposed,
+    /// This many of a table's rows or columns are not in the data, and were dropped.
+    NamesUnused(usize),
 }
 
 impl fmt::Display for Notice {
@@ -46,6 +87,34 @@ impl fmt::Display for Notice {
             Self::NumbersAsRowNames(heading) => write!(f, "column {heading:?} was read as row names"),
             Self::PossibleRowNames => write!(f, "the first column was read as data"),
             Self::PossibleTotal(name) => write!(f, "{name:?} was read as data; remove it if it sums the others"),
+            Self::LabelsSkipped { heading, .. } => write!(f, "column {heading:?} holds labels, and was skipped"),
+            Self::PossibleLabels(column) => {
+                write!(f, "column {column} was read as data; if it holds labels, remove it or head it \"id\"")
+            }
+            Self::NamesJoined(column) => {
+                write!(f, "the row names repeat, so those in column {column} were added to them")
+            }
+            Self::Cube(shape) => {
+                let sizes: Vec<String> = shape.iter().map(usize::to_string).collect();
+                write!(f, "the {} array was read as a cube whose last axis is the spectrum", sizes.join(" × "))
+            }
+            Self::VariableChosen { name, others } => write!(f, "read {name:?}, and not {}", listed(others)),
+            Self::SheetChosen { name, others } => write!(f, "read the sheet {name:?}, and not {}", listed(others)),
+            Self::RowNamesFrom(source) => write!(f, "the row names are from {source:?}"),
+            Self::ColumnNamesFrom(source) => write!(f, "the column names are from {source:?}"),
+            Self::ObservationsAsColumns => {
+                write!(f, "its variables were read as rows, and its observations as columns")
+            }
+            Self::Transposed => write!(f, "it was transposed to match the data"),
+            Self::NamesUnused(count) => write!(f, "{count} of its names are not in the data, and were left out"),
         }
     }
+}
+
+/// The first few names, in quotes.
+pub(super) fn listed(names: &[String]) -> String {
+    const MOST: usize = 12;
+    let quoted: Vec<String> = names.iter().take(MOST).map(|name| format!("{name:?}")).collect();
+    let more = if names.len() > MOST { format!(" and {} more", names.len() - MOST) } else { String::new() };
+    quoted.join(", ") + &more
 }

@@ -61,6 +61,11 @@ impl<'a> Records<'a> {
         first.map_or(Self { text, separator: b'\t' }, |(_, records)| *records)
     }
 
+    #[cfg(feature = "formats")]
+    pub fn with_separator(text: &'a str, separator: u8) -> Self {
+        Self { text, separator }
+    }
+
     /// The first rows that are not blank.
     pub fn sample(self) -> Vec<Row> {
         let mut rows = Vec::new();

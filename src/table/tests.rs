@@ -109,7 +109,6 @@ fn arrays_of_any_type_and_order_are_read() {
         (npy("<f8", "False", "(4000000, 4000000)", &[]), "4000000 × 4000000 matrix needs about"),
         (npy("<f8", "False", "(99999999999, 99999999999)", &[]), "needs about"),
         (npy("<c8", "False", "(1, 1)", &[0; 8]), "not a real number"),
-        (npy("|u1", "False", "(1, 1, 1)", &[0]), "reshape"),
     ] {
         let message = read("a.npy", bytes, Reading::default()).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");

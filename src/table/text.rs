@@ -6,21 +6,19 @@ use ndarray::Array2;
 
 use super::layout::Layout;
 use super::records::{Records, Row};
-use super::{Names, Notice, Reading, Table, cell};
-use crate::input::read_text;
+use super::variables::distinct;
+use super::{Names, Notice, Reading, Table, cell, gzip};
 use crate::{Error, ErrorKind, Result};
-
-const MOST_BYTES: u64 = 4 << 30;
 
 /// A fault, in words for the user.
 type Checked<T> = std::result::Result<T, String>;
 
 pub(super) fn read(path: &Path, reading: &Reading) -> Result<Table> {
-    let size = path.metadata().map_err(Error::io(path))?.len();
-    crate::memory::room_for(2.0 * size as f64, || "reading it".into())
-        .map_err(|cause| Error::unsupported(path, cause))?;
-    let text = read_text(path, MOST_BYTES)?;
-    let records = Records::new(&text);
+    parse(path, Records::new(&gzip::read_text(path)?), reading)
+}
+
+/// `path` is only for messages.
+pub(super) fn parse(path: &Path, records: Records<'_>, reading: &Reading) -> Result<Table> {
     let fault = |cause: String| Error::malformed(path, cause);
     let layout = Layout::new(&records.sample(), reading).ok_or_else(|| fault(NO_TABLE.into()))?;
     let survey = Survey::new(records, &layout).map_err(fault)?;
@@ -52,7 +50,7 @@ struct Survey {
 
 impl Survey {
     fn new(records: Records<'_>, layout: &Layout) -> Checked<Self> {
-        let end = layout.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let end = layout.headed_width();
         let (mut survey, mut blank) = (Self { end, ..Self::default() }, None);
         records.try_for_each(|row| {
             if row.line < layout.first_line || is_comment(row, layout) {
@@ -127,6 +125,9 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
     let columns: Vec<usize> = layout.columns(survey.end).collect();
     let mut values = Vec::with_capacity(survey.rows * columns.len());
     let mut names = Names::default();
+    // Text right after the row names may be their second half, as in a mutation's type and its context.
+    let second_column = layout.names.map(|column| column + 1).filter(|column| layout.skipped.contains(column));
+    let mut joined = Vec::new();
     records.try_for_each(|row| {
         if row.line < layout.first_line || row.is_blank() || is_comment(row, &layout) {
             return Ok(());
@@ -137,6 +138,7 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
         }
         if let Some(column) = layout.names {
             names.rows.push(cell::name(row.get(column)));
+            joined.extend(second_column.map(|second| format!("{} {}", cell::name(row.get(column)), row.get(second))));
         }
         for &column in &columns {
             match cell::value(row.get(column), decimal_comma) {
@@ -159,6 +161,11 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
     names.columns = columns.iter().filter_map(|&column| layout.header.get(column).cloned()).collect();
 
     let mut notices = layout.notices;
+    if let Some(column) = second_column.filter(|_| distinct(&joined) > distinct(&names.rows)) {
+        names.rows = joined;
+        notices.retain(|notice| *notice != Notice::TextSkipped(column + 1));
+        notices.push(Notice::NamesJoined(column + 1));
+    }
     notices.extend(survey.skipped.map(Notice::EmptyRowsSkipped));
     for name in [names.rows.last(), names.columns.last()].into_iter().flatten() {
         if ["total", "totals", "sum", "grand total"].contains(&&*name.to_lowercase()) {

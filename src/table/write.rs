@@ -19,14 +19,22 @@ pub(crate) fn draft(path: &Path, values: ArrayView2<'_, f64>, names: &Names, exi
     match Format::of(path) {
         Format::Csv => text(file, b',', values, names),
         Format::Tsv => text(file, b'\t', values, names),
-        Format::Npy => npy(file, values),
+        Format::Npy => npy(file, &[values.nrows(), values.ncols()], values),
     }
     .map_err(Error::io(path))?;
     Ok(draft)
 }
 
-fn npy(file: File, values: ArrayView2<'_, f64>) -> io::Result<()> {
-    let (mut file, shape) = (BufWriter::new(file), [values.nrows() as u64, values.ncols() as u64]);
+/// An NPY file of shape `grid` × K under a temporary name, from K `maps` that each fill a row.
+pub(crate) fn draft_cube(path: &Path, maps: ArrayView2<'_, f64>, grid: &[usize], existing: Existing) -> Result<Draft> {
+    let draft = Draft::new(path, existing)?;
+    npy(draft.file()?, &[grid, &[maps.nrows()]].concat(), maps.t()).map_err(Error::io(path))?;
+    Ok(draft)
+}
+
+fn npy(file: File, shape: &[usize], values: ArrayView2<'_, f64>) -> io::Result<()> {
+    let mut file = BufWriter::new(file);
+    let shape: Vec<u64> = shape.iter().map(|&size| size as u64).collect();
     let mut writer = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(&mut file).begin_nd()?;
     writer.extend(values.iter().copied())?;
     writer.finish()?;

@@ -3,18 +3,14 @@
 mod choices;
 mod components;
 mod page;
+mod tables;
 
 use std::path::PathBuf;
 
-use ndarray::{Array2, ArrayView2};
-
-use crate::factor::{Data, Fit, Generated, Settings};
+use crate::factor::{Data, Fit, Generated, Rank, Settings};
 use crate::output::Draft;
-use crate::table::{self, Format, Names};
+use crate::table::{Format, Names};
 use crate::{Error, Existing, Result};
-
-const BANDS: [&str; 9] = ["lower", "mean", "upper", "D_lower", "D_mean", "D_upper", "H_lower", "H_mean", "H_upper"];
-const TRUTH: [&str; 3] = ["X", "D_true", "H_true"];
 
 /// Where and how to save a [`Fit`].
 #[derive(Clone, Debug)]
@@ -30,6 +26,10 @@ pub struct FactorFolder {
     pub title: String,
     /// The names of DH's rows and columns.
     pub names: Names,
+    /// The names of the first components, such as a dictionary's. The others are numbered.
+    pub components: Vec<String>,
+    /// The grid of the cube that the data came from. H and the shares are then also written as maps of that shape.
+    pub cube: Option<Vec<usize>>,
     /// Writes the tables that are shaped like the data with a sample in each row.
     pub transposed: bool,
     /// An example's data and true factors, to save beside the fit.
@@ -39,8 +39,17 @@ pub struct FactorFolder {
 impl FactorFolder {
     /// A folder with no names, that overwrites nothing.
     pub fn new(path: impl Into<PathBuf>, format: Format) -> Self {
-        let (existing, title, names) = (Existing::Keep, "Factors".to_owned(), Names::default());
-        Self { path: path.into(), format, existing, title, names, transposed: false, truth: None }
+        Self {
+            path: path.into(),
+            format,
+            existing: Existing::Keep,
+            title: "Factors".to_owned(),
+            names: Names::default(),
+            components: Vec::new(),
+            cube: None,
+            transposed: false,
+            truth: None,
+        }
     }
 
     /// Fails if [`Self::save`] would find a file in its way, so that a job can be refused before any work.
@@ -48,17 +57,28 @@ impl FactorFolder {
         if let Some(file) = self.path.ancestors().find(|path| path.is_file()) {
             return Err(Error::Invalid(format!("{} is a file, not a folder", file.display())));
         }
-        let tables: [(bool, &[&str]); 5] = [
-            (true, &["D", "H"]),
-            (data.missing() > 0, &["completed"]),
-            (settings.restarts() > 1, &["clusters", "consensus"]),
-            (settings.samples > 0, &BANDS),
-            (self.truth.is_some(), &TRUTH),
-        ];
-        let tables =
-            tables.into_iter().filter(|tables| tables.0).flat_map(|tables| tables.1).map(|name| self.table_path(name));
-        let others = ["fit.json", "report.html"].map(|name| self.path.join(name));
-        tables.chain(others).try_for_each(|path| self.existing.check(&path))
+        let mut tables = vec!["D", "H", "shares"];
+        if data.missing() > 0 {
+            tables.push("completed");
+        }
+        if settings.restarts() > 1 {
+            tables.extend(["clusters", "consensus"]);
+        }
+        if matches!(settings.rank, Rank::Survey(..)) {
+            tables.push("survey");
+        }
+        if settings.samples > 0 {
+            tables.extend(tables::BANDS.as_flattened());
+        }
+        if self.truth.is_some() {
+            tables.extend(tables::TRUTH);
+        }
+        let mut paths: Vec<PathBuf> = tables.into_iter().map(|name| self.table_path(name)).collect();
+        paths.extend(["fit.json", "report.html"].map(|name| self.path.join(name)));
+        if self.cube.is_some() {
+            paths.extend(tables::MAPS.map(|name| self.path.join(name)));
+        }
+        paths.iter().try_for_each(|path| self.existing.check(path))
     }
 
     /// Writes every file, and only then gives them their names. Returns their paths.
@@ -68,8 +88,9 @@ impl FactorFolder {
         let [rows, columns] = data.shape();
         let named = [0, rows].contains(&self.names.rows.len()) && [0, columns].contains(&self.names.columns.len());
         let fitted = fit.d.dim() == (rows, fit.rank) && fit.h.dim() == (fit.rank, columns);
-        crate::error::ensure!(named && fitted, "the names or the fit are not those of these data");
-        let mut drafts = self.tables(data, fit)?;
+        let gridded = self.cube.as_ref().is_none_or(|grid| grid.iter().product::<usize>() == columns);
+        crate::error::ensure!(named && fitted && gridded, "the names, the cube or the fit are not those of these data");
+        let mut drafts = tables::drafts(self, data, fit)?;
         let json = serde_json::to_string_pretty(fit).map_err(|error| Error::Invalid(error.to_string()))?;
         let page = page::Page::new(self, data, settings, fit).to_string();
         for (name, text) in [("fit.json", json + "\n"), ("report.html", page)] {
@@ -82,69 +103,9 @@ impl FactorFolder {
         self.path.join(format!("{name}.{}", self.format))
     }
 
-    fn table(&self, name: &str, values: ArrayView2<'_, f64>, names: &Names) -> Result<Draft> {
-        table::draft(&self.table_path(name), values, names, self.existing)
-    }
-
-    fn table_like_data(&self, name: &str, values: ArrayView2<'_, f64>, names: &Names) -> Result<Draft> {
-        match self.transposed {
-            true => self.table(name, values.t(), &names.clone().transposed()),
-            false => self.table(name, values, names),
-        }
-    }
-
-    fn tables(&self, data: &Data, fit: &Fit) -> Result<Vec<Draft>> {
-        let (names, bare) = (&self.names, Names::default());
-        // A table of bare numbers gives tables of bare numbers.
-        let labels = |labels: Vec<String>| if *names == bare { Vec::new() } else { labels };
-        let components = labels((1..=fit.rank).map(|k| format!("component {k}")).collect());
-        let of_d = Names { columns: components.clone(), ..names.clone() };
-        let of_h = Names { rows: components, columns: names.columns.clone(), corner: String::new() };
-        let mut drafts = vec![self.table("D", fit.d.view(), &of_d)?, self.table("H", fit.h.view(), &of_h)?];
-        if data.missing() > 0 {
-            let mut completed = data.predict(&fit.factors());
-            completed
-                .zip_mut_with(&data.values(), |filled, &seen| *filled = if seen.is_nan() { *filled } else { seen });
-            drafts.push(self.table_like_data(
-                "completed",
-                completed.view(),
-                data.as_matrix().map_or(&bare, |_| names),
-            )?);
-        }
-        if let Some(consensus) = &fit.consensus {
-            let clusters =
-                Array2::from_shape_fn((consensus.clusters.len(), 1), |(at, _)| consensus.clusters[at] as f64);
-            let of_clusters =
-                Names { rows: names.columns.clone(), columns: labels(vec!["cluster".into()]), ..bare.clone() };
-            drafts.push(self.table("clusters", clusters.view(), &of_clusters)?);
-            // Back from the tree's order to the data's.
-            let mut places: Vec<usize> = (0..consensus.order.len()).collect();
-            places.sort_by_key(|&place| consensus.order[place]);
-            let matrix =
-                Array2::from_shape_fn(consensus.matrix.dim(), |(i, j)| consensus.matrix[[places[i], places[j]]]);
-            let rows: Vec<String> =
-                places.iter().filter_map(|&place| names.columns.get(consensus.order[place]).cloned()).collect();
-            drafts.push(self.table(
-                "consensus",
-                matrix.view(),
-                &Names { columns: rows.clone(), rows, ..bare.clone() },
-            )?);
-        }
-        if let Some(posterior) = &fit.posterior {
-            let parts =
-                [&posterior.product, &posterior.d, &posterior.h].map(|band| [&band.lower, &band.mean, &band.upper]);
-            for (index, (name, values)) in BANDS.into_iter().zip(parts.into_iter().flatten()).enumerate() {
-                drafts.push(match index / 3 {
-                    0 => self.table_like_data(name, values.view(), names)?,
-                    1 => self.table(name, values.view(), &of_d)?,
-                    _ => self.table(name, values.view(), &of_h)?,
-                });
-            }
-        }
-        for (name, values) in TRUTH.into_iter().zip(self.truth.iter().flat_map(|truth| [&truth.x, &truth.d, &truth.h]))
-        {
-            drafts.push(self.table(name, values.view(), &bare)?);
-        }
-        Ok(drafts)
+    /// A name for each component: its own if it has one, or else its number.
+    fn component_names(&self, rank: usize) -> Vec<String> {
+        let name = |k: usize| self.components.get(k).cloned().unwrap_or_else(|| format!("component {}", k + 1));
+        (0..rank).map(name).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use separate::factor::Warning;
+use separate::factor::{Settings, Warning};
 use separate::table::Notice;
 
 pub fn on_notice(notice: &Notice) -> String {
@@ -11,15 +11,27 @@ pub fn on_notice(notice: &Notice) -> String {
         Notice::PossibleHeader(_) => "pass --header yes if it names the columns",
         Notice::NumbersAsRowNames(_) => "pass --row-names no if it is data",
         Notice::PossibleRowNames => "pass --row-names yes if it names the rows",
+        Notice::LabelsSkipped { first_holds_names: true, .. } => "pass --row-names yes to read it as data",
+        Notice::LabelsSkipped { .. } => "pass --row-names no to read it as data",
+        Notice::VariableChosen { .. } => "--variable NAME chooses another",
+        Notice::SheetChosen { .. } => "--sheet NAME chooses another",
         _ => "",
     };
     joined(notice, advice)
 }
 
-pub fn on_warning(warning: &Warning) -> String {
+pub fn on_warning(warning: &Warning, settings: &Settings) -> String {
     let advice = match warning {
         Warning::NotConverged(_) => "raise --iterations",
         Warning::RankAtLimit(_) => "raise --max-rank",
+        Warning::NotUnique { .. } if settings.min_volume.is_some() => {
+            "try a lower --rank, or more weight for --min-volume"
+        }
+        Warning::NotUnique { .. } if settings.dictionary.is_some() => "try a lower --rank",
+        Warning::NotUnique { .. } => {
+            "try --min-volume, a lower --rank, or a --dictionary of the components that you know"
+        }
+        Warning::BestNotRepeated => "raise --restarts, or lower --rank",
         _ => "",
     };
     joined(warning, advice)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ndarray::Array2;
 use separate::factor::{Data, Grid, Weight};
-use separate::table::{Reading, Table};
+use separate::table::{Dataset, Names, Notice, Reading, Table, Values};
 use separate::{Error, Result};
 
 use super::advice;
@@ -17,6 +17,15 @@ pub struct Input {
     /// The file has a sample in each row. The other flags then speak of the turned matrix
     #[arg(long)]
     pub transpose: bool,
+    /// The matrix to read from a MAT, NPZ or HDF5 file [default: the largest, or X in h5ad]
+    #[arg(long, value_name = "NAME", conflicts_with = "sheet")]
+    variable: Option<String>,
+    /// The sheet to read from a workbook [default: the largest]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The standard deviation of each value, in a matrix laid out like the data
+    #[arg(long, value_name = "FILE")]
+    uncertainty: Option<PathBuf>,
     /// Whether the first row holds names [default: worked out]
     #[arg(long, value_parser = either("yes", "no"), ignore_case = true)]
     header: Option<bool>,
@@ -53,20 +62,37 @@ pub fn about(path: &Path) -> impl Fn(Error) -> Error {
     }
 }
 
+/// A file's name without its folders, which a saved page should not give away.
+pub fn shown(path: &Option<PathBuf>) -> Option<String> {
+    Some(path.as_ref()?.file_name()?.display().to_string())
+}
+
+fn announce(path: &Path, notices: &[Notice]) {
+    for notice in notices {
+        ui::notice(format_args!("{}: {}", path.display(), advice::on_notice(notice)));
+    }
+}
+
 impl Input {
-    fn table(&self, path: &Path, header: Option<bool>, row_names: Option<bool>) -> Result<Table> {
+    fn reading(&self, header: Option<bool>, row_names: Option<bool>) -> Reading {
         let mut reading = Reading::default();
-        (reading.header, reading.row_names, reading.decimal_comma) = (header, row_names, self.decimal);
-        let table = Table::read(path, &reading)?;
-        for notice in &table.noticed {
-            ui::notice(format_args!("{}: {}", path.display(), advice::on_notice(notice)));
-        }
+        reading.header = header;
+        reading.row_names = row_names;
+        reading.decimal_comma = self.decimal;
+        reading
+    }
+
+    fn table(&self, path: &Path, header: Option<bool>, row_names: Option<bool>) -> Result<Table> {
+        let table = Table::read(path, &self.reading(header, row_names))?;
+        announce(path, &table.noticed);
         Ok(table)
     }
 
-    pub fn matrix(&self, path: &Path) -> Result<Table> {
-        let table = self.table(path, self.header, self.row_names)?;
-        Ok(if self.transpose { table.transposed() } else { table })
+    pub fn matrix(&self, path: &Path) -> Result<Dataset> {
+        let part = self.variable.as_deref().or(self.sheet.as_deref());
+        let dataset = Dataset::read(path, &self.reading(self.header, self.row_names), part)?;
+        announce(path, &dataset.notices);
+        if self.transpose { dataset.transposed().map_err(about(path)) } else { Ok(dataset) }
     }
 
     /// A table whose first column may well count up, and is data unless it holds words or has no heading.
@@ -77,37 +103,66 @@ impl Input {
         }
     }
 
-    pub fn dictionary(&self, path: &Path, data: &Table) -> Result<Array2<f64>> {
-        let dictionary = self.table(path, None, None)?;
-        let names = dictionary.names.rows.iter().zip(&data.names.rows);
-        match names.enumerate().find(|(_, (theirs, ours))| theirs != ours) {
-            Some((row, (theirs, ours))) => Err(about(path)(Error::Invalid(format!(
-                "row {} is {theirs:?}, but in the data it is {ours:?}",
-                row + 1
-            )))),
-            None => Ok(dictionary.values),
-        }
+    /// The dictionary, with a row for each of the `rows` rows of DH, which have these names.
+    pub fn dictionary(&self, path: &Path, names: &Names, rows: usize) -> Result<Table> {
+        let table = Table::read(path, &self.reading(None, None))?;
+        let table = table.with_rows_like(&names.rows, rows).map_err(about(path))?;
+        announce(path, &table.noticed);
+        Ok(table)
     }
 
-    /// Takes the values of the table from `source`, and leaves it with the names of DH's rows and columns.
-    pub fn observe(&self, table: &mut Table, source: &Path) -> Result<Data> {
-        let (values, names) = (std::mem::take(&mut table.values), &mut table.names);
+    /// What was observed. `names` come as those of the `values` from `source`, and are left as those of DH.
+    pub fn observe(&self, values: Values, names: &mut Names, source: &Path) -> Result<Data> {
+        let Some(path) = &self.uncertainty else { return self.through_operator(values, names, source) };
+        let table = Table::read(path, &self.reading(self.header, self.row_names))?;
+        let table = if self.transpose { table.transposed() } else { table };
+        let table = table.shaped_like(names).map_err(about(path))?;
+        announce(path, &table.noticed);
+        self.through_operator(values, names, source)?.with_uncertainty(table.values.view()).map_err(about(path))
+    }
+
+    /// Each of these flags, with its value if it was given.
+    pub fn record(&self) -> Vec<(&'static str, Option<String>)> {
+        let word = |flag: Option<bool>, yes: &str, no: &str| flag.map(|flag| if flag { yes } else { no }.to_owned());
+        vec![
+            ("transpose", self.transpose.then(|| "yes".to_owned())),
+            ("variable", self.variable.clone()),
+            ("sheet", self.sheet.clone()),
+            ("header", word(self.header, "yes", "no")),
+            ("row names", word(self.row_names, "yes", "no")),
+            ("decimal", word(self.decimal, "comma", "point")),
+            ("uncertainty", shown(&self.uncertainty)),
+            ("left", shown(&self.left)),
+            ("right", shown(&self.right)),
+            ("weights", shown(&self.weights)),
+        ]
+    }
+
+    /// Whether the columns of DH are those of the file.
+    pub fn keeps_columns(&self) -> bool {
+        self.right.is_none() && self.weights.is_none()
+    }
+
+    fn through_operator(&self, values: Values, names: &mut Names, source: &Path) -> Result<Data> {
         if let Some(path) = &self.weights {
-            *names = Default::default();
-            return self.weighted(values, &self.list(path)?).map_err(about(path));
+            *names = Names::default();
+            return self.weighted(values.into_dense().map_err(about(source))?, &self.list(path)?).map_err(about(path));
         }
         let side = |path: &Option<PathBuf>, names: &mut Vec<String>| -> Result<_> {
-            let Some(table) = path.as_ref().map(|path| self.table(path, None, None)).transpose()? else {
-                return Ok(None);
-            };
+            let Some(path) = path else { return Ok(None) };
+            let table = self.table(path, None, None)?;
             *names = table.names.columns;
             Ok(Some(table.values))
         };
-        match (side(&self.left, &mut names.rows)?, side(&self.right, &mut names.columns)?) {
-            (None, None) => Data::matrix(values),
-            (left, right) => Data::bilinear(values, left, right),
-        }
-        .map_err(about(source))
+        let (left, right) = (side(&self.left, &mut names.rows)?, side(&self.right, &mut names.columns)?);
+        let data = match values {
+            values if left.is_some() || right.is_some() => {
+                values.into_dense().and_then(|values| Data::bilinear(values, left, right))
+            }
+            Values::Dense(values) => Data::matrix(values),
+            Values::Sparse(values) => Data::sparse(values),
+        };
+        data.map_err(about(source))
     }
 
     fn weighted(&self, values: Array2<f64>, list: &Table) -> Result<Data> {

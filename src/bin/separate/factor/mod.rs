@@ -3,32 +3,36 @@
 mod advice;
 mod input;
 mod prior;
+mod summary;
 
 use std::path::{Path, PathBuf};
 
-use input::{Input, about};
+use input::{Input, about, shown};
 use prior::{ColumnPrior, RowPrior};
 use separate::Divergence;
-use separate::factor::{Example, Fit, Rank, Settings, Start, factor};
+use separate::factor::{Example, Grid, Rank, Settings, Start, VolumeWeight, factor};
 use separate::report::FactorFolder;
 use separate::table::{Format, Table};
 
+use crate::hints;
 use crate::ui::{self, Outcome};
 
 const EXAMPLES: &str = "\
 Examples:
   separate factor genes.tsv --rank 3 --loss kl --restarts 30
+  separate factor scene.npy --rank 4 --min-volume
+  separate factor mutations.xlsx --loss kl --dictionary signatures.csv --rank 6
   separate factor spectra.csv --rank auto --row-kernel rbf:auto --samples 400
   separate factor --example toy --rank 2 --row-kernel rbf:7 --column-kernel rbf:7";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A CSV, TSV or NPY file, with a feature in each row and a sample in each column
+    /// A matrix with a feature in each row and a sample in each column: CSV, TSV, XLSX, MAT, NPY, NPZ, MTX or h5ad
     #[arg(required_unless_present = "example")]
     matrix: Option<PathBuf>,
     /// Factor generated data instead: plane, toy or phantom
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["matrix", "transpose", "left", "right", "weights"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["matrix", "transpose", "variable", "sheet", "left", "right", "weights"])]
     example: Option<Example>,
     /// The number of components, a range such as 2-5 to survey, auto, or ard to prune in one fit
     #[arg(short = 'k', long, value_name = "K", required_unless_present = "dictionary")]
@@ -42,13 +46,16 @@ pub struct Arguments {
     /// Keep the best of N fits, and cluster the columns by their consensus [default: 1, or 20 in a survey]
     #[arg(long, value_name = "N")]
     restarts: Option<usize>,
-    /// Hold D at this matrix, and fit only H
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["restarts", "row_l1", "row_l2"])]
+    /// Prefer the tightest components that enclose the data, as in unmixing [default weight: from the data]
+    #[arg(long, value_name = "WEIGHT", num_args = 0..=1, default_missing_value = "auto")]
+    min_volume: Option<VolumeWeight>,
+    /// Known components, matched to the data by row name. A higher --rank learns more beside them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["row_l1", "row_l2"])]
     dictionary: Option<PathBuf>,
     /// The folder to write [default: factored/<MATRIX's stem>]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// csv, tsv or npy [default: the input's]
+    /// csv, tsv or npy [default: the input's, or csv]
     #[arg(long)]
     format: Option<Format>,
     /// Replace files that are already there
@@ -94,77 +101,88 @@ struct Search {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (input, search) = (&arguments.input, &arguments.search);
-    let truth = arguments.example.map(|example| example.generate(search.seed));
-    let source = match (arguments.matrix, arguments.example) {
-        (Some(path), _) => path,
+    let input = &arguments.input;
+    let source = match (&arguments.matrix, arguments.example) {
+        (Some(path), _) => path.clone(),
         (None, Some(example)) => format!("{example:?}").to_lowercase().into(),
         (None, None) => return Err(ui::usage("name a matrix, or an example")),
     };
-    let mut table =
-        truth.as_ref().map_or_else(|| input.matrix(&source), |truth| Ok(Table::unnamed(truth.x.clone())))?;
+    let mut folder = arguments.folder(&source);
+    let mut dataset = match &folder.truth {
+        Some(truth) => Table::unnamed(truth.x.clone()).into(),
+        None => input.matrix(&source)?,
+    };
+    let data = input.observe(dataset.values, &mut dataset.names, &source)?;
+    folder.names = dataset.names;
 
-    let default_path = Path::new("factored").join(source.file_stem().unwrap_or_default());
-    let mut folder =
-        FactorFolder::new(arguments.output.unwrap_or(default_path), arguments.format.unwrap_or(Format::of(&source)));
-    (folder.existing, folder.transposed, folder.truth) = (ui::existing(arguments.force), input.transpose, truth);
-    folder.title = format!("Factors of {}", source.file_name().unwrap_or_default().display());
-
-    let dictionary = arguments.dictionary.as_ref().map(|path| input.dictionary(path, &table)).transpose()?;
-    let held = dictionary.as_ref().map(|dictionary| Rank::Fixed(dictionary.ncols()));
-    let mut settings = Settings::new(arguments.rank.or(held).unwrap_or(Rank::Auto));
-    (settings.rows, settings.columns) = (arguments.rows.read(input)?, arguments.columns.read(input)?);
-    (settings.max_rank, settings.loss, settings.restarts) = (arguments.max_rank, arguments.loss, arguments.restarts);
-    (settings.noise, settings.samples, settings.chains) = (search.noise, search.samples.unwrap_or(0), search.chains);
-    (settings.start, settings.seed, settings.dictionary) = (search.start, search.seed, dictionary);
-    (settings.iterations, settings.tolerance) = (search.iterations, search.tolerance);
-
-    settings.check().map_err(ui::usage)?;
-    let data = input.observe(&mut table, &source)?;
-    folder.names = table.names;
+    let mut settings = arguments.settings()?;
+    if let Some(grid) = dataset.grid.filter(|_| input.keeps_columns()) {
+        settings.columns.grid.get_or_insert(Grid(grid.clone()));
+        folder.cube = Some(grid);
+    }
+    if let Some(path) = &arguments.dictionary {
+        let dictionary = input.dictionary(path, &folder.names, data.shape()[0])?;
+        settings.rank = arguments.rank.unwrap_or(Rank::Fixed(dictionary.values.ncols()));
+        settings.dictionary = Some(dictionary.values);
+        folder.components = dictionary.names.columns;
+    }
+    settings.check().map_err(|error| ui::usage(hints::with_hint(&error)))?;
     folder.check(&data, &settings)?;
+
     let mut fit = ui::with_progress(|progress| factor(&data, &settings, progress)).map_err(about(&source))?;
-    fit.warnings = fit.warned.iter().map(advice::on_warning).collect();
+    fit.warnings = fit.warned.iter().map(|warning| advice::on_warning(warning, &settings)).collect();
+    fit.settings.extend(arguments.files());
     let files = folder.save(&data, &settings, &fit)?;
     fit.warnings.iter().for_each(|warning| ui::notice(format_args!("warning: {warning}")));
     if arguments.json {
         ui::say(serde_json::to_string_pretty(&fit)?);
     } else {
-        summarise(&fit, &folder, &files);
+        summary::print(&fit, &folder, &files);
     }
     Ok(())
 }
 
-fn summarise(fit: &Fit, folder: &FactorFolder, files: &[PathBuf]) {
-    let short = |value: f64| if (0.1..1e4).contains(&value) { format!("{value:.3}") } else { format!("{value:.3e}") };
-    let (rows, columns, iterations) = (fit.d.nrows(), fit.h.ncols(), fit.history.len() - 1);
-    for surveyed in &fit.survey {
-        ui::say(format_args!(
-            "rank {}: cophenetic {:.3}, misfit {}",
-            surveyed.rank,
-            surveyed.cophenetic,
-            short(surveyed.misfit)
-        ));
+impl Arguments {
+    fn folder(&self, source: &Path) -> FactorFolder {
+        // A path such as `.` has no name of its own.
+        let name = Path::new(source.file_name().unwrap_or("matrix".as_ref()));
+        let is_gzip = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+        let stem = if is_gzip { name.with_extension("").with_extension("") } else { name.with_extension("") };
+        let path = self.output.clone().unwrap_or_else(|| Path::new("factored").join(stem));
+        let mut folder = FactorFolder::new(path, self.format.unwrap_or(Format::of(source)));
+        folder.existing = ui::existing(self.force);
+        folder.transposed = self.input.transpose;
+        folder.truth = self.example.map(|example| example.generate(self.search.seed));
+        folder.title = format!("Factors of {}", name.display());
+        folder
     }
-    ui::say(format_args!("{rows} × {columns} at rank {}, after {iterations} iterations", fit.rank));
-    ui::say(format_args!("misfit {} ({}), noise {}", short(fit.misfit), fit.loss, short(fit.noise)));
-    if let (Some(d), Some(h)) = (&fit.rows, &fit.columns) {
-        ui::say(format_args!("rows {} {}, columns {} {}", d.kernel, d.link, h.kernel, h.link));
+
+    fn settings(&self) -> separate::Result<Settings> {
+        let mut settings = Settings::new(self.rank.unwrap_or(Rank::Auto));
+        settings.rows = self.rows.read(&self.input)?;
+        settings.columns = self.columns.read(&self.input)?;
+        settings.max_rank = self.max_rank;
+        settings.loss = self.loss;
+        settings.restarts = self.restarts;
+        settings.min_volume = self.min_volume;
+        settings.noise = self.search.noise;
+        settings.samples = self.search.samples.unwrap_or(0);
+        settings.chains = self.search.chains;
+        settings.start = self.search.start;
+        settings.seed = self.search.seed;
+        settings.iterations = self.search.iterations;
+        settings.tolerance = self.search.tolerance;
+        Ok(settings)
     }
-    if let Some(consensus) = &fit.consensus {
-        let size = |cluster| consensus.clusters.iter().filter(|&&other| other == cluster).count().to_string();
-        let sizes: Vec<String> = (1..=fit.rank).map(size).collect();
-        ui::say(format_args!("clusters of {}, cophenetic {:.3}", sizes.join(", "), consensus.cophenetic));
+
+    /// The files that were read and how, for the record. The library sees only their numbers.
+    fn files(&self) -> Vec<(String, String)> {
+        let mut record = self.input.record();
+        record.extend([("matrix", shown(&self.matrix)), ("dictionary", shown(&self.dictionary))]);
+        record.extend([
+            ("row coordinates", self.rows.coordinate_files()),
+            ("column coordinates", self.columns.coordinate_files()),
+        ]);
+        record.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
     }
-    if let Some(found) = &fit.posterior {
-        ui::say(format_args!(
-            "{} samples: R-hat {:.2}, at least {:.0} effective",
-            found.samples, found.r_hat, found.effective_samples
-        ));
-    }
-    if let Some(truth) = &folder.truth {
-        ui::say(format_args!("RMSE to the noiseless matrix {}", short(truth.error(fit))));
-    }
-    let names: Vec<_> = files.iter().filter_map(|file| file.file_name()?.to_str()).collect();
-    ui::say(format_args!("wrote {} in {}", names.join(", "), folder.path.display()));
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use separate::Result;
 use separate::factor::{Grid, Kernel, Link, Mirror, Prior};
 
-use super::Input;
+use super::input::{Input, shown};
 
 /// Defines the flags of one factor's prior.
 macro_rules! prior_flags {
-    ($name:ident, $heading:literal, $kernel:ident, $link:ident, $grid:ident, $coordinates:ident, $mirror:ident, $scale:ident, $l1:ident, $l2:ident) => {
+    ($name:ident, $heading:literal, $kernel:ident, $link:ident, $grid:ident, $coordinates:ident, $mirror:ident, $scale:ident, $l1:ident, $l2:ident, $unimodal:ident) => {
         #[derive(clap::Args)]
         #[command(next_help_heading = $heading)]
         pub struct $name {
@@ -37,14 +37,28 @@ macro_rules! prior_flags {
             /// Plain NMF: the penalty on half the sum of their squares
             #[arg(long, value_name = "WEIGHT")]
             $l2: Option<f64>,
+            /// Plain NMF: each component has one peak, as an elution profile has
+            #[arg(long)]
+            $unimodal: bool,
         }
 
         impl $name {
-            pub fn read(self, input: &Input) -> Result<Prior> {
+            pub fn coordinate_files(&self) -> Option<String> {
+                let files: Vec<String> =
+                    self.$coordinates.iter().filter_map(|path| shown(&Some(path.clone()))).collect();
+                (!files.is_empty()).then(|| files.join(", "))
+            }
+
+            pub fn read(&self, input: &Input) -> Result<Prior> {
                 let mut prior = Prior::default();
-                (prior.kernel, prior.link, prior.grid) = (self.$kernel, self.$link, self.$grid);
-                (prior.mirror, prior.scale) = (self.$mirror, self.$scale);
-                (prior.l1, prior.l2) = (self.$l1.unwrap_or(0.0), self.$l2.unwrap_or(0.0));
+                prior.kernel = self.$kernel.clone();
+                prior.link = self.$link;
+                prior.grid = self.$grid.clone();
+                prior.mirror = self.$mirror;
+                prior.scale = self.$scale;
+                prior.l1 = self.$l1.unwrap_or(0.0);
+                prior.l2 = self.$l2.unwrap_or(0.0);
+                prior.unimodal = self.$unimodal;
                 let coordinates = self.$coordinates.iter().map(|path| input.list(path).map(|table| table.values));
                 prior.coordinates = coordinates.collect::<Result<_>>()?;
                 Ok(prior)
@@ -55,9 +69,10 @@ macro_rules! prior_flags {
 
 prior_flags! {
     RowPrior, "Prior on D, over the rows",
-    row_kernel, row_link, row_grid, row_coordinates, row_mirror, row_scale, row_l1, row_l2
+    row_kernel, row_link, row_grid, row_coordinates, row_mirror, row_scale, row_l1, row_l2, row_unimodal
 }
 prior_flags! {
     ColumnPrior, "Prior on H, over the columns",
-    column_kernel, column_link, column_grid, column_coordinates, column_mirror, column_scale, column_l1, column_l2
+    column_kernel, column_link, column_grid, column_coordinates, column_mirror, column_scale, column_l1, column_l2,
+    column_unimodal
 }
