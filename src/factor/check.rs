@@ -17,7 +17,6 @@ pub(super) fn check(data: &Data, settings: &Settings) -> Result<()> {
     settings.columns.geometry(data.shape()[1], "column")?;
     let plain = penalised(settings) || constrained(settings);
     ensure!(!plain || data.is_matrix(), "penalties, minimum volume and unimodal components need a plain matrix");
-    ensure!(settings.rank != Rank::Pruned || data.is_matrix(), CannotPrune => "pruning needs a plain matrix");
     let (weighted, squares) = (data.weights().is_some(), settings.loss == Divergence::Squares);
     ensure!(!weighted || squares, "uncertainties are for the squares loss; {} has a noise of its own", settings.loss);
     ensure!(

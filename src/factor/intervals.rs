@@ -50,6 +50,26 @@ pub struct Posterior {
     pub factor_r_hat: f64,
     /// The least effective sample size among those.
     pub factor_effective_samples: f64,
+    /// The kernel lengths and link shapes that were `auto`, and so were sampled too.
+    pub sampled: Vec<Sampled>,
+}
+
+/// The posterior of one setting of a prior.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sampled {
+    /// Such as `row length` or `column link shape`, which is that of a Weibull link.
+    pub setting: String,
+    /// The 5% quantile.
+    pub lower: f64,
+    /// The mean.
+    pub mean: f64,
+    /// The 95% quantile.
+    pub upper: f64,
+    /// Its split R-hat.
+    pub r_hat: f64,
+    /// Its effective sample size.
+    pub effective_samples: f64,
 }
 
 /// The posterior mean and the central 90% interval of each entry of a matrix.
@@ -85,18 +105,26 @@ impl Band {
 }
 
 impl Posterior {
-    pub(super) fn warning(&self) -> Option<Warning> {
+    pub(super) fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
         if self.r_hat > MOST_R_HAT {
-            return Some(Warning::ProductNotMixed(self.r_hat));
+            warnings.push(Warning::ProductNotMixed(self.r_hat));
         }
-        (self.factor_r_hat > MOST_R_HAT).then_some(Warning::FactorsNotMixed(self.factor_r_hat))
+        if self.factor_r_hat > MOST_R_HAT {
+            warnings.push(Warning::FactorsNotMixed(self.factor_r_hat));
+        }
+        for sampled in self.sampled.iter().filter(|sampled| sampled.r_hat > MOST_R_HAT) {
+            warnings.push(Warning::SettingNotMixed { setting: sampled.setting.clone(), r_hat: sampled.r_hat });
+        }
+        warnings
     }
 }
 
 /// Summarises chains of equal length. `reference` is the fit that their components are matched to, and its first
-/// `held` components are those of a dictionary.
+/// `held` components are those of a dictionary. `settings` names their hyperparameters.
 pub(super) fn summarise(
     mut chains: Vec<Chain>,
+    settings: &[String],
     reference: &Pair,
     held: usize,
     progress: Progress<'_>,
@@ -130,6 +158,14 @@ pub(super) fn summarise(
             .flat_map(|first| block_of_product(&draws, row, first..columns.min(first + BLOCK)))
             .collect())
     };
+    let mut sampled = Vec::new();
+    for (index, setting) in settings.iter().enumerate() {
+        let mut values: Vec<f64> =
+            chains.iter().flat_map(|chain| &chain.hyperparameters).map(|draw| draw[index]).collect();
+        let Mixing { r_hat, effective } = worst(vec![values.clone()], chains.len());
+        let [lower, mean, upper] = interval(&mut values);
+        sampled.push(Sampled { setting: setting.clone(), lower, mean, upper, r_hat, effective_samples: effective });
+    }
     let mean = |of: fn(&Chain) -> f64| chains.iter().map(of).sum::<f64>() / chains.len() as f64;
     Ok(Posterior {
         product: Band::by_rows((rows, columns), row_of_product)?,
@@ -144,6 +180,7 @@ pub(super) fn summarise(
         effective_samples: product_mixing.effective,
         factor_r_hat: factor_mixing.r_hat,
         factor_effective_samples: factor_mixing.effective,
+        sampled,
     })
 }
 
@@ -194,7 +231,13 @@ mod tests {
     use crate::linalg::dense::tests::{distance, noise};
 
     fn chain(draw: impl Fn(u64) -> Pair) -> Chain {
-        Chain { factors: (0..50).map(draw).collect(), dispersions: vec![1.0; 50], acceptance: 0.8, step: 0.1 }
+        Chain {
+            factors: (0..50).map(draw).collect(),
+            dispersions: vec![1.0; 50],
+            hyperparameters: Vec::new(),
+            acceptance: 0.8,
+            step: 0.1,
+        }
     }
 
     #[test]
@@ -205,13 +248,15 @@ mod tests {
             let [d, h] = near(seed + 50).map(|factor| factor.select(Axis(0), &[2, 0, 1]));
             [d * 4.0, h / 4.0]
         };
-        let agreed = summarise(vec![chain(near), chain(swapped)], &truth, 0, Progress::NONE).unwrap();
+        let agreed = summarise(vec![chain(near), chain(swapped)], &[], &truth, 0, Progress::NONE).unwrap();
         assert!(
             distance(&agreed.h.mean, &truth[1]) < 0.02 && distance(&agreed.d.upper.t().to_owned(), &truth[0]) < 0.1
         );
-        assert_eq!(agreed.warning(), None);
+        assert_eq!(agreed.warnings(), []);
         let elsewhere = chain(|seed| near(seed).map(|factor| factor + 0.1));
-        assert!(summarise(vec![chain(near), elsewhere], &truth, 0, Progress::NONE).unwrap().warning().is_some());
+        assert!(
+            !summarise(vec![chain(near), elsewhere], &[], &truth, 0, Progress::NONE).unwrap().warnings().is_empty()
+        );
     }
 
     #[test]

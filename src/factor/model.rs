@@ -1,13 +1,16 @@
 //! The model with Gaussian-process priors: from settings to a posterior, and from starts to its mode.
 
-use ndarray::{Array1, Array2};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
-use super::{Data, Link, Settings};
-use crate::Result;
-use crate::gp::{Descent, Geometry, Likelihood, Mode, Posterior, Side, flat_root, likelihood};
+use super::choice::ChosenRank;
+use super::{Data, Link, Settings, Start};
+use crate::gp::{Descent, Geometry, Likelihood, Mode, Posterior, Side, flat_root, likelihood, shrink};
 use crate::nmf::solve::{Pair, Plan, Problem, Tick};
 use crate::random::seeded;
+use crate::{Progress, Result};
 
 /// Iterations after which only the best of several starts goes on.
 const TRIAL_ITERATIONS: usize = 60;
@@ -21,6 +24,12 @@ pub(super) struct Candidate {
     pub rank: usize,
     pub lengths: [Vec<f64>; 2],
     pub links: [Link; 2],
+}
+
+/// The components that a shrinking prior left.
+pub(super) struct Shrunk {
+    pub chosen: ChosenRank,
+    pub factors: Pair,
 }
 
 /// What all candidates share.
@@ -77,6 +86,26 @@ impl<'a> Model<'a> {
         Ok([rows?, columns?])
     }
 
+    /// Fits the most components that are allowed under the candidate's priors, and lets the needless ones shrink away.
+    pub fn shrink(&self, candidate: &Candidate, progress: Progress<'_>) -> Result<Shrunk> {
+        let rank = self.settings.largest_rank(self.data.shape());
+        let likelihood = self.likelihood(self.data.flat());
+        let sides = self.sides(&Candidate { rank, ..candidate.clone() })?;
+        let posterior = Posterior { sides, rank, likelihood: &*likelihood, known: None };
+        let done = AtomicU64::new(0);
+        let tick = |_| progress.report("pruning components", done.fetch_add(1, Ordering::Relaxed), 0);
+        let start =
+            self.starts(&posterior, self.data.flat(), self.settings.start == Start::Nndsvd, 0, &tick)?.remove(0);
+        let factors = shrink(&posterior, start, self.settings.noise.map(|noise| noise * noise), &tick)?;
+
+        let [d, h] = factors.each_ref().map(|factor| factor.pow2().sum_axis(Axis(1)).sqrt());
+        let mut lengths = (d * h + f64::MIN_POSITIVE).to_vec();
+        lengths.sort_by(|a, b| b.total_cmp(a));
+        let mut relevances: Vec<f64> = lengths.iter().map(|length| length / lengths[0]).collect();
+        relevances.resize(rank, 0.0);
+        Ok(Shrunk { chosen: ChosenRank::surviving(relevances), factors })
+    }
+
     pub fn descent(&self, iterations: usize, tolerance: f64) -> Descent {
         Descent { dispersion: self.settings.noise.map(|noise| noise * noise), iterations, tolerance }
     }
@@ -127,4 +156,10 @@ pub(super) fn descend_from_best(
     let modes = starts.into_par_iter().map(|start| trial.run(posterior, start, tick)).collect::<Result<Vec<_>>>()?;
     let ahead = modes.into_iter().min_by(|a, b| a.objective().total_cmp(&b.objective())).expect("at least one start");
     descent.resume(posterior, ahead, tick)
+}
+
+/// What one of the kernels' lengths is called, such as `column length, axis 1`.
+pub(super) fn length_name(model: &Model<'_>, side: usize, axis: usize) -> String {
+    let axis = if model.geometries[side].spans().len() > 1 { format!(", axis {axis}") } else { String::new() };
+    format!("{} length{axis}", ["row", "column"][side])
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::arrange::standard;
 use super::model::{Model, descend_from_best, start_from_mode};
 use super::restarts::{EQUALLY_GOOD, Restart, best_of};
-use super::{Data, Fit, FittedPrior, Settings, Start, intervals, search};
-use crate::gp::{Posterior, Sampler};
+use super::{Data, Fit, FittedPrior, Settings, Start, sampling, search};
+use crate::gp::Posterior;
 use crate::{Progress, Result};
 
 pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
@@ -50,16 +50,8 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
     });
     fit.choices = found.choices;
     if settings.samples > 0 {
-        let Settings { chains, samples, seed, .. } = *settings;
-        let sampler =
-            Sampler { chains, draws: samples.div_ceil(chains), noise_unknown: settings.noise.is_none(), seed };
-        let summary = intervals::summarise(
-            sampler.run(&posterior, &mode, progress)?,
-            &fit.factors(),
-            posterior.held(),
-            progress,
-        )?;
-        if let Some(warning) = summary.warning() {
+        let summary = sampling::sample(&model, &found.best, &posterior, &mode, &fit.factors(), progress)?;
+        for warning in summary.warnings() {
             fit.warn(warning);
         }
         fit.posterior = Some(summary);

@@ -5,10 +5,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::choice::{Score, Scored, climb_ranks, lowest};
+use super::choice::{ChosenRank, Score, Scored, climb_ranks, lowest};
 use super::holdout::Holdout;
 use super::log_grid::LogGrid;
-use super::model::{Candidate, Model, descend_from_best, start_from_mode};
+use super::model::{Candidate, Model, descend_from_best, length_name, start_from_mode};
 use super::{Choice, Criterion, Length, Link, Rank, Start, plain};
 use crate::gp::{Mode, Posterior, Side};
 use crate::nmf::solve::{Pair, Tick};
@@ -32,17 +32,45 @@ pub(super) struct Found {
 
 pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
     let settings = model.settings;
-    let pruned = model.data.as_matrix().filter(|_| settings.prunes(model.data));
-    let (rank, choices) = match (settings.rank, pruned) {
-        (Rank::Fixed(rank), _) => (Some(rank), Vec::new()),
-        (_, Some(matrix)) => {
-            plain::prune(matrix, settings, progress).map(|found| (Some(found.rank), vec![found.choice]))?
+    let links =
+        settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or(Link::Exponential));
+    let first = Candidate { rank: settings.held().max(1), lengths: lengths(model, |grid| grid.at(0)), links };
+    match (settings.rank, model.data.as_matrix()) {
+        (Rank::Fixed(rank), _) => search(model, Candidate { rank, ..first }, Some(rank), progress),
+        (Rank::Pruned, _) => shrink_and_search(model, first, progress),
+        (_, Some(matrix)) if settings.prunes(model.data) => {
+            let ChosenRank { rank, choice } = plain::prune(matrix, settings, progress)?;
+            let mut found = search(model, Candidate { rank, ..first }, Some(rank), progress)?;
+            found.choices.insert(0, choice);
+            Ok(found)
         }
-        _ => (None, Vec::new()),
-    };
-    let links = settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or_default());
-    let best =
-        Candidate { rank: rank.unwrap_or(settings.held().max(1)), lengths: lengths(model, |grid| grid.at(0)), links };
+        _ => search(model, first, None, progress),
+    }
+}
+
+/// Lets a shrinking prior find the rank, and then learns the other settings at that rank. If they change, so may the
+/// rank.
+fn shrink_and_search(model: &Model<'_>, mut candidate: Candidate, progress: Progress<'_>) -> Result<Found> {
+    let mut shrunk = model.shrink(&candidate, progress)?;
+    let mut round = 1;
+    loop {
+        candidate.rank = shrunk.chosen.rank;
+        let mut found = search(model, candidate.clone(), Some(candidate.rank), progress)?;
+        if found.best != candidate && round < MOST_ROUNDS {
+            candidate = found.best.clone();
+            shrunk = model.shrink(&candidate, progress)?;
+        }
+        if shrunk.chosen.rank == found.best.rank {
+            found.choices.insert(0, shrunk.chosen.choice);
+            return Ok(Found { factors: found.factors.or(Some(shrunk.factors)), ..found });
+        }
+        round += 1;
+    }
+}
+
+/// Learns every `auto` setting from this start, and the `rank` too if it is not given.
+fn search(model: &Model<'_>, best: Candidate, rank: Option<usize>, progress: Progress<'_>) -> Result<Found> {
+    let settings = model.settings;
     let shortest = Candidate { lengths: lengths(model, |grid| grid.least), ..best.clone() };
     // A banded root of a short kernel has more unknowns than points.
     let mut unknowns = model.data.shape().iter().sum::<usize>();
@@ -53,9 +81,17 @@ pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
     }
     let (most_rank, affordable) = (settings.largest_rank(model.data.shape()), MOST_FOR_EVIDENCE / unknowns);
     let search = |criterion, most_rank| {
-        let (best, choices, tried, fits) = (best.clone(), choices.clone(), Vec::new(), AtomicU64::new(0));
-        Search { model, progress, criterion, holdout: None, best, choices, tried, fits }
-            .run(rank.is_none().then_some(most_rank))
+        Search {
+            model,
+            progress,
+            criterion,
+            holdout: None,
+            best: best.clone(),
+            choices: Vec::new(),
+            tried: Vec::new(),
+            fits: AtomicU64::new(0),
+        }
+        .run(rank.is_none().then_some(most_rank))
     };
     if affordable >= rank.unwrap_or(most_rank.min(settings.held() + 4)) {
         let found = search(Criterion::Evidence, most_rank.min(affordable))?;
@@ -135,8 +171,7 @@ impl Search<'_> {
 
     fn learn_length(&mut self, side: usize, axis: usize) -> Result<()> {
         let spans = self.model.geometries[side].spans();
-        let axis_name = if spans.len() > 1 { format!(", axis {axis}") } else { String::new() };
-        let setting = format!("{} length{axis_name}", ["row", "column"][side]);
+        let setting = length_name(self.model, side, axis);
         let trials = LogGrid::of_lengths(spans[axis]).search(self.best.lengths[side][axis], |length| {
             let mut candidate = self.best.clone();
             candidate.lengths[side][axis] = length;

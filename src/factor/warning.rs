@@ -38,6 +38,14 @@ pub enum Warning {
     ProductNotMixed(f64),
     /// The chains disagree about D and H, with this R-hat.
     FactorsNotMixed(f64),
+    /// The chains disagree about a kernel's length or a link's shape.
+    #[non_exhaustive]
+    SettingNotMixed {
+        /// Which one.
+        setting: String,
+        /// Its R-hat.
+        r_hat: f64,
+    },
 }
 
 impl fmt::Display for Warning {
@@ -63,6 +71,9 @@ impl fmt::Display for Warning {
             }
             Self::ProductNotMixed(r_hat) => {
                 write!(f, "the chains disagree about the product (R-hat {r_hat:.2}), {NARROW}")
+            }
+            Self::SettingNotMixed { setting, r_hat } => {
+                write!(f, "the chains disagree about the {setting} (R-hat {r_hat:.2}), {NARROW}")
             }
             Self::FactorsNotMixed(r_hat) => {
                 write!(f, "the chains disagree about the factors (R-hat {r_hat:.2}), {NARROW}")

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
 
-use super::root::{Convolution, Dense, Kronecker, Markov, Mirror, Root, White};
-use crate::linalg::dense::{Cholesky, principal_columns};
-use crate::{Error, Result};
+use super::root::{Convolution, Dense, Family, Kronecker, Markov, Mirror, Root, White};
+use crate::linalg::dense::{Cholesky, principal_columns, product};
+use crate::{Error, ErrorKind, Result};
 
 /// Up to this many points an axis is written in its kernel's eigenvectors, which need fewer unknowns and which a
 /// diagonal preconditioner suits. Longer axes keep a root of linear cost.
 const MOST_FOR_EIGENVECTORS: usize = 400;
 /// Eigenvalues under this share of the largest are dropped.
 const EIGENVALUE_CUT: f64 = 1e-7;
+/// The roots in a family of lengths.
+const FAMILY: usize = 13;
 const JITTER: f64 = 1e-6;
 
 /// A family of kernels with unit diagonal.
@@ -78,40 +81,90 @@ impl Geometry {
 
     /// A root of the kernel, given a length for each of [`Self::spans`].
     pub(crate) fn root(&self, kernel: Covariance, lengths: &[f64]) -> Result<Arc<dyn Root>> {
-        Ok(match self {
-            Self::Scattered(points) => scattered(points, kernel, lengths[0])?.into(),
-            Self::Grid { axes, mirror } => {
-                let strength = |axis| mirror.filter(|mirror| mirror.0 == axis).map(|mirror| mirror.1);
-                let mut roots: Vec<_> =
-                    (0..axes.len()).map(|i| line(&axes[i], kernel, lengths[i], strength(i))).collect();
-                if roots.len() == 1 { roots.remove(0).into() } else { Arc::new(Kronecker(roots)) }
-            }
-        })
+        let roots = (0..self.spans().len()).map(|axis| self.compact_root(axis, kernel, lengths[axis]));
+        Ok(product_of(roots.collect::<Result<_>>()?))
     }
+
+    /// The root along one span, at this length alone.
+    pub(crate) fn fixed_family(&self, axis: usize, kernel: Covariance, length: f64) -> Result<Family> {
+        Ok(Family(vec![self.compact_root(axis, kernel, length)?.into()]))
+    }
+
+    /// The roots along one span, for lengths from `middle / ratio` to `middle · ratio`.
+    pub(crate) fn family(&self, axis: usize, kernel: Covariance, middle: f64, ratio: f64) -> Result<Family> {
+        if let Self::Scattered(points) = self {
+            let bytes = 8.0 * (FAMILY + 2) as f64 * (points.nrows() as f64).powi(2);
+            crate::memory::room_for(bytes, || format!("sampling a length on {} scattered points", points.nrows()))
+                .map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))?;
+        }
+        let stretch = |step: usize| ratio.powf(2.0 * step as f64 / (FAMILY - 1) as f64);
+        let root = |step| self.stretched_root(axis, kernel, middle / ratio, stretch(step), stretch(FAMILY - 1));
+        let roots = (0..FAMILY).map(root).collect::<Result<Vec<_>>>()?;
+        if roots[0].shape().0 > MOST_FOR_EIGENVECTORS {
+            return Ok(Family(roots.into_iter().map(Arc::from).collect()));
+        }
+        // The symmetric root changes smoothly with the length, as eigenvectors do not. It is written in those of the
+        // shortest kernel, which span the others.
+        let columns: Vec<Array2<f64>> = roots.par_iter().map(|root| eigenvector_columns(&**root)).collect();
+        let directions = |columns: &Array2<f64>| columns / &columns.pow2().sum_axis(Axis(0)).sqrt();
+        let basis = directions(&columns[0]);
+        let symmetric = |columns: &Array2<f64>| -> Arc<dyn Root> {
+            Arc::new(Dense(product(columns.view(), product(directions(columns).t(), basis.view()).view())))
+        };
+        Ok(Family(columns.iter().map(symmetric).collect()))
+    }
+
+    fn compact_root(&self, axis: usize, kernel: Covariance, length: f64) -> Result<Box<dyn Root>> {
+        let root = self.stretched_root(axis, kernel, length, 1.0, 1.0)?;
+        if kernel == Covariance::White || root.shape().0 > MOST_FOR_EIGENVECTORS {
+            return Ok(root);
+        }
+        Ok(Box::new(Dense(eigenvector_columns(&*root))))
+    }
+
+    /// The root at a length of `shortest · stretch`. Its shape is the same for every stretch up to `most_stretch`.
+    fn stretched_root(
+        &self,
+        axis: usize,
+        kernel: Covariance,
+        shortest: f64,
+        stretch: f64,
+        most_stretch: f64,
+    ) -> Result<Box<dyn Root>> {
+        let length = shortest * stretch;
+        let (coordinates, mirror) = match self {
+            Self::Scattered(points) => return scattered(points, kernel, length),
+            Self::Grid { axes, mirror } => (&axes[axis], mirror.filter(|&(mirrored, _)| mirrored == axis)),
+        };
+        let in_units_of = |length: f64| match kernel {
+            Covariance::White => Self::steps(coordinates.len()),
+            _ => coordinates.iter().map(|x| (x - coordinates[0]) / length).collect(),
+        };
+        let sorted = |positions: Vec<f64>| {
+            let mut sorted: Vec<(usize, f64)> = positions.into_iter().enumerate().collect();
+            sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
+            sorted
+        };
+        let root: Box<dyn Root> = match kernel {
+            Covariance::White => Box::new(White(coordinates.len())),
+            Covariance::Rbf => Box::new(Convolution::new(&sorted(in_units_of(shortest)), stretch, most_stretch)),
+            Covariance::Matern32 => Box::new(Markov::new(&sorted(in_units_of(length)))),
+        };
+        let Some((_, strength)) = mirror else { return Ok(root) };
+        let positions = in_units_of(length);
+        let opposite = positions.iter().zip(positions.iter().rev()).map(|(a, b)| kernel.at((a - b).abs()));
+        Ok(Box::new(Mirror::new(root, strength, opposite)))
+    }
+}
+
+/// The root on a grid, from one for each of its axes.
+pub(super) fn product_of(mut roots: Vec<Box<dyn Root>>) -> Arc<dyn Root> {
+    if roots.len() == 1 { roots.remove(0).into() } else { Arc::new(Kronecker(roots)) }
 }
 
 /// A root with a single latent variable, for a factor that is known and needs none.
 pub(crate) fn flat_root(points: usize) -> Arc<dyn Root> {
     Arc::new(Dense(Array2::ones((points, 1))))
-}
-
-fn line(coordinates: &[f64], kernel: Covariance, length: f64, mirror: Option<f64>) -> Box<dyn Root> {
-    let positions: Vec<f64> = match kernel {
-        Covariance::White => Geometry::steps(coordinates.len()),
-        _ => coordinates.iter().map(|x| (x - coordinates[0]) / length).collect(),
-    };
-    let mut sorted: Vec<(usize, f64)> = positions.iter().copied().enumerate().collect();
-    sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let mut root: Box<dyn Root> = match kernel {
-        Covariance::White => Box::new(White(sorted.len())),
-        Covariance::Rbf => Box::new(Convolution::new(&sorted)),
-        Covariance::Matern32 => Box::new(Markov::new(&sorted)),
-    };
-    if let Some(strength) = mirror {
-        let opposite = positions.iter().zip(positions.iter().rev()).map(|(a, b)| kernel.at((a - b).abs()));
-        root = Box::new(Mirror::new(root, strength, opposite));
-    }
-    if kernel == Covariance::White { root } else { in_eigenvectors(root) }
 }
 
 fn scattered(points: &Array2<f64>, kernel: Covariance, length: f64) -> Result<Box<dyn Root>> {
@@ -124,15 +177,12 @@ fn scattered(points: &Array2<f64>, kernel: Covariance, length: f64) -> Result<Bo
         if i == j { 1.0 } else { (1.0 - JITTER) * kernel.at(squared.sqrt() / length) }
     });
     let root = Cholesky::new(matrix).ok_or_else(|| Error::Invalid("these coordinates give no valid kernel".into()))?;
-    Ok(in_eigenvectors(Box::new(Dense(root.into_lower()))))
+    Ok(Box::new(Dense(root.into_lower())))
 }
 
-fn in_eigenvectors(root: Box<dyn Root>) -> Box<dyn Root> {
-    let points = root.shape().0;
-    if points > MOST_FOR_EIGENVECTORS {
-        return root;
-    }
-    Box::new(Dense(principal_columns(root.adjoint(Array2::eye(points).view()).view(), EIGENVALUE_CUT)))
+/// The kernel's leading eigenvectors, each times the root of its eigenvalue.
+fn eigenvector_columns(root: &dyn Root) -> Array2<f64> {
+    principal_columns(root.adjoint(Array2::eye(root.shape().0).view()).view(), EIGENVALUE_CUT)
 }
 
 #[cfg(test)]
@@ -175,6 +225,25 @@ mod tests {
             assert_root_of(&*root, |i, j| {
                 k(i / 15, j / 15, 1.0) * mirrored(i / 3 % 5, j / 3 % 5) * k(i % 3, j % 3, 0.7)
             });
+        }
+    }
+
+    #[test]
+    fn a_family_gives_the_kernel_at_its_own_lengths_and_nearly_between_them() {
+        for (count, kernel) in [40, 420].into_iter().flat_map(|n| [(n, Covariance::Rbf), (n, Covariance::Matern32)]) {
+            let line = Geometry::Grid { axes: vec![Geometry::steps(count)], mirror: None };
+            let family = line.family(0, kernel, 6.0, 3.0).unwrap();
+            for (place, tolerance) in [(0.0, 1e-4), (0.5, 1e-4), (1.0, 1e-4), (0.37, 0.01)] {
+                let length = 2.0 * 9_f64.powf(place);
+                let matrix = family.at(place).adjoint(Array2::eye(count).view());
+                for ((i, j), found) in matrix.dot(&matrix.t()).indexed_iter() {
+                    let expected = kernel.at(i.abs_diff(j) as f64 / length);
+                    assert!(
+                        (found - expected).abs() < tolerance,
+                        "{kernel:?} on {count} at {place}: {found} for {expected}"
+                    );
+                }
+            }
         }
     }
 

@@ -80,6 +80,13 @@ impl Weibull {
     pub(crate) fn new(shape: f64) -> Self {
         Self { power: shape.recip(), scale: libm::tgamma(1.0 + shape.recip()).recip() }
     }
+
+    /// The derivative of a `value` of this link by the logarithm of the shape, at the same Gaussian.
+    pub(super) fn by_log_shape(&self) -> impl Fn(f64) -> f64 {
+        const STEP: f64 = 1e-5;
+        let digamma = (libm::lgamma(1.0 + self.power + STEP) - libm::lgamma(1.0 + self.power - STEP)) / (2.0 * STEP);
+        move |value| if value > 0.0 { value * (self.power * digamma - (value / self.scale).ln()) } else { 0.0 }
+    }
 }
 
 impl Link for Weibull {

@@ -2,7 +2,8 @@
 
 use ndarray::{Array1, Array2, ArrayView1};
 
-use super::Posterior;
+use super::Hierarchy;
+use super::posterior::Target;
 use crate::linalg::dense::Cholesky;
 
 /// Beyond this many unknowns the sampler keeps only the diagonal.
@@ -16,7 +17,7 @@ pub(super) enum Metric {
 
 impl Metric {
     /// The curvature averaged over `points`, dense where that is affordable.
-    pub fn new(posterior: &Posterior<'_>, points: &[ArrayView1<'_, f64>], dispersion: f64) -> Self {
+    pub fn new(posterior: &Hierarchy<'_>, points: &[ArrayView1<'_, f64>], dispersion: f64) -> Self {
         let affordable = posterior.unknowns() <= MOST_FOR_DENSE;
         if affordable && let Some(root) = Self::dense(posterior, points, dispersion) {
             return Self::Dense(root);
@@ -27,7 +28,7 @@ impl Metric {
     }
 
     /// C, or `None` if rounding errors leave the matrix indefinite.
-    pub fn dense(posterior: &Posterior<'_>, points: &[ArrayView1<'_, f64>], dispersion: f64) -> Option<Cholesky> {
+    pub fn dense(posterior: &Hierarchy<'_>, points: &[ArrayView1<'_, f64>], dispersion: f64) -> Option<Cholesky> {
         let mut matrix = Array2::eye(posterior.unknowns());
         for &point in points {
             matrix.scaled_add((points.len() as f64 * dispersion).recip(), &posterior.curvature(point));

@@ -13,6 +13,7 @@
 //! The *dispersion* is the noise's variance where the prediction is 1. Each stage is a trait with its own adjoint.
 
 mod diagnose;
+mod hierarchy;
 mod kernel;
 mod likelihood;
 mod link;
@@ -20,17 +21,20 @@ mod metric;
 mod operator;
 mod optimise;
 mod posterior;
+mod relevance;
 mod root;
 mod sample;
 
 pub(crate) use diagnose::{Mixing, mixing};
+pub(crate) use hierarchy::{Hierarchy, Hyperparameter};
 pub(crate) use kernel::{Covariance, Geometry, Span, flat_root};
 pub(crate) use likelihood::{Likelihood, likelihood};
 pub(crate) use link::{Exponential, HalfNormal, Link, Weibull};
 pub(crate) use operator::{Bilinear, Identity, Operator, Term, Weighted};
 pub(crate) use optimise::{Descent, Mode};
 pub(crate) use posterior::{Posterior, Side};
-pub(crate) use root::Root;
+pub(crate) use relevance::shrink;
+pub(crate) use root::{Family, Root};
 pub(crate) use sample::{Chain, Sampler};
 
 use crate::nmf::solve::Pair;

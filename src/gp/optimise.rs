@@ -8,9 +8,9 @@ use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 use ndarray::{Array1, ArrayView1};
 
-use super::Posterior;
 use super::metric::Metric;
-use super::posterior::Evaluation;
+use super::posterior::{Evaluation, Target};
+use super::{Hierarchy, Posterior};
 use crate::Result;
 use crate::nmf::solve::Tick;
 
@@ -51,15 +51,15 @@ impl Mode {
 
     /// Laplace's approximation of −ln p(data). Unlike J, it charges a model for its freedom.
     pub(crate) fn negative_log_evidence(&self, posterior: &Posterior<'_>) -> f64 {
-        let metric = Metric::dense(posterior, &[self.latent.view()], self.dispersion);
+        let metric = Metric::dense(&Hierarchy::fixed(posterior), &[self.latent.view()], self.dispersion);
         metric.map_or(f64::INFINITY, |metric| self.objective() + 0.5 * metric.ln_determinant())
     }
 }
 
 impl Descent {
     /// Descends from `start`, calling `tick` with the count of iterations so far.
-    pub(crate) fn run(&self, posterior: &Posterior<'_>, start: Array1<f64>, tick: Tick<'_>) -> Result<Mode> {
-        let count = posterior.likelihood.count() as f64;
+    pub(crate) fn run(&self, posterior: &dyn Target, start: Array1<f64>, tick: Tick<'_>) -> Result<Mode> {
+        let count = posterior.count() as f64;
         let misfit = posterior.evaluate(start.view(), 1.0).misfit;
         // Data with no noise would drive the estimate down to rounding errors.
         let least = (1e-9 * misfit / count).max(f64::MIN_POSITIVE);
@@ -73,8 +73,8 @@ impl Descent {
     }
 
     /// Goes on from where a shorter descent stopped.
-    pub(crate) fn resume(&self, posterior: &Posterior<'_>, mut mode: Mode, tick: Tick<'_>) -> Result<Mode> {
-        let count = posterior.likelihood.count() as f64;
+    pub(crate) fn resume(&self, posterior: &dyn Target, mut mode: Mode, tick: Tick<'_>) -> Result<Mode> {
+        let count = posterior.count() as f64;
         let (mut round, mut calm) = (mode.history.len().clamp(ROUNDS.0, ROUNDS.1), 0);
         while mode.history.len() <= self.iterations && !mode.converged {
             let diagonal = posterior.diagonal(mode.latent.view());
@@ -97,7 +97,7 @@ impl Descent {
     /// Moves `mode` at a fixed dispersion, and says whether it came to rest within the budget.
     fn round(
         &self,
-        posterior: &Posterior<'_>,
+        posterior: &dyn Target,
         mode: &mut Mode,
         scale: &Array1<f64>,
         budget: usize,
@@ -141,13 +141,13 @@ impl Descent {
 }
 
 /// The part of the negative log-likelihood that J leaves out.
-fn normaliser(posterior: &Posterior<'_>, dispersion: f64) -> f64 {
-    0.5 * posterior.likelihood.count() as f64 * (TAU * dispersion).ln()
+fn normaliser(posterior: &dyn Target, dispersion: f64) -> f64 {
+    0.5 * posterior.count() as f64 * (TAU * dispersion).ln()
 }
 
 /// J as argmin sees it. It asks for value and gradient apart, so the last evaluation is kept.
 struct Objective<'a> {
-    posterior: &'a Posterior<'a>,
+    posterior: &'a dyn Target,
     scale: &'a Array1<f64>,
     dispersion: f64,
     memo: RefCell<Memo>,

@@ -61,7 +61,17 @@ pub(crate) struct Evaluation {
     pub gradient: Array1<f64>,
 }
 
+/// A J that can be descended.
+pub(crate) trait Target {
+    /// The number of observed values.
+    fn count(&self) -> usize;
+    fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation;
+    /// Roughly the diagonal of the misfit's curvature.
+    fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64>;
+}
+
 /// The model and its data. A latent vector holds D's components one after another, then H's.
+#[derive(Clone)]
 pub(crate) struct Posterior<'a> {
     pub sides: [Side; 2],
     pub rank: usize,
@@ -104,13 +114,6 @@ impl Posterior<'_> {
         self.unfold(latent).0
     }
 
-    pub(super) fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation {
-        let (factors, derivatives) = self.unfold(latent);
-        let (misfit, gradients) = self.likelihood.misfit(&factors);
-        let gradient = self.fold(&derivatives, gradients) / dispersion + latent;
-        Evaluation { cost: misfit / dispersion + 0.5 * latent.dot(&latent), misfit, gradient }
-    }
-
     /// The Gauss–Newton curvature of the misfit.
     pub(super) fn curvature(&self, latent: ArrayView1<'_, f64>) -> Array2<f64> {
         let (factors, derivatives) = self.unfold(latent);
@@ -126,15 +129,14 @@ impl Posterior<'_> {
 
     /// An estimate of that curvature's diagonal, which asks nothing of a root but its adjoint: for independent
     /// signs s, the mean of (L'(s√c))² is the diagonal of L' diag(c) L.
-    pub(super) fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64> {
+    pub(super) fn diagonal_at(&self, factors: &Pair, derivatives: &Pair) -> Array1<f64> {
         const PROBES: u32 = 24;
-        let (factors, derivatives) = self.unfold(latent);
-        let spread = self.likelihood.diagonal(&factors).map(|diagonal| diagonal.sqrt());
+        let spread = self.likelihood.diagonal(factors).map(|diagonal| diagonal.sqrt());
         let mut random = seeded(0, 0);
-        let mut sum = Array1::zeros(latent.len());
+        let mut sum = Array1::zeros(self.unknowns());
         for _ in 0..PROBES {
             let probe = spread.each_ref().map(|spread| spread.mapv(|v| v.copysign(random.random::<i32>().into())));
-            sum += &self.fold(&derivatives, probe).pow2();
+            sum += &self.fold(derivatives, probe).pow2();
         }
         sum / f64::from(PROBES)
     }
@@ -144,13 +146,14 @@ impl Posterior<'_> {
         self.known.map_or(0, Array2::nrows)
     }
 
-    fn split<'z>(&self, latent: ArrayView1<'z, f64>) -> [ArrayView2<'z, f64>; 2] {
+    /// The latent variables of each side, with a component in each row.
+    pub(super) fn split<'z>(&self, latent: ArrayView1<'z, f64>) -> [ArrayView2<'z, f64>; 2] {
         let (first, second) = latent.split_at(Axis(0), self.rank * self.sides[0].root.shape().1);
         [first, second].map(|part| part.into_shape_with_order((self.rank, part.len() / self.rank)).expect("K rows"))
     }
 
     /// The factors, and the derivative of each entry by its Gaussian.
-    fn unfold(&self, latent: ArrayView1<'_, f64>) -> (Pair, Pair) {
+    pub(super) fn unfold(&self, latent: ArrayView1<'_, f64>) -> (Pair, Pair) {
         let parts = self.split(latent);
         let [(mut d, mut d_derivatives), (h, h_derivatives)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
         if let Some(known) = self.known {
@@ -161,12 +164,30 @@ impl Posterior<'_> {
     }
 
     /// Carries a gradient by the factors back to the latent variables.
-    fn fold(&self, derivatives: &Pair, gradients: Pair) -> Array1<f64> {
+    pub(super) fn fold(&self, derivatives: &Pair, gradients: Pair) -> Array1<f64> {
         let mut latent = Vec::with_capacity(self.unknowns());
         for ((side, derivatives), gradient) in self.sides.iter().zip(derivatives).zip(gradients) {
             side.root.adjoint((gradient * derivatives).view()).iter().for_each(|&value| latent.push(value));
         }
         latent.into()
+    }
+}
+
+impl Target for Posterior<'_> {
+    fn count(&self) -> usize {
+        self.likelihood.count()
+    }
+
+    fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation {
+        let (factors, derivatives) = self.unfold(latent);
+        let (misfit, gradients) = self.likelihood.misfit(&factors);
+        let gradient = self.fold(&derivatives, gradients) / dispersion + latent;
+        Evaluation { cost: misfit / dispersion + 0.5 * latent.dot(&latent), misfit, gradient }
+    }
+
+    fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64> {
+        let (factors, derivatives) = self.unfold(latent);
+        self.diagonal_at(&factors, &derivatives)
     }
 }
 

@@ -8,8 +8,8 @@ use rand_distr::Gamma;
 use rayon::prelude::*;
 
 use super::metric::Metric;
-use super::posterior::{Evaluation, standard_normal};
-use super::{Mode, Pair, Posterior};
+use super::posterior::{Evaluation, Target, standard_normal};
+use super::{Hierarchy, Mode, Pair};
 use crate::random::{Random, seeded};
 use crate::{Progress, Result};
 
@@ -34,15 +34,18 @@ pub(crate) struct Sampler {
 pub(crate) struct Chain {
     pub factors: Vec<Pair>,
     pub dispersions: Vec<f64>,
+    /// For each draw, the value of each length and shape that is sampled.
+    pub hyperparameters: Vec<Vec<f64>>,
     /// The mean probability of accepting a move.
     pub acceptance: f64,
     pub step: f64,
 }
 
 impl Sampler {
-    pub(crate) fn run(&self, posterior: &Posterior<'_>, mode: &Mode, progress: Progress<'_>) -> Result<Vec<Chain>> {
+    pub(crate) fn run(&self, posterior: &Hierarchy<'_>, mode: &Mode, progress: Progress<'_>) -> Result<Vec<Chain>> {
         let (done, total) = (AtomicU64::new(0), self.chains * (WARM_UP.iter().sum::<usize>() + self.draws));
         let tick = || progress.report("sampling", done.fetch_add(1, Ordering::Relaxed), total as u64);
+        let mode = &posterior.extended(mode);
         let mut metric = Metric::new(posterior, &[mode.latent.view()], mode.dispersion);
         let mut states: Vec<_> = (0..self.chains).map(|chain| self.start(posterior, mode, &metric, chain)).collect();
         for (stage, length) in WARM_UP.into_iter().enumerate() {
@@ -56,7 +59,7 @@ impl Sampler {
     }
 
     /// A chain that starts from a draw of the Gaussian approximation at the mode.
-    fn start<'a>(&self, posterior: &'a Posterior<'a>, mode: &Mode, metric: &Metric, chain: usize) -> ChainState<'a> {
+    fn start<'a>(&self, posterior: &'a Hierarchy<'a>, mode: &Mode, metric: &Metric, chain: usize) -> ChainState<'a> {
         let mut random = seeded(self.seed, (1 << 32) + chain as u64);
         let latent = metric.colour(standard_normal(mode.latent.len(), &mut random)) + &mode.latent;
         ChainState {
@@ -71,7 +74,7 @@ impl Sampler {
 }
 
 struct ChainState<'a> {
-    posterior: &'a Posterior<'a>,
+    posterior: &'a Hierarchy<'a>,
     latent: Array1<f64>,
     dispersion: f64,
     noise_unknown: bool,
@@ -95,11 +98,18 @@ impl ChainState<'_> {
     }
 
     fn draw(mut self, metric: &Metric, draws: usize, tick: &dyn Fn() -> Result<()>) -> Result<Chain> {
-        let mut chain = Chain { factors: Vec::new(), dispersions: Vec::new(), acceptance: 0.0, step: self.step };
+        let mut chain = Chain {
+            factors: Vec::new(),
+            dispersions: Vec::new(),
+            hyperparameters: Vec::new(),
+            acceptance: 0.0,
+            step: self.step,
+        };
         for _ in 0..draws {
             tick()?;
             chain.acceptance += self.transition(metric) / draws as f64;
             chain.factors.push(self.posterior.factors(self.latent.view()));
+            chain.hyperparameters.push(self.posterior.values(self.latent.view()));
             chain.dispersions.push(self.dispersion);
         }
         Ok(chain)
@@ -146,7 +156,7 @@ impl ChainState<'_> {
 
     /// Under the scale-free prior 1/φ, the dispersion φ given the factors is inverse gamma.
     fn draw_noise(&mut self, misfit: f64) {
-        if let Ok(gamma) = Gamma::new(0.5 * self.posterior.likelihood.count() as f64, 1.0) {
+        if let Ok(gamma) = Gamma::new(0.5 * self.posterior.count() as f64, 1.0) {
             self.dispersion = (misfit / self.random.sample(gamma)).max(f64::MIN_POSITIVE);
         }
     }
@@ -157,7 +167,9 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::gp::{Covariance, Descent, Exponential, Geometry, HalfNormal, Identity, Link, Side, likelihood};
+    use crate::gp::{
+        Covariance, Descent, Exponential, Geometry, HalfNormal, Identity, Link, Posterior, Side, likelihood,
+    };
     use crate::nmf::Divergence;
 
     const DATA: [f64; 6] = [2.9, 1.2, 2.2, 0.4, 3.1, 1.9];
@@ -175,7 +187,7 @@ mod tests {
         let mode = descent.run(&posterior, Array1::zeros(2), &|_| Ok(())).unwrap();
         let sampler = Sampler { chains: 4, draws: 4000, noise_unknown: noise.is_none(), seed: 1 };
         let mut sums = Array1::zeros(4);
-        for chain in sampler.run(&posterior, &mode, Progress::NONE).unwrap() {
+        for chain in sampler.run(&Hierarchy::fixed(&posterior), &mode, Progress::NONE).unwrap() {
             for ([d, h], dispersion) in chain.factors.iter().zip(chain.dispersions) {
                 sums += &ndarray::aview1(&moments(d[[0, 0]], h[[0, 0]], dispersion));
             }

@@ -6,32 +6,43 @@ use super::Root;
 
 /// The knots' spacing in length scales. The kernel's error is about 2·exp(−π²/2s²), or 2e-6.
 const SPACING: f64 = 0.6;
-/// The knots that each point sees, which reach 3.6 length scales to either side.
-const TAPS: usize = 13;
+/// A point sees this many knots to either side, which reach 3.6 length scales.
+const REACH: f64 = 6.0;
 
 /// A banded root of the RBF kernel on a line.
 pub(in crate::gp) struct Convolution {
-    /// For each point, its first knot and the weights from there on.
-    bands: Vec<(usize, [f64; TAPS])>,
+    bands: Vec<Band>,
     knots: usize,
+}
+
+/// The knots that one point sees.
+#[derive(Clone, Default)]
+struct Band {
+    first: usize,
+    weights: Vec<f64>,
 }
 
 impl Convolution {
     /// `sorted` holds each point's index and its position in length scales, by rising position.
-    pub fn new(sorted: &[(usize, f64)]) -> Self {
-        let mut bands = vec![(0, [0.0; TAPS]); sorted.len()];
-        let (mut first, mut previous) = (0, None);
+    ///
+    /// The kernel's length is `stretch` times that scale. All roots with the same `most_stretch` share their knots.
+    pub fn new(sorted: &[(usize, f64)], stretch: f64, most_stretch: f64) -> Self {
+        let [reach, most_reach] = [stretch, most_stretch].map(|stretch| (REACH * stretch).ceil() as usize);
+        let mut bands = vec![Band::default(); sorted.len()];
+        let (mut middle, mut previous) = (most_reach, None);
         for &(index, position) in sorted {
             let nearest = (position / SPACING).round();
             // Knots that fall in a gap, out of every point's reach, get no variable.
-            first += previous.map_or(0, |previous: f64| ((nearest - previous) as usize).min(TAPS));
+            middle += previous.map_or(0, |previous: f64| ((nearest - previous) as usize).min(2 * most_reach + 1));
             previous = Some(nearest);
-            let offset = (position / SPACING - nearest) + (TAPS / 2) as f64;
-            let weights: [f64; TAPS] = std::array::from_fn(|tap| (-(SPACING * (tap as f64 - offset)).powi(2)).exp());
+            let offset = (position / SPACING - nearest) + reach as f64;
+            let blur = |tap: usize| (-(SPACING * (tap as f64 - offset) / stretch).powi(2)).exp();
+            let mut weights: Vec<f64> = (0..=2 * reach).map(blur).collect();
             let length = weights.iter().map(|weight| weight * weight).sum::<f64>().sqrt();
-            bands[index] = (first, weights.map(|weight| weight / length));
+            weights.iter_mut().for_each(|weight| *weight /= length);
+            bands[index] = Band { first: middle - reach, weights };
         }
-        Self { bands, knots: first + TAPS }
+        Self { bands, knots: middle + most_reach + 1 }
     }
 }
 
@@ -42,7 +53,7 @@ impl Root for Convolution {
 
     fn apply(&self, latent: ArrayView2<'_, f64>) -> Array2<f64> {
         Array2::from_shape_fn((latent.nrows(), self.bands.len()), |(row, point)| {
-            let (first, weights) = &self.bands[point];
+            let Band { first, weights } = &self.bands[point];
             weights.iter().zip(*first..).map(|(weight, knot)| weight * latent[[row, knot]]).sum()
         })
     }
@@ -50,7 +61,7 @@ impl Root for Convolution {
     fn adjoint(&self, values: ArrayView2<'_, f64>) -> Array2<f64> {
         let mut latent = Array2::zeros((values.nrows(), self.knots));
         for (mut latent, values) in latent.outer_iter_mut().zip(values.outer_iter()) {
-            for ((first, weights), value) in self.bands.iter().zip(values) {
+            for (Band { first, weights }, value) in self.bands.iter().zip(values) {
                 weights.iter().zip(*first..).for_each(|(weight, knot)| latent[knot] += weight * value);
             }
         }

@@ -1,10 +1,12 @@
 //! Square roots of kernels, as operators that never need the kernel's matrix.
 
 mod convolution;
+mod family;
 mod grid;
 mod markov;
 
 pub(super) use convolution::Convolution;
+pub(crate) use family::Family;
 pub(super) use grid::{Kronecker, Mirror};
 pub(super) use markov::Markov;
 use ndarray::{Array2, ArrayView2};

@@ -56,12 +56,19 @@ pub fn print(fit: &Fit, folder: &FactorFolder, files: &[PathBuf]) {
 }
 
 fn print_posterior(found: &Posterior) {
+    // The worst of everything that is written, so that a healthy product cannot hide unhealthy factors.
+    let r_hats = found.sampled.iter().map(|sampled| sampled.r_hat).chain([found.factor_r_hat]);
+    let sizes = found.sampled.iter().map(|sampled| sampled.effective_samples).chain([found.factor_effective_samples]);
     ui::say(format_args!(
         "{} samples: R-hat {:.2}, at least {:.0} effective",
         found.samples,
-        found.r_hat.max(found.factor_r_hat),
-        found.effective_samples.min(found.factor_effective_samples)
+        r_hats.fold(found.r_hat, f64::max),
+        sizes.fold(found.effective_samples, f64::min)
     ));
+    for sampled in &found.sampled {
+        let [lower, mean, upper] = [sampled.lower, sampled.mean, sampled.upper].map(short);
+        ui::say(format_args!("{} {mean}, 90% interval {lower} to {upper}", sampled.setting));
+    }
 }
 
 fn short(value: f64) -> String {
