@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use assert_cmd::Command;
 use ndarray::{Array2, Axis};
 use rand::{RngExt, SeedableRng};
-use separate::table::{Reading, Table};
+use separate::table::{Dataset, Reading, Table};
 use serde_json::Value;
 
 /// A scratch folder to run in.
@@ -234,12 +234,14 @@ fn a_survey_finds_named_groups_of_samples_in_rows() {
         text = row.iter().fold(text + &format!("\n=s{index}"), |text, value| text + &format!("\t{value}"));
     }
     std::fs::write(scratch.path("x.tsv"), text).unwrap();
-    let fit = scratch.factor("x.tsv --transpose --rank 2-3 --loss kl");
+    let fit = scratch.factor("x.tsv --transpose --rank 3-4 --loss kl");
     let clusters: Vec<u64> = serde_json::from_value(fit["clusters"].clone()).unwrap();
     assert!(fit["rank"] == 3 && fit["cophenetic"].as_f64().unwrap() > 0.999 && fit["labels"] == fit["clusters"]);
     assert!(clusters == clusters[..3].repeat(6) && clusters[..3].iter().sum::<u64>() == 6, "{clusters:?}");
     assert_eq!(scratch.table("out/D.tsv").names.rows[49], "<b>gene 49");
     assert!(scratch.text("out/H.tsv").starts_with("\t'=s0\t'=s1") && !scratch.text("out/report.html").contains("<b>"));
+    assert_eq!(scratch.table("out/survey.tsv").names.columns, ["rank 3", "rank 4"]);
+    assert_eq!(scratch.text("out/report.html").matches("<th>Cluster ").count(), 3 + 4);
     let consensus = scratch.table("out/consensus.tsv").values;
     assert!(consensus.indexed_iter().all(|((i, j), &share)| (share > 0.5) == (i % 3 == j % 3)));
 }
@@ -249,7 +251,9 @@ fn threads_do_not_change_a_byte() {
     let scratch = Scratch::new();
     scratch.write("x.csv", &(uniform((150, 700), 1) + low_rank((150, 700), 3)));
     let sampled = "--row-kernel rbf:9 --column-kernel rbf:30 --samples 16 --chains 2";
-    for flags in ["--restarts 5", "--loss kl --restarts 3", "--loss kl --column-kernel matern32:4", sampled] {
+    for flags in
+        ["--restarts 5", "--min-volume", "--loss kl --restarts 3", "--loss kl --column-kernel matern32:4", sampled]
+    {
         let [one, three] = [1, 3].map(|threads| {
             scratch.factor(&format!("x.csv --rank 2 --iterations 30 --threads {threads} {flags}"));
             ["out/H.csv", "out/fit.json", "out/report.html"].map(|name| scratch.text(name))
@@ -263,7 +267,14 @@ fn tiny_and_degenerate_matrices_are_fitted() {
     let scratch = Scratch::new();
     for text in ["5", "1,2,0", "0,0\n0,3\n0,0", "2,2\n2,2", "-1,-2\n-3,-1", "1,NA,3\nNA,NA,NA\n2,NA,6"] {
         std::fs::write(scratch.path("x.csv"), text).unwrap();
-        for flags in ["--rank 3 --restarts 3", "--rank ard", "--rank 2 --row-kernel rbf:auto --samples 16"] {
+        for flags in [
+            "--rank 3 --restarts 3",
+            "--rank ard",
+            "--rank 2 --row-kernel rbf:auto --samples 16",
+            "--rank 2 --min-volume",
+            "--rank 2 --row-unimodal",
+            "--rank ard --row-kernel rbf:2",
+        ] {
             scratch.factor(&format!("x.csv {flags}"));
             assert!(scratch.product("").iter().all(|value| (0.0..100.0).contains(value)), "{text:?} {flags}");
         }
@@ -282,6 +293,10 @@ fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
         ("--rank 2 --column-grid 2x4 --column-mirror 2", 1, "axes are 0 to 1"),
         ("--rank 2 --row-kernel rbf:1 --column-l1 1", 2, "plain NMF"),
         ("--rank 2 --samples 9000000000000", 1, "6 × 8 matrix at rank 2 with 9000000000000 samples needs about"),
+        ("--rank 2 --min-volume --row-kernel rbf:1", 2, "plain NMF"),
+        ("--rank 2 --uncertainty x.csv", 1, "must be above 0"),
+        ("--rank 2 --dictionary x.csv", 2, "the rank must be at least 8"),
+        ("--rank 2 --sheet one", 1, "no variables or sheets"),
         ("--rank 2 -o x.csv/out", 1, "not a folder"),
     ] {
         scratch.refuses(&format!("x.csv {flags}"), status, expected);
@@ -291,4 +306,188 @@ fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
     let first = scratch.text("factored/x/D.csv");
     scratch.refuses("x.csv --rank 1", 1, "--force");
     assert_eq!(scratch.text("factored/x/D.csv"), first);
+}
+
+/// For each true component, a column, its angle in degrees to the nearest that was found.
+fn angles(truth: &Array2<f64>, found: &Array2<f64>) -> Vec<f64> {
+    let directions = |columns: &Array2<f64>| columns / &columns.pow2().sum_axis(Axis(0)).sqrt();
+    let cosines = directions(truth).t().dot(&directions(found));
+    cosines
+        .outer_iter()
+        .map(|row| row.fold(0.0, |best, cosine| cosine.max(best)).min(1.0).acos().to_degrees())
+        .collect()
+}
+
+fn worst(values: Vec<f64>) -> f64 {
+    values.into_iter().fold(0.0, f64::max)
+}
+
+fn warnings(fit: &Value) -> String {
+    fit["warnings"].to_string()
+}
+
+#[test]
+fn minimum_volume_finds_spectra_with_a_background_where_restarts_say_plain_nmf_cannot() {
+    let (scratch, spectra) = (Scratch::new(), uniform((60, 3), 1).powi(3) + 0.4);
+    let mut mixed = noisy(&spectra.dot(&uniform((3, 300), 2).powi(5)), 0.01).abs();
+    scratch.write("x.csv", &mixed);
+    let plain = scratch.factor("x.csv --rank 3 --restarts 8");
+    assert!(
+        warnings(&plain).contains("not unique") && warnings(&plain).contains("--min-volume"),
+        "{}",
+        plain["stability"]
+    );
+    assert!(worst(angles(&spectra, &scratch.table("out/D.csv").values)) > 4.0);
+
+    mixed.iter_mut().step_by(7).for_each(|value| *value = f64::NAN);
+    scratch.write("gaps.csv", &mixed);
+    for flags in ["x.csv --restarts 4", "x.csv --loss kl", "gaps.csv"] {
+        let fit = scratch.factor(&format!("{flags} --rank 3 --min-volume"));
+        let error = worst(angles(&spectra, &scratch.table("out/D.csv").values));
+        assert!(error < 1.5 && !warnings(&fit).contains("not unique"), "{flags}: {error}°, {}", warnings(&fit));
+    }
+}
+
+#[test]
+fn shares_are_parts_of_each_total_and_labels_follow_them() {
+    let scratch = Scratch::new();
+    // One sharp signature and one flat one. The last column's highest peak is sharp, but most of it is flat.
+    let d = Array2::from_shape_fn((11, 2), |(row, k)| f64::from((row == 0) == (k == 0)));
+    scratch.write("x.csv", &d.dot(&ndarray::array![[5.0, 0.0, 3.0], [0.0, 2.0, 1.0]]));
+    let fit = scratch.factor("x.csv --rank 2 --loss kl");
+    let expected = ndarray::array![[0.0, 1.0, 10.0 / 13.0], [1.0, 0.0, 3.0 / 13.0]];
+    assert!(rmse(&scratch.table("out/shares.csv").values, &expected) < 1e-3);
+    assert_eq!(fit["labels"], serde_json::json!([2, 1, 1]));
+}
+
+#[test]
+fn a_dictionary_is_matched_by_name_turned_and_extended() {
+    let (scratch, d) = (Scratch::new(), uniform((20, 3), 1).powi(4));
+    let h = uniform((3, 30), 2).powi(3);
+    let mut data = (0..30).fold("gene".to_owned(), |text, sample| text + &format!(",s{sample}"));
+    for (index, row) in d.dot(&h).outer_iter().enumerate() {
+        data = row.iter().fold(data + &format!("\ng{index}"), |text, value| text + &format!(",{value}"));
+    }
+    std::fs::write(scratch.path("x.csv"), data).unwrap();
+    // A signature in each row, with the genes backwards and one more than the data have.
+    let mut known = (0..21).rev().fold(String::new(), |text, gene| text + &format!(",G{gene}"));
+    for (k, name) in ["clock", "tobacco"].into_iter().enumerate() {
+        known = (0..20).rev().fold(known + &format!("\n{name},0.5"), |text, gene| text + &format!(",{}", d[[gene, k]]));
+    }
+    std::fs::write(scratch.path("known.csv"), &known).unwrap();
+    for flags in ["--rank 3", "--rank 3 --loss kl --restarts 3", "--rank auto", "--rank 3 --column-link exponential"] {
+        scratch.factor(&format!("x.csv --dictionary known.csv {flags}"));
+        let found = scratch.table("out/D.csv");
+        assert_eq!(found.names.columns, ["clock", "tobacco", "component 3"], "{flags}");
+        assert_eq!(found.values.select(Axis(1), &[0, 1]), d.select(Axis(1), &[0, 1]), "{flags}");
+        assert!(rmse(&scratch.product(""), &d.dot(&h)) < 5e-3, "{flags}");
+    }
+    std::fs::write(scratch.path("known.csv"), known.replace("G7,", "other,")).unwrap();
+    scratch.refuses("x.csv --dictionary known.csv", 1, "known.csv: it has no row \"g7\"");
+}
+
+#[test]
+fn a_prior_helps_a_projection_and_its_intervals_hold_the_dictionary_still() {
+    let scratch = Scratch::new();
+    scratch.factor("--example toy --rank 2");
+    let (d, h) = (scratch.table("out/D_true.csv").values, scratch.table("out/H_true.csv").values);
+    scratch.write("d.csv", &d);
+    let error = |flags: &str| {
+        scratch.factor(&format!("--example toy --dictionary d.csv {flags}"));
+        rmse(&scratch.table("out/H.csv").values, &h)
+    };
+    assert!(error("") * 0.6 > error("--column-kernel rbf:7 --samples 40"));
+    assert!(scratch.table("out/D.csv").values == d && rmse(&scratch.table("out/D_upper.csv").values, &d) < 1e-9);
+}
+
+#[test]
+fn uncertainties_keep_bad_values_from_the_fit() {
+    let (scratch, clean) = (Scratch::new(), smooth(&steps(30)) + 0.1);
+    let deviations = uniform(clean.dim(), 7).mapv(|draw| if draw < 0.2 { 1.0 } else { 0.01 });
+    // Uniform noise of width √12 has a deviation of 1.
+    scratch.write("x.csv", &((uniform(clean.dim(), 3) - 0.5) * 12_f64.sqrt() * &deviations + &clean));
+    scratch.write("sd.csv", &deviations);
+    for flags in ["--rank 3", "--rank auto", "--rank 3 --row-kernel rbf:6 --column-kernel rbf:6"] {
+        scratch.factor(&format!("x.csv {flags}"));
+        let unweighted = rmse(&scratch.product(""), &clean);
+        let fit = scratch.factor(&format!("x.csv {flags} --uncertainty sd.csv"));
+        assert!(rmse(&scratch.product(""), &clean) < 0.2 * unweighted, "{flags}");
+        assert!((fit["noise"].as_f64().unwrap() - 1.0).abs() < 0.2, "{flags}: {}", fit["noise"]);
+    }
+}
+
+#[test]
+fn unimodal_components_resolve_overlapping_peaks() {
+    let scratch = Scratch::new();
+    let profiles =
+        Array2::from_shape_fn((3, 80), |(k, time)| (-((time as f64 - 25.0 - 14.0 * k as f64) / 7.0).powi(2)).exp());
+    let values = noisy(&(uniform((40, 3), 1).pow2() + 0.1).dot(&profiles), 0.04).abs();
+    scratch.write("x.csv", &values);
+    scratch.write("turned.csv", &values.t().to_owned());
+    for flags in ["x.csv --column-unimodal", "x.csv --column-unimodal --loss kl", "turned.csv --row-unimodal"] {
+        scratch.factor(&format!("{flags} --rank 3"));
+        let found = match flags.contains("row") {
+            true => scratch.table("out/D.csv").values,
+            false => scratch.table("out/H.csv").values.reversed_axes(),
+        };
+        for profile in found.columns() {
+            let rises: Vec<bool> = profile
+                .windows(2)
+                .into_iter()
+                .filter(|pair| pair[1] != pair[0])
+                .map(|pair| pair[1] > pair[0])
+                .collect();
+            assert!(rises.is_sorted_by(|a, b| a >= b), "{flags}: {profile}");
+        }
+        let error = worst(angles(&profiles.t().to_owned(), &found));
+        assert!(error < 8.0, "{flags}: {error}°");
+    }
+}
+
+#[test]
+fn a_sparse_matrix_too_large_to_write_out_is_fitted_and_refused_a_prior() {
+    let (scratch, side) = (Scratch::new(), 400_000);
+    let mut text = format!("%%MatrixMarket matrix coordinate integer general\n{side} {side} 800\n");
+    for (row, column) in ndarray::indices((40, 20)) {
+        writeln!(text, "{} {} {}", 1 + row * 9000, 1 + column + row / 20 * 20, 1 + row % 3).unwrap();
+    }
+    std::fs::write(scratch.path("x.mtx"), text).unwrap();
+    for loss in ["squares", "kl"] {
+        let fit = scratch.factor(&format!("x.mtx --rank 2 --loss {loss} --format npy --iterations 20"));
+        let labels = &fit["labels"].as_array().unwrap()[..40];
+        assert!(labels.chunk_by(|a, b| a == b).map(<[Value]>::len).eq([20, 20]), "{loss}: {labels:?}");
+        assert!(fit["misfit"].as_f64().unwrap() < 1.0, "{loss}: {}", fit["misfit"]);
+    }
+    scratch.refuses("x.mtx --rank 2 --row-kernel rbf:3", 1, "with its zeros written out");
+}
+
+#[test]
+fn the_maps_of_a_cube_come_back_in_its_shape() {
+    let scratch = Scratch::new();
+    std::fs::copy("tests/fixtures/matrices/cube.npy", scratch.path("cube.npy")).unwrap();
+    let fit = scratch.factor("cube.npy --rank 2 --column-mirror 0:0.5");
+    assert!(fit["settings"]["column grid"] == "2x3" && fit["settings"]["column mirror"] == "0:0.5");
+    let maps = Dataset::read(&scratch.path("out/H_maps.npy"), &Reading::default(), None).unwrap();
+    assert_eq!(maps.grid, Some(vec![2, 3]));
+    assert_eq!(maps.values.into_dense().unwrap(), scratch.table("out/H.npy").values);
+    assert!(scratch.text("out/report.html").contains("mirrored along axis 0"));
+}
+
+#[test]
+fn lengths_and_shapes_that_are_auto_are_sampled() {
+    let fit = Scratch::new().factor("--example toy --rank 2 --row-kernel rbf:7.07 --row-link half-normal --column-kernel rbf:auto --column-link auto --samples 200");
+    let sampled = fit["posterior"]["sampled"].as_array().unwrap();
+    assert_eq!(sampled.len(), 2);
+    for (found, (setting, truth)) in sampled.iter().zip([("column length", 7.07), ("column link shape", 1.0)]) {
+        let [lower, upper] = ["lower", "upper"].map(|end| found[end].as_f64().unwrap());
+        assert!(found["setting"] == setting && (lower..upper).contains(&truth) && upper < 3.0 * lower, "{found}");
+    }
+}
+
+#[test]
+fn a_shrinking_prior_finds_the_rank_of_the_toy_in_one_fit() {
+    let scratch = Scratch::new();
+    let fit = scratch.factor(&TOY.replace("--rank 2", "--rank ard --max-rank 8"));
+    assert!(fit["rank"] == 2 && fit["choices"][0]["criterion"] == "relevance", "{}", fit["choices"]);
+    assert!(scratch.error_to_truth() < 0.35);
 }

@@ -1,8 +1,11 @@
 //! The folder that a factorization is saved in: its tables, `fit.json` and `report.html`.
 
 mod choices;
+mod clusters;
+mod comparison;
 mod components;
 mod page;
+mod shares;
 mod tables;
 
 use std::path::PathBuf;

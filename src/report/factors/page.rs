@@ -1,90 +1,140 @@
 //! The report on a factorization.
 
 use askama::Template;
-use ndarray::{Array2, Axis};
+use ndarray::Axis;
 
-use super::components::{Panel, Points};
-use super::{FactorFolder, choices};
-use crate::factor::{Consensus, Data, Fit, Settings};
-use crate::report::plot::{Chart, Curve, HeatMap, number};
-
-/// A cluster's list of columns stops at this many.
-const MOST_LISTED: usize = 60;
+use super::clusters::{Clustering, clusterings};
+use super::components::{Factor, Panel, Points};
+use super::{FactorFolder, choices, comparison, shares};
+use crate::factor::{Data, Fit, Posterior, Settings};
+use crate::report::plot::{Bars, Chart, Curve, HeatMap, number};
 
 #[derive(Template)]
 #[template(path = "factors.html")]
 pub(super) struct Page<'a> {
     title: &'a str,
     fit: &'a Fit,
-    facts: Vec<(&'static str, String)>,
-    loss: Chart,
-    factors: [(&'static str, Panel); 2],
+    components: Vec<String>,
+    facts: Vec<Fact>,
+    loss: String,
+    d: Panel,
     leaders: Vec<String>,
+    h: Panel,
+    shares: Bars,
+    /// The shares as images, if the columns form a grid.
+    share_maps: Option<Panel>,
     matrices: Vec<HeatMap>,
     sample: Vec<String>,
-    choices: Vec<Chart>,
-    consensus: Vec<HeatMap>,
-    clusters: Vec<(usize, String)>,
+    choices: Vec<String>,
+    clusterings: Vec<Clustering>,
+}
+
+/// A row of the table at the top.
+struct Fact {
+    name: String,
+    value: String,
 }
 
 impl<'a> Page<'a> {
     pub fn new(folder: &'a FactorFolder, data: &Data, settings: &Settings, fit: &'a Fit) -> Self {
-        let rows = Points::new("row", fit.d.nrows(), &folder.names.rows, &settings.rows);
-        let columns = Points::new("column", fit.h.ncols(), &folder.names.columns, &settings.columns);
-        let (d, h) = match &fit.posterior {
-            Some(found) => (
-                rows.panel(found.d.mean.t(), Some([found.d.lower.t(), found.d.upper.t()])),
-                columns.panel(found.h.mean.view(), Some([found.h.lower.view(), found.h.upper.view()])),
-            ),
-            None => (rows.panel(fit.d.t(), None), columns.panel(fit.h.view(), None)),
-        };
-        let predicted = data.predict(&fit.factors());
-        let surveyed = fit.survey.iter().filter_map(|surveyed| Some((surveyed.rank, surveyed.consensus.as_ref()?)));
-        let alone = fit.consensus.iter().filter(|_| fit.survey.is_empty()).map(|consensus| (fit.rank, consensus));
+        let names = &folder.names;
+        let rows = Points::new("row", &names.corner, fit.d.nrows(), &names.rows, &settings.rows);
+        let columns = Points::new("column", "", fit.h.ncols(), &names.columns, &settings.columns);
+        let components = folder.component_names(fit.rank);
+
+        let peaks_at_one =
+            fit.d.fold_axis(Axis(0), 0.0, |peak, value| value.max(*peak)).iter().all(|peak| (peak - 1.0).abs() < 1e-9);
+        let (d_unit, h_unit) =
+            if peaks_at_one { ("relative to its peak", "in the data's units") } else { ("value", "amount") };
+        let mut d = Factor { values: fit.d.t(), ends: None, components: &components, unit: d_unit };
+        let mut h = Factor { values: fit.h.view(), ends: None, components: &components, unit: h_unit };
+        if let Some(found) = &fit.posterior {
+            d = Factor { values: found.d.mean.t(), ends: Some([found.d.lower.t(), found.d.upper.t()]), ..d };
+            h = Factor { values: found.h.mean.view(), ends: Some([found.h.lower.view(), found.h.upper.view()]), ..h };
+        }
+        let shares = fit.shares();
+        let of_shares = Factor { values: shares.view(), ends: None, components: &components, unit: "share" };
+        let charts = fit.choices.iter().map(choices::chart).chain(choices::survey(&fit.survey, fit.rank));
         Self {
             title: &folder.title,
             fit,
             facts: facts(folder, data, settings, fit),
-            loss: loss(&fit.history),
-            factors: [("D: what each component looks like", d), ("H: how much of it each column holds", h)],
+            loss: loss(&fit.history).responsive(),
+            d: rows.panel(&d),
             leaders: rows.leaders(fit.d.t()),
-            matrices: matrices(data, &predicted),
-            sample: data.as_matrix().map_or(Vec::new(), |_| sample(data, fit, &predicted, [&rows, &columns])),
-            choices: fit.choices.iter().map(choices::chart).chain(choices::survey(&fit.survey, fit.rank)).collect(),
-            consensus: surveyed.chain(alone).map(consensus).collect(),
-            clusters: fit.consensus.iter().flat_map(|consensus| clusters(consensus, fit.rank, &columns)).collect(),
+            h: columns.panel(&h),
+            shares: shares::bars(&shares, &fit.labels, &components, &columns),
+            share_maps: columns.is_grid().then(|| columns.panel(&of_shares)),
+            matrices: comparison::matrices(data, fit, [&rows, &columns]),
+            sample: if data.is_matrix() {
+                comparison::largest_column(data, fit, [&rows, &columns])
+            } else {
+                Vec::new()
+            },
+            choices: charts.map(Chart::responsive).collect(),
+            clusterings: clusterings(fit, &columns),
+            components,
         }
     }
 }
 
-fn facts(folder: &FactorFolder, data: &Data, settings: &Settings, fit: &Fit) -> Vec<(&'static str, String)> {
-    let ([rows, columns], (missing, count)) = (data.shape(), (data.missing(), data.values().len()));
-    let mut facts = vec![("Matrix", format!("{rows} × {columns}")), ("Rank", fit.rank.to_string())];
-    facts.extend(data.as_matrix().is_none().then(|| ("Observations", format!("{count} linear combinations"))));
-    facts.extend((missing > 0).then(|| ("Missing", format!("{missing} of {count} values"))));
-    facts.push(("Misfit", format!("{} ({})", number(fit.misfit), fit.loss)));
-    facts.push((
+fn facts(folder: &FactorFolder, data: &Data, settings: &Settings, fit: &Fit) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    let mut add = |name: &str, value: String| facts.push(Fact { name: name.to_owned(), value });
+    let [rows, columns] = data.shape();
+    add("Matrix", format!("{rows} × {columns}"));
+    if let Some(sparse) = data.as_sparse() {
+        add("Stored", format!("{} values that are not zero", sparse.stored().len()));
+    }
+    if !data.is_matrix() {
+        add("Observations", format!("{} linear combinations", data.values().len()));
+    }
+    if data.missing() > 0 {
+        add("Missing", format!("{} of {} values", data.missing(), data.values().len()));
+    }
+    add("Rank", fit.rank.to_string());
+    add("Misfit", format!("{} ({})", number(fit.misfit), fit.loss));
+    let times = if data.weights().is_some() { " times each value's uncertainty" } else { "" };
+    add(
         "Noise",
-        format!("{} ({})", number(fit.noise), if settings.noise.is_some() { "given" } else { "estimated" }),
-    ));
-    for (name, prior) in [("Prior on D", &fit.rows), ("Prior on H", &fit.columns)] {
-        facts.extend(prior.iter().map(|prior| (name, format!("{}, {}", prior.kernel, prior.link))));
+        format!("{}{times} ({})", number(fit.noise), if settings.noise.is_some() { "given" } else { "estimated" }),
+    );
+    if let Some(weight) = fit.volume_weight {
+        add("Weight of the volume", number(weight));
     }
-    facts.extend(fit.consensus.iter().map(|_| ("Restarts", settings.restarts().to_string())));
+    for (name, fitted, asked) in
+        [("Prior on D", &fit.rows, &settings.rows), ("Prior on H", &fit.columns, &settings.columns)]
+    {
+        let Some(prior) = fitted else { continue };
+        let mut text = format!("{}, {}, mean {}", prior.kernel, prior.link, number(prior.scale));
+        if let Some(mirror) = asked.mirror {
+            text += &format!(", mirrored along axis {} with strength {}", mirror.axis, mirror.strength);
+        }
+        add(name, text);
+    }
     if let Some(found) = &fit.posterior {
-        let mixing = |r_hat: f64, effective: f64| format!("R-hat {r_hat:.2}, {effective:.0} effective samples");
-        facts.extend([
-            (
-                "Samples",
-                format!("{} in {} chains, {:.0}% accepted", found.samples, found.chains, 100.0 * found.acceptance),
-            ),
-            ("Worst of DH", mixing(found.r_hat, found.effective_samples)),
-            ("Worst of the factors", mixing(found.factor_r_hat, found.factor_effective_samples)),
-            ("Noise, 90% interval", format!("{} to {}", number(found.noise[0]), number(found.noise[2]))),
-        ]);
+        posterior_facts(found, &mut add);
     }
-    facts.extend(folder.truth.iter().map(|truth| ("RMSE to the truth", number(truth.error(fit)))));
+    if let Some(truth) = &folder.truth {
+        add("RMSE to the truth", number(truth.error(fit)));
+    }
     facts
+}
+
+fn posterior_facts(found: &Posterior, mut add: impl FnMut(&str, String)) {
+    let mixing = |r_hat: f64, effective: f64| format!("R-hat {r_hat:.2}, {effective:.0} effective samples");
+    add("Samples", format!("{} in {} chains, {:.0}% accepted", found.samples, found.chains, 100.0 * found.acceptance));
+    add("Worst of DH", mixing(found.r_hat, found.effective_samples));
+    add("Worst of the factors", mixing(found.factor_r_hat, found.factor_effective_samples));
+    add("Noise, 90% interval", format!("{} to {}", number(found.noise[0]), number(found.noise[2])));
+    for sampled in &found.sampled {
+        let [lower, mean, upper] = [sampled.lower, sampled.mean, sampled.upper].map(number);
+        let name = sampled.setting.replacen("row", "Row", 1).replacen("column", "Column", 1);
+        add(
+            &name,
+            format!("{mean}, 90% interval {lower} to {upper}; {}", mixing(sampled.r_hat, sampled.effective_samples)),
+        );
+    }
 }
 
 fn loss(history: &[f64]) -> Chart {
@@ -92,58 +142,4 @@ fn loss(history: &[f64]) -> Chart {
     let excess = history.iter().enumerate().map(|(iteration, loss)| (iteration as f64, loss - last));
     let caption = format!("The loss ends at {} after {} iterations.", number(last), history.len().saturating_sub(1));
     Chart::new("iteration", "loss above its last value").log_y().with(Curve::new(excess)).caption(caption)
-}
-
-/// The data and the fit in the same colours, and what is left.
-fn matrices(data: &Data, predicted: &Array2<f64>) -> Vec<HeatMap> {
-    // A few huge entries must not leave all the others dark.
-    let range = |values: &Array2<f64>| {
-        let stride = (values.len() / 20_000) | 1;
-        let mut some: Vec<f64> = values.iter().step_by(stride).copied().filter(|value| !value.is_nan()).collect();
-        some.sort_by(f64::total_cmp);
-        [0.01, 0.99].map(|share| some.get((share * some.len() as f64) as usize).copied().unwrap_or(0.0))
-    };
-    let residual = &data.values() - predicted;
-    let (fitted, aspect) = (range(predicted), (predicted.ncols() as f64 / predicted.nrows() as f64).clamp(0.8, 2.5));
-    [
-        ("Data", data.values(), fitted),
-        ("Fit", predicted.view(), fitted),
-        ("Data − fit", residual.view(), range(&residual)),
-    ]
-    .map(|(name, values, [low, high])| HeatMap::new(values).range(low, high).aspect(aspect).caption(name).key(""))
-    .into()
-}
-
-/// The column with the largest fit, beside its data.
-fn sample(data: &Data, fit: &Fit, predicted: &Array2<f64>, [rows, columns]: [&Points<'_>; 2]) -> Vec<String> {
-    let sums = predicted.sum_axis(Axis(0));
-    let at = (0..sums.len()).max_by(|&a, &b| sums[a].total_cmp(&sums[b])).unwrap_or(0);
-    let name = columns.names.get(at).cloned().unwrap_or_else(|| format!("column {}", at + 1));
-    let (values, fitted) = (data.values(), predicted.column(at));
-    if rows.is_grid() {
-        let images = [("data", values.column(at)), ("fit", fitted)];
-        return images
-            .map(|(what, values)| rows.image(values).caption(format!("{name}: {what}")).key("").to_string())
-            .into();
-    }
-    let ends = fit.posterior.as_ref().map(|found| [found.product.lower.column(at), found.product.upper.column(at)]);
-    let chart = Chart::new(rows.label, "").size(1060.0, 260.0).caption(format!("in {name}, the largest"));
-    let chart = chart.with(rows.curve(values.column(at), None).named("data").colour(5));
-    vec![chart.with(rows.curve(fitted, ends).named("fit").colour(1)).to_string()]
-}
-
-fn consensus((rank, consensus): (usize, &Consensus)) -> HeatMap {
-    let caption = format!("Rank {rank}: cophenetic coefficient {:.3}", consensus.cophenetic);
-    HeatMap::new(consensus.matrix.view()).range(0.0, 1.0).caption(caption).key("")
-}
-
-/// The size and the members of each cluster.
-fn clusters(consensus: &Consensus, rank: usize, columns: &Points<'_>) -> Vec<(usize, String)> {
-    let name = |at: usize| columns.names.get(at).cloned().unwrap_or_else(|| (at + 1).to_string());
-    let cluster = |number: usize| {
-        let members = || (0..consensus.clusters.len()).filter(|&at| consensus.clusters[at] == number);
-        let more = members().nth(MOST_LISTED).map(|_| "…".to_owned());
-        (members().count(), members().take(MOST_LISTED).map(name).chain(more).collect::<Vec<_>>().join(", "))
-    };
-    (1..=rank).map(cluster).collect()
 }

@@ -4,17 +4,16 @@ use std::fmt;
 
 use askama::Template;
 
+use super::COLOURS;
 use super::axis::{Axis, Tick};
 
-/// Okabe and Ito's colours, which readers with any colour vision can tell apart.
-const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 /// A curve is drawn through the extremes of at most this many runs of its points.
 const MOST_RUNS: usize = 600;
 
 type Point = (f64, f64);
 
 /// One line of a [`Chart`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Curve {
     name: String,
     points: Vec<Point>,
@@ -53,7 +52,7 @@ impl Curve {
 }
 
 /// Curves on shared axes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Chart {
     x_label: String,
     y_label: String,
@@ -102,6 +101,12 @@ impl Chart {
 
     pub(crate) fn log_y(self) -> Self {
         Self { log_y: true, ..self }
+    }
+
+    /// The chart twice, at its own size and at a phone's, for a page whose styles show the one that fits.
+    pub(crate) fn responsive(self) -> String {
+        let narrow = self.clone().size(350.0, self.size.1.min(220.0));
+        format!(r#"<div class="roomy">{self}</div><div class="cramped">{narrow}</div>"#)
     }
 
     fn axes(&self, frame: &Frame) -> (Axis, Axis) {

@@ -4,7 +4,7 @@ use askama::Template;
 use base64::Engine;
 use ndarray::{Array2, ArrayView2, s};
 
-use super::number;
+use super::{longest, number, shortened};
 
 /// From dark to light, with lightness rising evenly.
 const RAMP: [[u8; 3]; 6] = [[8, 8, 32], [58, 24, 108], [142, 40, 122], [218, 78, 88], [250, 160, 84], [252, 246, 196]];
@@ -12,6 +12,18 @@ const RAMP: [[u8; 3]; 6] = [[8, 8, 32], [58, 24, 108], [142, 40, 122], [218, 78,
 const BLANK: u8 = 255;
 /// Larger matrices are averaged down to this many rows and columns.
 const MOST_PIXELS: (usize, usize) = (512, 1200);
+
+/// The side in pixels of a cell that has a name.
+const CELL: f64 = 11.0;
+
+/// What runs along one edge of an image.
+#[derive(Clone)]
+pub(crate) struct Edge {
+    pub label: String,
+    /// The name or place of the first point, and of the last.
+    pub first: String,
+    pub last: String,
+}
 
 /// A matrix as an image, with its first row at the top. NaN is grey.
 #[derive(Template)]
@@ -23,6 +35,8 @@ pub(crate) struct HeatMap {
     aspect: f64,
     caption: String,
     key: Option<String>,
+    edges: Option<[Edge; 2]>,
+    names: Vec<String>,
 }
 
 impl HeatMap {
@@ -31,7 +45,7 @@ impl HeatMap {
         let pixels = shrink(values);
         let (low, high) = (pixels.fold(f64::NAN, |a, &b| a.min(b)), pixels.fold(f64::NAN, |a, &b| a.max(b)));
         let aspect = values.ncols().max(1) as f64 / values.nrows().max(1) as f64;
-        Self { pixels, low, high, aspect, caption: String::new(), key: None }
+        Self { pixels, low, high, aspect, caption: String::new(), key: None, edges: None, names: Vec::new() }
     }
 
     /// The values at the two ends of the colour ramp.
@@ -51,6 +65,16 @@ impl HeatMap {
     /// Shows the colour ramp and its ends, in this unit, after the caption.
     pub(crate) fn key(self, unit: &str) -> Self {
         Self { key: Some(unit.to_owned()), ..self }
+    }
+
+    /// Says what runs down the image, and across it.
+    pub(crate) fn edges(self, edges: [Edge; 2]) -> Self {
+        Self { edges: Some(edges), ..self }
+    }
+
+    /// Names each row and each column of a square matrix. The figure then keeps its size, and scrolls on a narrow page.
+    pub(crate) fn names(self, names: &[String]) -> Self {
+        Self { names: names.iter().map(|name| shortened(name)).collect(), ..self }
     }
 
     pub(crate) fn gradient(&self) -> String {

@@ -1,11 +1,34 @@
-//! Curves and images. Each displays as an HTML `<figure>` that needs no other file.
+//! Curves, bars and images. Each displays as an HTML `<figure>` that needs no other file.
 
 mod axis;
+mod bars;
 mod chart;
 mod heat;
 
+pub(crate) use bars::{Bars, Lane};
 pub(crate) use chart::{Chart, Curve};
-pub(crate) use heat::HeatMap;
+pub(crate) use heat::{Edge, HeatMap};
+
+/// Okabe and Ito's seven colours, which readers with any colour vision can tell apart, and five of Paul Tol's.
+pub(crate) const COLOURS: [&str; 12] = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255", "#999933", "#332288",
+    "#ddcc77", "#888888",
+];
+
+/// A name that is short enough to stand beside an axis.
+fn shortened(name: &str) -> String {
+    const LONGEST: usize = 24;
+    if name.chars().count() <= LONGEST {
+        name.to_owned()
+    } else {
+        name.chars().take(LONGEST - 1).chain(['…']).collect()
+    }
+}
+
+/// About the width in pixels of the longest of these names.
+fn longest(names: &[String]) -> f64 {
+    6.8 * names.iter().map(|name| name.chars().count()).max().unwrap_or(0) as f64
+}
 
 /// A number to four significant digits, without trailing zeros.
 pub(crate) fn number(value: f64) -> String {
@@ -34,7 +57,10 @@ mod tests {
     fn names_stay_text() {
         let chart = Chart::new("<x>", "y").with(Curve::new([(0.0, 1.0), (1.0, 2.0)]).named("<script>"));
         let image = HeatMap::new(array![[0.0, f64::NAN]].view()).caption("\"><script>");
-        for html in [chart.to_string(), image.to_string()] {
+        let names = ["<script>".to_owned()];
+        let named = HeatMap::new(array![[1.0]].view()).names(&names);
+        let bars = Bars::new("<x>", "<x>", &names).with(Lane::new("<x>").stack("<script>", 0, vec![1.0]));
+        for html in [chart.to_string(), image.to_string(), named.to_string(), bars.to_string()] {
             assert!(!html.contains("<script>") && !html.contains("<x>"), "{html}");
         }
     }

@@ -1,0 +1,163 @@
+//! Matrices in the files that other programs write. `fixtures/matrices/make.py` made them.
+
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array2, array};
+use rand::{RngExt, SeedableRng};
+use separate::table::{Dataset, Notice, Reading, Table, Values};
+
+const GENES: [&str; 4] = ["TP53", "BRCA1", "ACTB", "Größe"];
+
+/// A file that holds the usual matrix.
+struct Fixture {
+    name: &'static str,
+    sparse: bool,
+    named: bool,
+    /// Whether it needs the `formats` feature.
+    heavy: bool,
+}
+
+const FIXTURES: [Fixture; 12] = [
+    Fixture { name: "table.tsv.gz", sparse: false, named: true, heavy: false },
+    Fixture { name: "struct.mat", sparse: false, named: true, heavy: false },
+    Fixture { name: "sparse.mat", sparse: true, named: true, heavy: false },
+    Fixture { name: "array.mtx", sparse: false, named: false, heavy: false },
+    Fixture { name: "tenx", sparse: true, named: true, heavy: false },
+    Fixture { name: "book.xlsx", sparse: false, named: true, heavy: true },
+    Fixture { name: "arrays.npz", sparse: false, named: true, heavy: true },
+    Fixture { name: "csr.npz", sparse: true, named: false, heavy: true },
+    Fixture { name: "coo.npz", sparse: true, named: false, heavy: true },
+    Fixture { name: "v73.mat", sparse: false, named: true, heavy: true },
+    Fixture { name: "cells.h5ad", sparse: true, named: true, heavy: true },
+    Fixture { name: "tenx.h5", sparse: true, named: true, heavy: true },
+];
+
+fn usual() -> Array2<f64> {
+    array![[1.5, 0.0, 0.0], [0.0, 2.0, 0.0], [3.0, 0.0, 40.0], [0.0, 0.0, 5.0]]
+}
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/matrices").join(name)
+}
+
+fn read(name: &str, part: Option<&str>) -> separate::Result<Dataset> {
+    Dataset::read(&fixture(name), &Reading::default(), part)
+}
+
+fn written(name: &str, bytes: impl AsRef<[u8]>) -> separate::Result<Table> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), bytes).unwrap();
+    Table::read(&folder.path().join(name), &Reading::default())
+}
+
+#[test]
+fn every_format_gives_the_same_numbers_and_names_or_says_what_the_build_lacks() {
+    for Fixture { name, sparse, named, heavy } in FIXTURES {
+        if heavy && !cfg!(feature = "formats") {
+            assert!(read(name, None).unwrap_err().to_string().contains("lacks the `formats` feature"), "{name}");
+            continue;
+        }
+        let dataset = read(name, None).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(matches!(dataset.values, Values::Sparse(_)), sparse, "{name}");
+        assert_eq!(dataset.values.into_dense().unwrap(), usual(), "{name}");
+        assert_eq!(dataset.names.rows, GENES[..if named { 4 } else { 0 }], "{name}");
+        assert_eq!(dataset.names.columns.concat(), if named { "abc" } else { "" }, "{name}");
+    }
+}
+
+#[test]
+fn a_cube_has_its_last_axis_as_rows_in_any_order_of_storage() {
+    let heavy = cfg!(feature = "formats").then_some("cube73.mat");
+    for name in ["cube.npy", "cube.mat"].into_iter().chain(heavy) {
+        let cube = read(name, None).unwrap();
+        assert_eq!(cube.grid, Some(vec![2, 3]), "{name}");
+        let expected = Array2::from_shape_fn((4, 6), |(band, pixel)| (4 * pixel + band) as f64);
+        assert_eq!(cube.values.into_dense().unwrap(), expected, "{name}");
+    }
+    assert_eq!(read("cube.mat", None).unwrap().names.rows, ["400", "410", "420", "430"]);
+}
+
+#[test]
+fn the_largest_part_is_read_with_a_notice_and_another_can_be_named() {
+    let heavy = [("book.xlsx", "doses"), ("arrays.npz", "doses")].into_iter().filter(|_| cfg!(feature = "formats"));
+    for (name, part) in heavy.chain([("struct.mat", "doses")]) {
+        let notice = read(name, None).unwrap().notices.remove(0);
+        assert!(matches!(notice, Notice::VariableChosen { .. } | Notice::SheetChosen { .. }), "{name}");
+        let doses = read(name, Some(part)).unwrap().values.into_dense().unwrap();
+        assert_eq!(doses.flatten().to_vec(), [7.0, 8.0], "{name}");
+        let message = read(name, Some("nothing")).unwrap_err().to_string().to_lowercase();
+        assert!(message.contains("no matrix named \"nothing\"") && message.contains("doses"), "{message}");
+    }
+    if cfg!(feature = "formats") {
+        assert_eq!(read("cells.h5ad", Some("doubled")).unwrap().values.into_dense().unwrap(), usual() * 2.0);
+    }
+}
+
+#[test]
+fn matrix_market_has_symmetries_and_its_faults_are_placed() {
+    let file = |kind: &str, body: &str| written("m.mtx", format!("%%MatrixMarket matrix {kind}\r\n% note\n\n{body}"));
+    for (kind, body, expected) in [
+        ("coordinate pattern symmetric", "2 2 2\n1 1\n2 1\n", array![[1.0, 1.0], [1.0, 0.0]]),
+        ("coordinate real skew-symmetric", "2 2 1\n2 1 3e0", array![[0.0, -3.0], [3.0, 0.0]]),
+        ("array integer symmetric", "2 2\n1\n2\n3\n", array![[1.0, 2.0], [2.0, 3.0]]),
+    ] {
+        assert_eq!(file(kind, body).unwrap().values, expected, "{kind}");
+    }
+    for (body, expected) in [
+        ("", "ends before"),
+        ("2 2 2\n1 1 5\n", "ends before"),
+        ("2 2 1\n0 1 5\n", "line 5: expected a row from 1 to 2"),
+        ("2 2 1\n1 1 5\n2 2 5\n", "line 6: there are more entries"),
+        ("2 2 99999999999999\n", "needs about"),
+    ] {
+        let message = file("coordinate real general", body).unwrap_err().to_string();
+        assert!(message.contains("m.mtx") && message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn labels_beside_the_numbers_are_not_taken_for_data() {
+    for (text, first_name) in [
+        ("GeneID,a,b\n7157,1,2\n672,3,4\n", "7157"),
+        ("a,b,wavelength\n1,2,400\n3,4,410\n", "400"),
+        ("Wavelength_nm,a,b\n400,1,2\n410,3,4\n", "400"),
+        ("symbol,EntrezID,a,b\nTP53,7157,1,2\nBRCA1,672,3,4\n", "TP53"),
+        ("type,context,a,b\nC>A,ACA,1,2\nC>A,ACC,3,4\n", "C>A ACA"),
+        ("Geneid,Chr,Start,End,Strand,Length,a,b\nx,1,10,90,+,80,1,2\ny,X,20,50,+,30,3,4\n", "x"),
+        (",,a,b\nx,11,1,2\ny,12,3,4\n", "x"),
+    ] {
+        let table = written("t.csv", text).unwrap();
+        assert_eq!((table.values, &*table.names.rows[0]), (array![[1.0, 2.0], [3.0, 4.0]], first_name), "{text}");
+        assert!(!table.noticed.is_empty(), "{text}");
+    }
+    let unknown_ids = "code,a,b\n90412,1,2\n7157,3,1\n672001,0,5\n55120,2,2\n81003,1,0\n";
+    assert_eq!(written("t.csv", unknown_ids).unwrap().noticed, [Notice::PossibleRowNames]);
+    let unknown_axis = "a,b,x\n4,2,400\n3,1,410\n0,5,420\n2,2,430\n1,0,440\n";
+    assert_eq!(written("t.csv", unknown_axis).unwrap().noticed, [Notice::PossibleLabels(3)]);
+    let samples = written("t.csv", "gene,Sample (1),Sample (2),Sample 3\nx,1,2,3\ny,3,4,1\n").unwrap();
+    assert!(samples.values.ncols() == 3 && samples.noticed.is_empty());
+}
+
+#[test]
+fn damaged_files_give_a_consistent_matrix_or_an_error() {
+    let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+    let names = FIXTURES.iter().map(|fixture| fixture.name).chain(["cube.npy", "cube.mat"]);
+    for name in names.filter(|name| fixture(name).is_file()) {
+        let original = std::fs::read(fixture(name)).unwrap();
+        for _ in 0..200 {
+            let mut bytes = original.clone();
+            for _ in 0..random.random_range(1..4) {
+                let at = random.random_range(0..bytes.len());
+                match random.random_range(0..8) {
+                    0 => bytes.truncate(at + 1),
+                    1 => bytes[at] = 0,
+                    _ => bytes[at] = random.random(),
+                }
+            }
+            if let Ok(Table { values, names, .. }) = written(name, &bytes) {
+                assert!(!values.is_empty() && [0, values.nrows()].contains(&names.rows.len()), "{name}");
+                assert!([0, values.ncols()].contains(&names.columns.len()), "{name}");
+            }
+        }
+    }
+}
