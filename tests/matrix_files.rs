@@ -120,6 +120,7 @@ fn labels_beside_the_numbers_are_not_taken_for_data() {
     for (text, first_name) in [
         ("GeneID,a,b\n7157,1,2\n672,3,4\n", "7157"),
         ("a,b,wavelength\n1,2,400\n3,4,410\n", "400"),
+        ("a,b,wavelength,remark\n-,-,-,-\n1,2,400,good\n3,4,410,\n", "400"),
         ("Wavelength_nm,a,b\n400,1,2\n410,3,4\n", "400"),
         ("symbol,EntrezID,a,b\nTP53,7157,1,2\nBRCA1,672,3,4\n", "TP53"),
         ("type,context,a,b\nC>A,ACA,1,2\nC>A,ACC,3,4\n", "C>A ACA"),
@@ -136,6 +137,13 @@ fn labels_beside_the_numbers_are_not_taken_for_data() {
     assert_eq!(written("t.csv", unknown_axis).unwrap().noticed, [Notice::PossibleLabels(3)]);
     let samples = written("t.csv", "gene,Sample (1),Sample (2),Sample 3\nx,1,2,3\ny,3,4,1\n").unwrap();
     assert!(samples.values.ncols() == 3 && samples.noticed.is_empty());
+}
+
+#[test]
+fn points_that_might_mark_thousands_get_a_notice() {
+    let noticed = |text: &str| written("t.tsv", text).unwrap().noticed;
+    assert!(matches!(noticed("1.910\t583\n12\t2.044\n")[..], [Notice::PossibleThousands(_)]));
+    assert_eq!(noticed("1.910\t583\n0.125\t2.044\n"), []);
 }
 
 #[test]

@@ -63,6 +63,10 @@ impl<'a> Hierarchy<'a> {
         &self.middle
     }
 
+    pub(super) fn is_fixed(&self) -> bool {
+        self.hyperparameters.is_empty()
+    }
+
     pub(super) fn unknowns(&self) -> usize {
         self.middle.unknowns() + self.hyperparameters.len()
     }

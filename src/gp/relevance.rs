@@ -11,6 +11,9 @@ use super::{Descent, Pair, Posterior};
 use crate::Result;
 use crate::nmf::solve::Tick;
 
+/// Only the curvature's diagonal is measured. It overstates the cost, since the data see many variables as one, and
+/// at its full value weak components that are real are lost. This share of it counts.
+const INDEPENDENT: f64 = 0.5;
 /// Iterations between two measurements of the curvature.
 const STAGE: usize = 40;
 const MOST_STAGES: usize = 12;
@@ -70,7 +73,7 @@ impl Scaled<'_> {
         let diagonal = self.diagonal(point);
         let [d, h] = self.posterior.split(self.split(diagonal.view()).0);
         let squared_scales = (&self.split(point).1 * 2.0).exp() + f64::MIN_POSITIVE;
-        self.curvatures = concatenate![Axis(1), d, h] / squared_scales.insert_axis(Axis(1));
+        self.curvatures = concatenate![Axis(1), d, h] * INDEPENDENT / squared_scales.insert_axis(Axis(1));
     }
 
     /// For each latent variable, what the data know of it over what the prior does.

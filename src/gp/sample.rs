@@ -17,6 +17,8 @@ use crate::{Progress, Result};
 const WARM_UP: [usize; 3] = [25, 35, 60];
 /// A trajectory's duration is drawn from this range. In a standard normal, π/2 gives an independent draw.
 const DURATION: std::ops::Range<f64> = 1.0..3.0;
+/// Lengths and shapes move along curved ridges, which takes trajectories this many times as long.
+const RIDGE_STRETCH: f64 = 3.0;
 const MOST_STEPS: f64 = 100.0;
 const TARGET_ACCEPTANCE: f64 = 0.8;
 
@@ -139,7 +141,8 @@ impl ChainState<'_> {
         start: &Evaluation,
         momentum: &mut Array1<f64>,
     ) -> (Array1<f64>, Evaluation) {
-        let steps = (self.random.random_range(DURATION) / self.step).ceil().min(MOST_STEPS) as usize;
+        let stretch = if self.posterior.is_fixed() { 1.0 } else { RIDGE_STRETCH };
+        let steps = (stretch * self.random.random_range(DURATION) / self.step).ceil().min(MOST_STEPS) as usize;
         // A step that varies gets a chain out of places where the usual one is too long.
         let step = self.step * self.random.random_range(0.7..1.2);
         let (mut latent, mut here) = (self.latent.clone(), start.clone());

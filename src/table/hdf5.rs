@@ -24,6 +24,12 @@ pub(super) fn read(path: &Path, wanted: Option<&str>) -> Result<Dataset> {
     if root.group("obs").is_ok() && root.group("var").is_ok() {
         return anndata(path, &root, walk.found, wanted);
     }
+    if root.dataset("obs").is_ok() && root.dataset("var").is_ok() {
+        return Err(Error::unsupported(
+            path,
+            "it is from AnnData before 0.7; read it and write it again with a later one",
+        ));
+    }
     variables::choose(path, walk.found, wanted)
 }
 

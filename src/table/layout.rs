@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::cell::{any_value, is_number, is_word};
+use super::cell::{any_value, is_missing, is_number, is_word};
 use super::heading::{bare, is_label, is_location};
 use super::records::Row;
 use super::{Notice, Reading};
@@ -98,6 +98,13 @@ impl Layout {
         }
         for &column in columns[..leading].iter().chain(&columns[columns.len() - trailing..]) {
             let heading = self.header[column].clone();
+            // A column of remarks names the rows only for want of anything better.
+            if let Some(text) = self.names.filter(|&names| !first_holds_names && !self.is_headed_as_label(names)) {
+                self.notices.retain(|notice| *notice != Notice::TextAsRowNames(text + 1));
+                self.notices.push(Notice::TextSkipped(text + 1));
+                self.skipped.push(text);
+                self.names = None;
+            }
             if self.names.is_none() {
                 self.names = Some(column);
                 self.notices.retain(|notice| *notice != Notice::PossibleRowNames);
@@ -114,6 +121,7 @@ impl Layout {
         let end = if self.header.is_empty() { self.width } else { self.headed_width() };
         let columns: Vec<usize> = self.columns(end).collect();
         let cells = |column: usize| body.iter().map(|row| row.get(column)).collect::<Vec<_>>();
+        let headed: Vec<usize> = columns.iter().copied().filter(|&column| self.is_headed_as_label(column)).collect();
         for (at, &column) in columns.iter().enumerate() {
             let neighbour = match at {
                 0 => columns.get(1),
@@ -122,7 +130,9 @@ impl Layout {
             };
             let by_look = neighbour.is_some_and(|&neighbour| looks_like_labels(&cells(column), &cells(neighbour)));
             let notice = if column == margin { Notice::PossibleRowNames } else { Notice::PossibleLabels(column + 1) };
-            if (by_look || (columns.len() > 1 && self.is_headed_as_label(column))) && !self.notices.contains(&notice) {
+            if (by_look || (2 * headed.len() <= columns.len() && headed.binary_search(&column).is_ok()))
+                && !self.notices.contains(&notice)
+            {
                 self.notices.push(notice);
             }
         }
@@ -257,7 +267,7 @@ fn is_text(body: &[Row], column: usize) -> bool {
 /// Whether the row under a header is a second header. A row of missing values would have a name, or no words.
 fn is_units(row: &Row, margin: usize) -> bool {
     let worded = row.cells().skip(margin + 1).any(is_word);
-    !row.cells().any(is_number) && (worded || (row.get(margin).is_empty() && row.cells().all(|cell| cell.len() <= 1)))
+    !row.cells().any(is_number) && (worded || (is_missing(row.get(margin)) && row.cells().all(|cell| cell.len() <= 1)))
 }
 
 /// Whether `row` is a title or a comment, in a table `width` cells wide.

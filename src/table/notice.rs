@@ -40,6 +40,9 @@ pub enum Notice {
     },
     /// This column might hold labels such as ids or wavelengths, and was read as data.
     PossibleLabels(usize),
+    /// The points in this cell and others like it might mark thousands, and were read as decimal points. See
+    /// [`Reading::decimal_comma`](super::Reading::decimal_comma).
+    PossibleThousands(String),
     /// The row names repeat, so those in this column were added to them.
     NamesJoined(usize),
     /// An array of this shape was read as a cube, whose last axis is the spectrum.
@@ -94,6 +97,7 @@ impl fmt::Display for Notice {
             Self::NamesJoined(column) => {
                 write!(f, "the row names repeat, so those in column {column} were added to them")
             }
+            Self::PossibleThousands(cell) => write!(f, "{cell} was read with a decimal point"),
             Self::Cube(shape) => {
                 let sizes: Vec<String> = shape.iter().map(usize::to_string).collect();
                 write!(f, "the {} array was read as a cube whose last axis is the spectrum", sizes.join(" × "))

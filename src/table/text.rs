@@ -20,13 +20,17 @@ pub(super) fn read(path: &Path, reading: &Reading) -> Result<Table> {
 /// `path` is only for messages.
 pub(super) fn parse(path: &Path, records: Records<'_>, reading: &Reading) -> Result<Table> {
     let fault = |cause: String| Error::malformed(path, cause);
-    let layout = Layout::new(&records.sample(), reading).ok_or_else(|| fault(NO_TABLE.into()))?;
+    let mut layout = Layout::new(&records.sample(), reading).ok_or_else(|| fault(NO_TABLE.into()))?;
     let survey = Survey::new(records, &layout).map_err(fault)?;
     super::check_size(path, survey.rows as u64, survey.end as u64)?;
     let decimal_comma = match reading.decimal_comma {
         Some(told) => told,
         None => survey.decimal_comma(path, records.separator)?,
     };
+    // 1.910 beside 583 is how some spreadsheets write whole numbers.
+    if reading.decimal_comma.is_none() && !decimal_comma && survey.points == 0 && survey.whole {
+        layout.notices.extend(survey.ambiguous_point.clone().map(Notice::PossibleThousands));
+    }
     fill(path, records, layout, &survey, decimal_comma)
 }
 
@@ -44,6 +48,10 @@ struct Survey {
     commas: usize,
     /// The first cell with a comma that could be either.
     ambiguous: Option<String>,
+    /// The first cell with a point that could be either.
+    ambiguous_point: Option<String>,
+    /// Whether any number has neither mark.
+    whole: bool,
     /// The first line between rows of numbers that holds only separators.
     skipped: Option<usize>,
 }
@@ -91,7 +99,11 @@ impl Survey {
     fn vote(&mut self, row: &Row, column: usize) {
         let text = row.get(column);
         // A hundred votes settle it, and spare large files a second parse of every cell.
-        if self.points + self.commas >= 100 || !text.contains([',', '.']) {
+        if self.points + self.commas >= 100 {
+            return;
+        }
+        if !text.contains([',', '.']) {
+            self.whole = self.whole || cell::is_number(text);
             return;
         }
         match (cell::value(text, false), cell::value(text, true)) {
@@ -99,6 +111,9 @@ impl Survey {
             (None, Some(_)) => self.commas += 1,
             (Some(_), Some(_)) if text.contains(',') && self.ambiguous.is_none() => {
                 self.ambiguous = Some(place(row, column));
+            }
+            (Some(_), Some(_)) if text.contains('.') && self.ambiguous_point.is_none() => {
+                self.ambiguous_point = Some(place(row, column));
             }
             _ => {}
         }

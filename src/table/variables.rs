@@ -70,11 +70,11 @@ pub(super) fn choose(path: &Path, variables: Vec<Variable>, wanted: Option<&str>
     let name = chosen.name.clone();
     let mut dataset = chosen.into_dataset(path)?;
 
-    let others: Vec<String> = numeric.iter().filter(|other| other.size > 1).map(|other| other.name.clone()).collect();
+    let (axes, others): (Vec<_>, Vec<_>) = numeric.into_iter().partition(|variable| is_label(variable.short_name()));
+    let others: Vec<String> = others.into_iter().filter(|other| other.size > 1).map(|other| other.name).collect();
     if wanted.is_none() && !others.is_empty() {
         dataset.notices.insert(0, Notice::VariableChosen { name, others });
     }
-    let axes = numeric.into_iter().filter(|variable| is_label(variable.short_name()));
     add_names(&mut dataset, texts.into_iter().chain(axes));
     Ok(dataset)
 }

@@ -13,7 +13,7 @@ const GAP: f64 = 24.0;
 /// The width that the bars fill if they can.
 const WIDTH: f64 = 980.0;
 /// The least and the most width of a bar that has a name.
-const PITCH: std::ops::RangeInclusive<f64> = 10.0..=30.0;
+const PITCH: std::ops::RangeInclusive<f64> = 10.0..=22.0;
 
 /// One series of a lane.
 struct Series {

@@ -13,6 +13,7 @@ pub fn on_notice(notice: &Notice) -> String {
         Notice::PossibleRowNames => "pass --row-names yes if it names the rows",
         Notice::LabelsSkipped { first_holds_names: true, .. } => "pass --row-names yes to read it as data",
         Notice::LabelsSkipped { .. } => "pass --row-names no to read it as data",
+        Notice::PossibleThousands(_) => "pass --decimal comma if points mark thousands",
         Notice::VariableChosen { .. } => "--variable NAME chooses another",
         Notice::SheetChosen { .. } => "--sheet NAME chooses another",
         _ => "",
