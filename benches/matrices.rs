@@ -12,12 +12,14 @@ use std::time::Instant;
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use separate::factor::{Data, Example, Fit, Rank, Settings, factor};
-use separate::table::{Reading, Table};
+use separate::table::{Dataset, Reading, Values};
 use separate::{Divergence, Progress};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 const REPEATS: usize = 5;
+/// Losses that differ by less than this share are the same to single precision.
+const SAME: f64 = 1e-6;
 
 /// One fit of scikit-learn's.
 #[derive(serde::Deserialize)]
@@ -26,6 +28,8 @@ struct Peer {
     rank: usize,
     loss: Divergence,
     seconds: f64,
+    /// The processor time of all its threads.
+    processor_seconds: f64,
     misfit: f64,
     iterations: usize,
 }
@@ -56,6 +60,13 @@ fn timed(data: &Data, settings: &Settings) -> Outcome<(f64, Fit)> {
     Ok((start.elapsed().as_secs_f64(), fit))
 }
 
+/// The time that all threads have run for, to a hundredth of a second. Known only on Linux.
+fn processor_seconds() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/stat").ok()?;
+    let user_and_system = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+    user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
+}
+
 fn smooth(rows: &str, columns: &str, grid: Option<&str>) -> Outcome<Settings> {
     let mut settings = Settings::new(Rank::Fixed(2));
     (settings.rows.kernel, settings.columns.kernel) = (Some(rows.parse()?), Some(columns.parse()?));
@@ -66,18 +77,26 @@ fn smooth(rows: &str, columns: &str, grid: Option<&str>) -> Outcome<Settings> {
 
 /// Times a whole fit, its start included, that stops at the first iteration as good as the peer's last.
 fn against(peer: &Peer) -> Outcome {
-    let data = Data::matrix(Table::read(&peer.path, &Reading::default())?.values)?;
+    let data = match Dataset::read(&peer.path, &Reading::default(), None)?.values {
+        Values::Dense(values) => Data::matrix(values)?,
+        Values::Sparse(values) => Data::sparse(values)?,
+    };
     let mut settings = Settings::new(Rank::Fixed(peer.rank));
     settings.loss = peer.loss;
     let (whole, converged) = timed(&data, &settings)?;
     let name = format!("{} at rank {}, {}", peer.path.file_name().unwrap_or_default().display(), peer.rank, peer.loss);
     println!("{name}\n  scikit-learn: {:.6e} in {} iterations, {:.4} s", peer.misfit, peer.iterations, peer.seconds);
-    if let Some(needed) = converged.history.iter().position(|&loss| loss <= peer.misfit) {
+    if let Some(needed) = converged.history.iter().position(|&loss| loss <= peer.misfit * (1.0 + SAME)) {
         settings.iterations = needed.max(1);
+        let before = processor_seconds();
         let runs = (0..REPEATS).map(|_| timed(&data, &settings)).collect::<Outcome<Vec<_>>>()?;
         let seconds = runs.iter().map(|run| run.0).fold(f64::MAX, f64::min);
         let (misfit, ratio) = (runs[0].1.misfit, peer.seconds / seconds);
         println!("  to that loss: {misfit:.6e} in {needed} iterations, {seconds:.4} s: {ratio:.1} times as fast");
+        if let (Some(before), Some(after)) = (before, processor_seconds()) {
+            let (ours, theirs) = ((after - before) / REPEATS as f64, peer.processor_seconds);
+            println!("  processor time: {ours:.3} s against {theirs:.3} s: {:.1} times as fast", theirs / ours);
+        }
     } else {
         println!("  that loss was not reached");
     }
