@@ -3,7 +3,7 @@
 
     pictures.py target/release/separate docs/images [DATA]
 
-DATA is a folder with tubes/, leukemia/ and faces/, as that page describes. Without it, only the generated examples run.
+DATA is a folder with the real data that the page names. Without it, only the generated examples run.
 Needs numpy, scipy, matplotlib and scikit-learn.
 """
 
@@ -184,6 +184,55 @@ def phantom(runner: Runner) -> None:
     runner.save(figure, "phantom")
 
 
+def angles(truth: Matrix, found: Matrix) -> tuple[Matrix, Matrix]:
+    """The order of the found columns that suits the true ones, and the angle of each in degrees."""
+    cosines = (truth / np.linalg.norm(truth, axis=0)).T @ (found / np.linalg.norm(found, axis=0))
+    rows, order = linear_sum_assignment(cosines, maximize=True)
+    return order, np.degrees(np.arccos(cosines[rows, order].clip(max=1)))
+
+
+def unmixing(runner: Runner, data: Path) -> None:
+    cube = runner.table("scene", np.load(data / "samson" / "cube_u16.npy").T.reshape(95, 95, -1))
+    reference = np.load(data / "samson" / "endmembers.npy")
+    figure, panels = plt.subplots(2, 4, figsize=(10, 4.4), layout="constrained", width_ratios=[2.2, 1, 1, 1])
+    for line, (title, flags) in zip(panels, {"plain NMF": "", "minimum volume": "--min-volume"}.items(), strict=True):
+        fit = runner.factor(f"-k 3 --restarts 10 {flags}", cube)
+        order, errors = angles(reference, fit["D"])
+        spread = max(fit.facts["stability"]["spread"])
+        print(f"samson, {title}: {errors.mean():.1f} degrees, spread {spread:.1f}, noise {fit.facts['noise']:.2f}")
+        for material, k in enumerate(order):
+            line[0].plot(reference[:, material] / reference[:, material].max(), ":", color=f"C{material}")
+            line[0].plot(fit["D"][:, k], color=f"C{material}", label=f"material {material + 1}")
+            show(line[material + 1], fit["shares_maps"][:, :, k], f"share of material {material + 1}")
+            line[material + 1].images[0].set_clim(0, 1)
+        line[0].set(title=f"{title} (reference dotted)", xlabel="band")
+    panels[1, 0].legend()
+    runner.save(figure, "unmixing")
+
+
+def signatures(runner: Runner, data: Path) -> None:
+    path = data / "breast" / "Samples_SBS.txt"
+    for rank in range(3, 8):
+        fit = runner.factor(f"-k {rank} --loss kl --restarts 20", path)
+        least, warnings = min(fit.facts["stability"]["similarity"]), fit.facts["warnings"]
+        print(f"signatures, rank {rank}: misfit {fit.facts['misfit']:.0f}, least similarity {least:.3f}", warnings)
+    fit = runner.factor("-k 4 --loss kl --restarts 20", path)
+    table = np.loadtxt(path, str, delimiter="\t")
+    changes = np.array([name[2:5] for name in table[1:, 0]])
+    order = np.argsort(changes, kind="stable")
+    figure = plt.figure(figsize=(11, 4), layout="constrained")
+    panels = figure.subplot_mosaic([[f"{k}", "shares"] for k in range(4)], width_ratios=[1.5, 1])
+    for k in range(4):
+        panels[f"{k}"].bar(range(96), fit["D"][order, k], color=f"C{k}")
+        panels[f"{k}"].set(ylabel=f"{k + 1}", xlim=(-1, 96), yticks=[])
+        panels[f"{k}"].set_xticks(np.arange(7.5, 96, 16), changes[order][::16] if k == 3 else [""] * 6)
+        panels["shares"].bar(table[0, 1:], fit["shares"][k], bottom=fit["shares"][:k].sum(0))
+    panels["0"].set(title="signatures")
+    panels["shares"].set(title="share of each tumour's mutations")
+    panels["shares"].tick_params(axis="x", rotation=90)
+    runner.save(figure, "signatures")
+
+
 def tubes(runner: Runner, data: Path) -> None:
     path = data / "tubes" / "spectra_369x256_u16.npy"
     priors = "-k 2 --row-kernel matern32:auto --column-kernel matern32:auto --column-grid 16x16"
@@ -255,7 +304,7 @@ def main() -> None:
         runner = Runner(sys.argv[1], Path(sys.argv[2]), Path(scratch))
         for generated in (plane, toy, phantom):
             generated(runner)
-        for real in (tubes, leukemia, faces) if sys.argv[3:] else ():
+        for real in (unmixing, signatures, tubes, leukemia, faces) if sys.argv[3:] else ():
             real(runner, Path(sys.argv[3]))
 
 
