@@ -3,7 +3,7 @@
 pub(crate) mod dense;
 pub(crate) mod rows;
 mod simd;
-pub(crate) mod tiles;
 pub(crate) mod sparse;
+pub(crate) mod tiles;
 
 pub(crate) use simd::{Packed, Precision, TILE_ROWS, math, multiply, multiply_into, multiply_transposed, vectorized};
