@@ -349,6 +349,15 @@ fn minimum_volume_finds_spectra_with_a_background_where_restarts_say_plain_nmf_c
 }
 
 #[test]
+fn the_volume_does_not_collapse_a_component_when_the_rank_is_too_low() {
+    let scratch = Scratch::new();
+    scratch.write("x.csv", &((uniform((60, 8), 1).pow2() + 0.5).dot(&(uniform((8, 80), 2).pow2() + 0.2))));
+    let misfit = |flags: &str| scratch.factor(&format!("x.csv --loss kl {flags}"))["misfit"].as_f64().unwrap();
+    let (three, four) = (misfit("--rank 3"), misfit("--rank 4"));
+    assert!(misfit("--rank 4 --min-volume") < four + 0.25 * (three - four));
+}
+
+#[test]
 fn shares_are_parts_of_each_total_and_labels_follow_them() {
     let scratch = Scratch::new();
     // One sharp signature and one flat one. The last column's highest peak is sharp, but most of it is flat.

@@ -5,12 +5,15 @@ use ndarray::{Array1, Array2, Axis};
 use super::VolumeWeight;
 use crate::Result;
 use crate::linalg::sparse::Sparse;
-use crate::nmf::solve::{Matrix, Plan, Problem, Tick};
+use crate::nmf::solve::{Constraint, Matrix, Pair, Plan, Problem, Tick};
 
 /// A column is raised no more than one of this share of the mean size would be. Fainter ones are mostly noise.
 const FAINT: f64 = 0.25;
 /// The bounds of a weight that the data choose. Exact data need some weight, and a poor fit must not collapse.
 const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-7..=3e-3;
+/// The weight is halved while it costs more than this share of the misfit that the last component removes.
+const MOST_LOST: f64 = 0.15;
+const MOST_HALVINGS: usize = 6;
 
 /// The data with every column at about the same size, so that dark samples hold the components apart as firmly as
 /// bright ones do.
@@ -64,6 +67,7 @@ fn relative(sizes: Array1<f64>) -> Array1<f64> {
 ///
 /// Components spread out to explain what the model lacks, such as a material that varies from place to place. White
 /// noise hardly moves them. The misfit that one more component removes measures the first and little of the second.
+/// If the next component is nearly as strong as the last, that weight would collapse the last, so it is eased.
 pub(super) fn weight(asked: VolumeWeight, problem: &Problem<'_>, rank: usize, tick: Tick<'_>) -> Result<f64> {
     if let VolumeWeight::Fixed(weight) = asked {
         return Ok(weight);
@@ -71,7 +75,25 @@ pub(super) fn weight(asked: VolumeWeight, problem: &Problem<'_>, rank: usize, ti
     let plan = Plan { iterations: 300, ..Plan::ROUGH };
     let misfit = |rank: usize| problem.solve(&problem.singular_start(rank), &plan, tick).map(|fit| fit.misfit);
     let (at_rank, with_one_more) = rayon::join(|| misfit(rank), || misfit(rank + 1));
-    let weight = (2.0 * (at_rank? - with_one_more?) / problem.size()).clamp(*WEIGHTS.start(), *WEIGHTS.end());
+    let at_rank = at_rank?;
+    let mut weight = (2.0 * (at_rank - with_one_more?) / problem.size()).clamp(*WEIGHTS.start(), *WEIGHTS.end());
+    if rank > 1 {
+        let allowed = at_rank + MOST_LOST * (misfit(rank - 1)? - at_rank);
+        let start = with_fitted_h(problem, problem.purest_start(rank), tick)?;
+        let under = |weight: f64| Plan { constraint: Constraint::Volume(weight * problem.size()), ..plan };
+        for _ in 0..MOST_HALVINGS {
+            if weight < 2.0 * WEIGHTS.start() || problem.solve(&start, &under(weight), tick)?.misfit <= allowed {
+                break;
+            }
+            weight /= 2.0;
+        }
+    }
     // Two digits, so that the weight which is reported gives the same fit again.
     Ok(format!("{weight:.1e}").parse().unwrap_or(weight))
+}
+
+/// The start with H fitted to its D. Without that, the first step would draw all the components together.
+pub(super) fn with_fitted_h(problem: &Problem<'_>, start: Pair, tick: Tick<'_>) -> Result<Pair> {
+    let plan = Plan { held: start[0].nrows(), iterations: 20, ..Plan::ROUGH };
+    Ok(problem.solve(&start, &plan, tick)?.factors)
 }

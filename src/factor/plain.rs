@@ -100,12 +100,14 @@ fn start(problem: &Problem<'_>, rank: usize, settings: &Settings, restart: usize
 
 /// Brings a start near the data before a constraint binds it, which would otherwise keep its accidents for good.
 fn settle(problem: &Problem<'_>, start: Pair, plan: &Plan, tick: Tick<'_>) -> Result<Pair> {
-    let rough = match plan.constraint {
-        Constraint::None => return Ok(start),
-        Constraint::Unimodal(_) => Plan { constraint: Constraint::None, iterations: 100, ..*plan },
-        Constraint::Volume(_) => Plan { held: start[0].nrows(), iterations: 20, ..Plan::ROUGH },
-    };
-    Ok(problem.solve(&start, &rough, tick)?.factors)
+    match plan.constraint {
+        Constraint::None => Ok(start),
+        Constraint::Unimodal(_) => {
+            let free = Plan { constraint: Constraint::None, iterations: 100, ..*plan };
+            Ok(problem.solve(&start, &free, tick)?.factors)
+        }
+        Constraint::Volume(_) => min_volume::with_fitted_h(problem, start, tick),
+    }
 }
 
 /// The kind of constraint that the settings ask for. A volume has no weight yet.
