@@ -195,18 +195,20 @@ def unmixing(runner: Runner, data: Path) -> None:
     cube = runner.table("scene", np.load(data / "samson" / "cube_u16.npy").T.reshape(95, 95, -1))
     reference = np.load(data / "samson" / "endmembers.npy")
     figure, panels = plt.subplots(2, 4, figsize=(10, 4.4), layout="constrained", width_ratios=[2.2, 1, 1, 1])
-    for line, (title, flags) in zip(panels, {"plain NMF": "", "minimum volume": "--min-volume"}.items(), strict=True):
+    for line, (title, flags) in zip(
+        panels, {"plain NMF": "", "minimum volume": "--min-volume auto"}.items(), strict=True
+    ):
         fit = runner.factor(f"-k 3 --restarts 10 {flags}", cube)
         order, errors = angles(reference, fit["D"])
         spread = max(fit.facts["stability"]["spread"])
         print(f"samson, {title}: {errors.mean():.1f} degrees, spread {spread:.1f}, noise {fit.facts['noise']:.2f}")
         for material, k in enumerate(order):
             line[0].plot(reference[:, material] / reference[:, material].max(), ":", color=f"C{material}")
-            line[0].plot(fit["D"][:, k], color=f"C{material}", label=f"material {material + 1}")
+            line[0].plot(fit["D"][:, k], color=f"C{material}")
             show(line[material + 1], fit["shares_maps"][:, :, k], f"share of material {material + 1}")
+            line[material + 1].title.set_color(f"C{material}")
             line[material + 1].images[0].set_clim(0, 1)
         line[0].set(title=f"{title} (reference dotted)", xlabel="band")
-    panels[1, 0].legend()
     runner.save(figure, "unmixing")
 
 
@@ -214,9 +216,12 @@ def signatures(runner: Runner, data: Path) -> None:
     path = data / "breast" / "Samples_SBS.txt"
     for rank in range(3, 8):
         fit = runner.factor(f"-k {rank} --loss kl --restarts 20", path)
-        least, warnings = min(fit.facts["stability"]["similarity"]), fit.facts["warnings"]
-        print(f"signatures, rank {rank}: misfit {fit.facts['misfit']:.0f}, least similarity {least:.3f}", warnings)
-    fit = runner.factor("-k 4 --loss kl --restarts 20", path)
+        least, spread = min(fit.facts["stability"]["similarity"]), max(fit.facts["stability"]["spread"])
+        print(f"signatures, rank {rank}: misfit {fit.facts['misfit']:.0f}, similarity {least:.3f}, spread {spread:.0f}")
+    fit = runner.factor("-k 4 --loss kl --min-volume --restarts 20", path)
+    print(
+        f"signatures, minimum volume: misfit {fit.facts['misfit']:.0f}", fit.facts["stability"], fit.facts["warnings"]
+    )
     table = np.loadtxt(path, str, delimiter="\t")
     changes = np.array([name[2:5] for name in table[1:, 0]])
     order = np.argsort(changes, kind="stable")
