@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use assert_cmd::Command;
 use ndarray::{Array2, Axis};
 use rand::{RngExt, SeedableRng};
-use separate::table::{Reading, Table};
+use separate::table::{Dataset, Reading, Table};
 use serde_json::Value;
 
 /// A scratch folder to run in.
-struct Desk(tempfile::TempDir);
+struct Scratch(tempfile::TempDir);
 
-impl Desk {
+impl Scratch {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
@@ -95,71 +95,71 @@ const TOY: &str = "--example toy --rank 2 --row-kernel rbf:7.07 --row-link half-
 
 #[test]
 fn priors_beat_plain_nmf_on_the_toy_and_estimate_its_noise() {
-    let desk = Desk::new();
-    desk.factor("--example toy --rank 2");
-    let plain = desk.error_to_truth();
-    let fit = desk.factor(TOY);
-    assert!(desk.error_to_truth() < 0.5 * plain, "{} against {plain}", desk.error_to_truth());
+    let scratch = Scratch::new();
+    scratch.factor("--example toy --rank 2");
+    let plain = scratch.error_to_truth();
+    let fit = scratch.factor(TOY);
+    assert!(scratch.error_to_truth() < 0.5 * plain, "{} against {plain}", scratch.error_to_truth());
     assert!((fit["noise"].as_f64().unwrap() - 5.0).abs() < 0.1);
-    assert!(desk.table("out/X.csv").values.iter().any(|&value| value < 0.0));
+    assert!(scratch.table("out/X.csv").values.iter().any(|&value| value < 0.0));
 }
 
 #[test]
 fn the_toy_sets_its_own_rank_lengths_and_links() {
-    let desk = Desk::new();
-    desk.factor(TOY);
-    let told = desk.error_to_truth();
+    let scratch = Scratch::new();
+    scratch.factor(TOY);
+    let told = scratch.error_to_truth();
     let kernels = "--row-kernel rbf:auto --column-kernel rbf:auto";
-    let fit = desk.factor(&format!("--example toy --rank auto {kernels} --row-link auto --column-link auto"));
-    assert!(fit["rank"] == 2 && desk.error_to_truth() < 1.25 * told, "{}", fit["choices"]);
+    let fit = scratch.factor(&format!("--example toy --rank auto {kernels} --row-link auto --column-link auto"));
+    assert!(fit["rank"] == 2 && scratch.error_to_truth() < 1.25 * told, "{}", fit["choices"]);
     assert_eq!(fit["choices"].as_array().unwrap().len(), 5);
-    assert!(desk.text("out/report.html").contains("column length"));
+    assert!(scratch.text("out/report.html").contains("column length"));
 }
 
 #[test]
 fn a_large_problem_learns_a_length_for_each_axis_from_held_out_values() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let clean = Array2::from_shape_fn((6, 50 * 50), |(i, at)| {
         (1.0 + i as f64) * (2.0 + (at / 50) as f64 / 50.0 + ((at % 50) as f64).sin())
     });
-    desk.write("x.csv", &noisy(&clean, 20.0));
-    let fit = desk.factor("x.csv --rank 1 --column-kernel rbf:auto --column-grid 50x50");
+    scratch.write("x.csv", &noisy(&clean, 20.0));
+    let fit = scratch.factor("x.csv --rank 1 --column-kernel rbf:auto --column-grid 50x50");
     let length = |axis: usize| fit["choices"][axis]["chosen"].as_str().unwrap().parse::<f64>().unwrap();
     assert!(fit["choices"][0]["criterion"] == "held-out" && length(0) > 4.0 * length(1), "{}", fit["choices"]);
 }
 
 #[test]
 fn intervals_cover_the_truth() {
-    let desk = Desk::new();
-    let fit = desk.factor(&format!("{TOY} --samples 200"));
-    let [lower, upper] = ["lower", "upper"].map(|name| desk.table(&format!("out/{name}.csv")).values);
-    let truth = desk.product("_true");
+    let scratch = Scratch::new();
+    let fit = scratch.factor(&format!("{TOY} --samples 200"));
+    let [lower, upper] = ["lower", "upper"].map(|name| scratch.table(&format!("out/{name}.csv")).values);
+    let truth = scratch.product("_true");
     let inside = truth.indexed_iter().filter(|&(at, value)| (lower[at]..=upper[at]).contains(value)).count();
     assert!((0.78..0.98).contains(&(inside as f64 / truth.len() as f64)), "{inside}");
     assert!(fit["posterior"]["r_hat"].as_f64().unwrap() < 1.2);
-    let [low, high] = ["D_lower", "D_upper"].map(|name| desk.table(&format!("out/{name}.csv")).values);
+    let [low, high] = ["D_lower", "D_upper"].map(|name| scratch.table(&format!("out/{name}.csv")).values);
     assert!(low.dim() == (100, 2) && (high - low).iter().all(|&width| width > 0.0));
 }
 
 #[test]
 fn plain_nmf_finds_its_rank_both_ways() {
-    let desk = Desk::new();
-    desk.write("x.csv", &noisy(&low_rank((70, 90), 4), 0.1));
+    let scratch = Scratch::new();
+    scratch.write("x.csv", &noisy(&low_rank((70, 90), 4), 0.1));
     for (how, criterion) in [("auto", "held-out"), ("ard", "relevance")] {
-        let fit = desk.factor(&format!("x.csv --rank {how}"));
+        let fit = scratch.factor(&format!("x.csv --rank {how}"));
         assert!(fit["rank"] == 4 && fit["choices"][0]["criterion"] == criterion, "{}", fit["choices"]);
     }
 }
 
 #[test]
 fn gaps_are_filled_and_what_was_seen_is_kept() {
-    let (desk, clean) = (Desk::new(), smooth(&steps(30)) + 0.1);
+    let (scratch, clean) = (Scratch::new(), smooth(&steps(30)) + 0.1);
     let mut holes = clean.clone();
     holes.zip_mut_with(&uniform(clean.dim(), 4), |value, draw| *value = if *draw < 0.6 { f64::NAN } else { *value });
-    desk.write("x.csv", &holes);
+    scratch.write("x.csv", &holes);
     for flags in ["", "--loss kl", "--loss is", "--row-kernel matern32:8 --column-kernel rbf:6 --loss kl"] {
-        desk.factor(&format!("x.csv --rank 3 {flags}"));
-        let completed = desk.table("out/completed.csv").values;
+        scratch.factor(&format!("x.csv --rank 3 {flags}"));
+        let completed = scratch.table("out/completed.csv").values;
         assert!(rmse(&completed, &clean) < 0.03, "{flags}: {}", rmse(&completed, &clean));
         assert!(holes.iter().zip(&completed).all(|(seen, filled)| seen.is_nan() || seen == filled));
     }
@@ -167,89 +167,96 @@ fn gaps_are_filled_and_what_was_seen_is_kept() {
 
 #[test]
 fn a_blurred_and_decimated_matrix_is_recovered_through_either_form() {
-    let (desk, clean) = (Desk::new(), smooth(&steps(30)));
+    let (scratch, clean) = (Scratch::new(), smooth(&steps(30)));
     let average =
         |points: usize| Array2::from_shape_fn((points / 2, points), |(i, j)| if j / 2 == i { 0.5 } else { 0.0 });
-    desk.write("a.csv", &average(30));
-    desk.write("b.csv", &average(40));
-    desk.write("y.csv", &noisy(&average(30).dot(&clean).dot(&average(40).t()), 0.1));
+    scratch.write("a.csv", &average(30));
+    scratch.write("b.csv", &average(40));
+    scratch.write("y.csv", &noisy(&average(30).dot(&clean).dot(&average(40).t()), 0.1));
     let mut weights = "observation,row,column,weight\n".to_owned();
     for (row, column) in ndarray::indices((30, 40)) {
         writeln!(weights, "{},{row},{column},0.25", row / 2 * 20 + column / 2).unwrap();
     }
-    std::fs::write(desk.path("w.csv"), weights).unwrap();
+    std::fs::write(scratch.path("w.csv"), weights).unwrap();
     for form in ["--left a.csv --right b.csv", "--weights w.csv"] {
-        desk.factor(&format!("y.csv --rank 2 --row-kernel rbf:6 --column-kernel rbf:6 {form}"));
-        assert!(rmse(&desk.product(""), &clean) < 0.02, "{form}: {}", rmse(&desk.product(""), &clean));
+        scratch.factor(&format!("y.csv --rank 2 --row-kernel rbf:6 --column-kernel rbf:6 {form}"));
+        assert!(rmse(&scratch.product(""), &clean) < 0.02, "{form}: {}", rmse(&scratch.product(""), &clean));
     }
-    desk.refuses("y.csv --rank 2 --left b.csv", 1, "the left matrix has 20 rows, but the data have 15");
-    desk.refuses("y.csv --rank 2 --weights w.csv --shape 30x39", 1, "outside a 30 × 39 matrix");
-    desk.refuses("y.csv --rank 2 --weights a.csv", 1, "a.csv: it needs the columns");
+    scratch.refuses("y.csv --rank 2 --left b.csv", 1, "the left matrix has 20 rows, but the data have 15");
+    scratch.refuses("y.csv --rank 2 --weights w.csv --shape 30x39", 1, "outside a 30 × 39 matrix");
+    scratch.refuses("y.csv --rank 2 --weights a.csv", 1, "a.csv: it needs the columns");
 }
 
 #[test]
 fn coordinates_place_shuffled_rows_and_a_mirror_is_exact() {
-    let (desk, places) = (Desk::new(), uniform((60, 1), 5) * 30.0);
+    let (scratch, places) = (Scratch::new(), uniform((60, 1), 5) * 30.0);
     let clean = smooth(places.as_slice().unwrap());
-    desk.write("at.csv", &places);
-    desk.write("x.csv", &noisy(&clean, 3.0));
+    scratch.write("at.csv", &places);
+    scratch.write("x.csv", &noisy(&clean, 3.0));
     let error = |flags: &str| {
-        desk.factor(&format!("x.csv --rank 2 --column-kernel rbf:6 {flags}"));
-        rmse(&desk.product(""), &clean)
+        scratch.factor(&format!("x.csv --rank 2 --column-kernel rbf:6 {flags}"));
+        rmse(&scratch.product(""), &clean)
     };
     assert!(error("--row-kernel rbf:6 --row-coordinates at.csv") < 0.75 * error("--row-kernel white"));
     error("--column-mirror 0");
-    let h = desk.table("out/H.csv").values;
+    let h = scratch.table("out/H.csv").values;
     assert!(rmse(&h, &h.slice(ndarray::s![.., ..;-1]).to_owned()) < 1e-6);
 }
 
 #[test]
 fn a_sparse_overcomplete_dictionary_finds_three_rays_in_a_plane() {
-    let desk = Desk::new();
-    desk.factor("--example plane --rank 3 --column-l1 0.05 --restarts 5");
-    let cosines = desk.table("out/D_true.csv").values.t().dot(&desk.table("out/D.csv").values);
+    let scratch = Scratch::new();
+    scratch.factor("--example plane --rank 3 --column-l1 0.05 --restarts 5");
+    let cosines = scratch.table("out/D_true.csv").values.t().dot(&scratch.table("out/D.csv").values);
     assert!(cosines.outer_iter().all(|ray| ray.iter().any(|&cosine| (cosine - 1.0).abs() < 1e-3)), "{cosines}");
 }
 
 #[test]
 fn new_data_are_projected_on_a_fixed_dictionary() {
-    let (desk, d, h) = (Desk::new(), uniform((30, 3), 1).pow2(), uniform((3, 8), 2) + 0.1);
-    desk.write("d.csv", &d);
-    desk.write("x.csv", &d.dot(&h));
+    let (scratch, d, h) = (Scratch::new(), uniform((30, 3), 1).pow2(), uniform((3, 8), 2) + 0.1);
+    scratch.write("d.csv", &d);
+    scratch.write("x.csv", &d.dot(&h));
     for loss in ["squares", "kl", "is"] {
-        desk.factor(&format!("x.csv --dictionary d.csv --loss {loss}"));
-        assert!(desk.table("out/D.csv").values == d && rmse(&desk.table("out/H.csv").values, &h) < 2e-3, "{loss}");
+        scratch.factor(&format!("x.csv --dictionary d.csv --loss {loss}"));
+        assert!(
+            scratch.table("out/D.csv").values == d && rmse(&scratch.table("out/H.csv").values, &h) < 2e-3,
+            "{loss}"
+        );
     }
 }
 
 #[test]
 fn a_survey_finds_named_groups_of_samples_in_rows() {
-    let (desk, types) = (Desk::new(), uniform((3, 50), 1).powi(3));
+    let (scratch, types) = (Scratch::new(), uniform((3, 50), 1).powi(3));
     let samples = types.select(Axis(0), &[0, 1, 2].repeat(6)) + uniform((18, 50), 2) * 0.1;
     let mut text = (0..50).fold("sample".to_owned(), |text, gene| text + &format!("\t<b>gene {gene}"));
     for (index, row) in samples.outer_iter().enumerate() {
         text = row.iter().fold(text + &format!("\n=s{index}"), |text, value| text + &format!("\t{value}"));
     }
-    std::fs::write(desk.path("x.tsv"), text).unwrap();
-    let fit = desk.factor("x.tsv --transpose --rank 2-3 --loss kl");
+    std::fs::write(scratch.path("x.tsv"), text).unwrap();
+    let fit = scratch.factor("x.tsv --transpose --rank 3-4 --loss kl");
     let clusters: Vec<u64> = serde_json::from_value(fit["clusters"].clone()).unwrap();
     assert!(fit["rank"] == 3 && fit["cophenetic"].as_f64().unwrap() > 0.999 && fit["labels"] == fit["clusters"]);
     assert!(clusters == clusters[..3].repeat(6) && clusters[..3].iter().sum::<u64>() == 6, "{clusters:?}");
-    assert_eq!(desk.table("out/D.tsv").names.rows[49], "<b>gene 49");
-    assert!(desk.text("out/H.tsv").starts_with("\t'=s0\t'=s1") && !desk.text("out/report.html").contains("<b>"));
-    let consensus = desk.table("out/consensus.tsv").values;
+    assert_eq!(scratch.table("out/D.tsv").names.rows[49], "<b>gene 49");
+    assert!(scratch.text("out/H.tsv").starts_with("\t'=s0\t'=s1") && !scratch.text("out/report.html").contains("<b>"));
+    assert_eq!(scratch.table("out/survey.tsv").names.columns, ["rank 3", "rank 4"]);
+    assert_eq!(scratch.text("out/report.html").matches("<th>Cluster ").count(), 3 + 4);
+    let consensus = scratch.table("out/consensus.tsv").values;
     assert!(consensus.indexed_iter().all(|((i, j), &share)| (share > 0.5) == (i % 3 == j % 3)));
 }
 
 #[test]
 fn threads_do_not_change_a_byte() {
-    let desk = Desk::new();
-    desk.write("x.csv", &(uniform((150, 700), 1) + low_rank((150, 700), 3)));
+    let scratch = Scratch::new();
+    scratch.write("x.csv", &(uniform((150, 700), 1) + low_rank((150, 700), 3)));
     let sampled = "--row-kernel rbf:9 --column-kernel rbf:30 --samples 16 --chains 2";
-    for flags in ["--restarts 5", "--loss kl --restarts 3", "--loss kl --column-kernel matern32:4", sampled] {
+    for flags in
+        ["--restarts 5", "--min-volume", "--loss kl --restarts 3", "--loss kl --column-kernel matern32:4", sampled]
+    {
         let [one, three] = [1, 3].map(|threads| {
-            desk.factor(&format!("x.csv --rank 2 --iterations 30 --threads {threads} {flags}"));
-            ["out/H.csv", "out/fit.json", "out/report.html"].map(|name| desk.text(name))
+            scratch.factor(&format!("x.csv --rank 2 --iterations 30 --threads {threads} {flags}"));
+            ["out/H.csv", "out/fit.json", "out/report.html"].map(|name| scratch.text(name))
         });
         assert!(one == three, "{flags}");
     }
@@ -257,35 +264,243 @@ fn threads_do_not_change_a_byte() {
 
 #[test]
 fn tiny_and_degenerate_matrices_are_fitted() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     for text in ["5", "1,2,0", "0,0\n0,3\n0,0", "2,2\n2,2", "-1,-2\n-3,-1", "1,NA,3\nNA,NA,NA\n2,NA,6"] {
-        std::fs::write(desk.path("x.csv"), text).unwrap();
-        for flags in ["--rank 3 --restarts 3", "--rank ard", "--rank 2 --row-kernel rbf:auto --samples 16"] {
-            desk.factor(&format!("x.csv {flags}"));
-            assert!(desk.product("").iter().all(|value| (0.0..100.0).contains(value)), "{text:?} {flags}");
+        std::fs::write(scratch.path("x.csv"), text).unwrap();
+        for flags in [
+            "--rank 3 --restarts 3",
+            "--rank ard",
+            "--rank 2 --row-kernel rbf:auto --samples 16",
+            "--rank 2 --min-volume",
+            "--rank 2 --row-unimodal",
+            "--rank ard --row-kernel rbf:2",
+        ] {
+            scratch.factor(&format!("x.csv {flags}"));
+            assert!(scratch.product("").iter().all(|value| (0.0..100.0).contains(value)), "{text:?} {flags}");
         }
     }
 }
 
 #[test]
 fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
-    let desk = Desk::new();
-    desk.write("x.csv", &(low_rank((6, 8), 2) - 0.1));
+    let scratch = Scratch::new();
+    scratch.write("x.csv", &(low_rank((6, 8), 2) - 0.1));
     for (flags, status, expected) in [
         ("--rank 0", 2, "number from 1"),
         ("--rank 2 --row-kernel rbf:-1", 2, "L above 0"),
-        ("--rank 2 --loss kl", 1, "x.csv: the kl loss takes no negative data"),
+        ("--rank 2 --loss kl", 1, "x.csv: wrong sign: the kl loss takes no negative data"),
         ("--rank 2 --column-grid 3x3", 1, "9 points, but there are 8 columns"),
         ("--rank 2 --column-grid 2x4 --column-mirror 2", 1, "axes are 0 to 1"),
         ("--rank 2 --row-kernel rbf:1 --column-l1 1", 2, "plain NMF"),
         ("--rank 2 --samples 9000000000000", 1, "6 × 8 matrix at rank 2 with 9000000000000 samples needs about"),
+        ("--rank 2 --min-volume --row-kernel rbf:1", 2, "plain NMF"),
+        ("--rank 2 --uncertainty x.csv", 1, "must be above 0"),
+        ("--rank 2 --dictionary x.csv", 2, "the rank must be at least 8"),
+        ("--rank 2 --sheet one", 1, "no variables or sheets"),
         ("--rank 2 -o x.csv/out", 1, "not a folder"),
     ] {
-        desk.refuses(&format!("x.csv {flags}"), status, expected);
+        scratch.refuses(&format!("x.csv {flags}"), status, expected);
     }
-    assert!(!desk.path("factored").exists());
-    desk.command("x.csv --rank 2").assert().success();
-    let first = desk.text("factored/x/D.csv");
-    desk.refuses("x.csv --rank 1", 1, "--force");
-    assert_eq!(desk.text("factored/x/D.csv"), first);
+    assert!(!scratch.path("factored").exists());
+    scratch.command("x.csv --rank 2").assert().success();
+    let first = scratch.text("factored/x/D.csv");
+    scratch.refuses("x.csv --rank 1", 1, "--force");
+    assert_eq!(scratch.text("factored/x/D.csv"), first);
+}
+
+/// For each true component, a column, its angle in degrees to the nearest that was found.
+fn angles(truth: &Array2<f64>, found: &Array2<f64>) -> Vec<f64> {
+    let directions = |columns: &Array2<f64>| columns / &columns.pow2().sum_axis(Axis(0)).sqrt();
+    let cosines = directions(truth).t().dot(&directions(found));
+    cosines
+        .outer_iter()
+        .map(|row| row.fold(0.0, |best, cosine| cosine.max(best)).min(1.0).acos().to_degrees())
+        .collect()
+}
+
+fn worst(values: Vec<f64>) -> f64 {
+    values.into_iter().fold(0.0, f64::max)
+}
+
+fn warnings(fit: &Value) -> String {
+    fit["warnings"].to_string()
+}
+
+#[test]
+fn minimum_volume_finds_spectra_with_a_background_where_restarts_say_plain_nmf_cannot() {
+    let (scratch, spectra) = (Scratch::new(), uniform((60, 3), 1).powi(3) + 0.4);
+    let mut mixed = noisy(&spectra.dot(&uniform((3, 300), 2).powi(5)), 0.01).abs();
+    scratch.write("x.csv", &mixed);
+    let plain = scratch.factor("x.csv --rank 3 --restarts 8");
+    assert!(
+        warnings(&plain).contains("not unique") && warnings(&plain).contains("--min-volume"),
+        "{}",
+        plain["stability"]
+    );
+    assert!(worst(angles(&spectra, &scratch.table("out/D.csv").values)) > 4.0);
+
+    mixed.iter_mut().step_by(7).for_each(|value| *value = f64::NAN);
+    scratch.write("gaps.csv", &mixed);
+    for flags in ["x.csv --restarts 4", "x.csv --loss kl", "gaps.csv"] {
+        let fit = scratch.factor(&format!("{flags} --rank 3 --min-volume"));
+        let error = worst(angles(&spectra, &scratch.table("out/D.csv").values));
+        assert!(error < 1.5 && !warnings(&fit).contains("not unique"), "{flags}: {error}°, {}", warnings(&fit));
+    }
+}
+
+#[test]
+fn the_volume_does_not_collapse_a_component_when_the_rank_is_too_low() {
+    let scratch = Scratch::new();
+    scratch.write("x.csv", &((uniform((60, 8), 1).pow2() + 0.5).dot(&(uniform((8, 80), 2).pow2() + 0.2))));
+    let misfit = |flags: &str| scratch.factor(&format!("x.csv --loss kl {flags}"))["misfit"].as_f64().unwrap();
+    let (three, four) = (misfit("--rank 3"), misfit("--rank 4"));
+    assert!(misfit("--rank 4 --min-volume") < four + 0.25 * (three - four));
+}
+
+#[test]
+fn shares_are_parts_of_each_total_and_labels_follow_them() {
+    let scratch = Scratch::new();
+    // One sharp signature and one flat one. The last column's highest peak is sharp, but most of it is flat.
+    let d = Array2::from_shape_fn((11, 2), |(row, k)| f64::from((row == 0) == (k == 0)));
+    scratch.write("x.csv", &d.dot(&ndarray::array![[5.0, 0.0, 3.0], [0.0, 2.0, 1.0]]));
+    let fit = scratch.factor("x.csv --rank 2 --loss kl");
+    let expected = ndarray::array![[0.0, 1.0, 10.0 / 13.0], [1.0, 0.0, 3.0 / 13.0]];
+    assert!(rmse(&scratch.table("out/shares.csv").values, &expected) < 1e-3);
+    assert_eq!(fit["labels"], serde_json::json!([2, 1, 1]));
+}
+
+#[test]
+fn a_dictionary_is_matched_by_name_turned_and_extended() {
+    let (scratch, d) = (Scratch::new(), uniform((20, 3), 1).powi(4));
+    let h = uniform((3, 30), 2).powi(3);
+    let mut data = (0..30).fold("gene".to_owned(), |text, sample| text + &format!(",s{sample}"));
+    for (index, row) in d.dot(&h).outer_iter().enumerate() {
+        data = row.iter().fold(data + &format!("\ng{index}"), |text, value| text + &format!(",{value}"));
+    }
+    std::fs::write(scratch.path("x.csv"), data).unwrap();
+    // A signature in each row, with the genes backwards and one more than the data have.
+    let mut known = (0..21).rev().fold(String::new(), |text, gene| text + &format!(",G{gene}"));
+    for (k, name) in ["clock", "tobacco"].into_iter().enumerate() {
+        known = (0..20).rev().fold(known + &format!("\n{name},0.5"), |text, gene| text + &format!(",{}", d[[gene, k]]));
+    }
+    std::fs::write(scratch.path("known.csv"), &known).unwrap();
+    for flags in ["--rank 3", "--rank 3 --loss kl --restarts 3", "--rank auto", "--rank 3 --column-link exponential"] {
+        scratch.factor(&format!("x.csv --dictionary known.csv {flags}"));
+        let found = scratch.table("out/D.csv");
+        assert_eq!(found.names.columns, ["clock", "tobacco", "component 3"], "{flags}");
+        assert_eq!(found.values.select(Axis(1), &[0, 1]), d.select(Axis(1), &[0, 1]), "{flags}");
+        assert!(rmse(&scratch.product(""), &d.dot(&h)) < 5e-3, "{flags}");
+    }
+    std::fs::write(scratch.path("known.csv"), known.replace("G7,", "other,")).unwrap();
+    scratch.refuses("x.csv --dictionary known.csv", 1, "known.csv: it has no row \"g7\"");
+}
+
+#[test]
+fn a_prior_helps_a_projection_and_its_intervals_hold_the_dictionary_still() {
+    let scratch = Scratch::new();
+    scratch.factor("--example toy --rank 2");
+    let (d, h) = (scratch.table("out/D_true.csv").values, scratch.table("out/H_true.csv").values);
+    scratch.write("d.csv", &d);
+    let error = |flags: &str| {
+        scratch.factor(&format!("--example toy --dictionary d.csv {flags}"));
+        rmse(&scratch.table("out/H.csv").values, &h)
+    };
+    assert!(error("") * 0.6 > error("--column-kernel rbf:7 --samples 40"));
+    assert!(scratch.table("out/D.csv").values == d && rmse(&scratch.table("out/D_upper.csv").values, &d) < 1e-9);
+}
+
+#[test]
+fn uncertainties_keep_bad_values_from_the_fit() {
+    let (scratch, clean) = (Scratch::new(), smooth(&steps(30)) + 0.1);
+    let deviations = uniform(clean.dim(), 7).mapv(|draw| if draw < 0.2 { 1.0 } else { 0.01 });
+    // Uniform noise of width √12 has a deviation of 1.
+    scratch.write("x.csv", &((uniform(clean.dim(), 3) - 0.5) * 12_f64.sqrt() * &deviations + &clean));
+    scratch.write("sd.csv", &deviations);
+    for flags in ["--rank 3", "--rank auto", "--rank 3 --row-kernel rbf:6 --column-kernel rbf:6"] {
+        scratch.factor(&format!("x.csv {flags}"));
+        let unweighted = rmse(&scratch.product(""), &clean);
+        let fit = scratch.factor(&format!("x.csv {flags} --uncertainty sd.csv"));
+        assert!(rmse(&scratch.product(""), &clean) < 0.2 * unweighted, "{flags}");
+        assert!((fit["noise"].as_f64().unwrap() - 1.0).abs() < 0.2, "{flags}: {}", fit["noise"]);
+    }
+}
+
+#[test]
+fn unimodal_components_have_one_peak_and_still_fit() {
+    let scratch = Scratch::new();
+    let profiles =
+        Array2::from_shape_fn((3, 80), |(k, time)| (-((time as f64 - 25.0 - 14.0 * k as f64) / 7.0).powi(2)).exp());
+    let values = noisy(&(uniform((40, 3), 1).pow2() + 0.1).dot(&profiles), 0.04).abs();
+    scratch.write("x.csv", &values);
+    scratch.write("turned.csv", &values.t().to_owned());
+    for flags in ["x.csv --column-unimodal", "x.csv --column-unimodal --loss kl", "turned.csv --row-unimodal"] {
+        let free = scratch
+            .factor(&format!("{} --rank 3", flags.replace("--column-unimodal", "").replace("--row-unimodal", "")));
+        let fit = scratch.factor(&format!("{flags} --rank 3"));
+        assert!(fit["misfit"].as_f64().unwrap() < 1.15 * free["misfit"].as_f64().unwrap(), "{flags}");
+        let found = match flags.contains("row") {
+            true => scratch.table("out/D.csv").values,
+            false => scratch.table("out/H.csv").values.reversed_axes(),
+        };
+        for profile in found.columns() {
+            let rises: Vec<bool> = profile
+                .windows(2)
+                .into_iter()
+                .filter(|pair| pair[1] != pair[0])
+                .map(|pair| pair[1] > pair[0])
+                .collect();
+            assert!(rises.is_sorted_by(|a, b| a >= b), "{flags}: {profile}");
+        }
+        let error = worst(angles(&profiles.t().to_owned(), &found));
+        assert!(error < 15.0, "{flags}: {error}°");
+    }
+}
+
+#[test]
+fn a_sparse_matrix_too_large_to_write_out_is_fitted_and_refused_a_prior() {
+    let (scratch, side) = (Scratch::new(), 400_000);
+    let mut text = format!("%%MatrixMarket matrix coordinate integer general\n{side} {side} 800\n");
+    for (row, column) in ndarray::indices((40, 20)) {
+        writeln!(text, "{} {} {}", 1 + row * 9000, 1 + column + row / 20 * 20, 1 + row % 3).unwrap();
+    }
+    std::fs::write(scratch.path("x.mtx"), text).unwrap();
+    for loss in ["squares", "kl"] {
+        let fit = scratch.factor(&format!("x.mtx --rank 2 --loss {loss} --format npy --iterations 20"));
+        let labels = &fit["labels"].as_array().unwrap()[..40];
+        assert!(labels.chunk_by(|a, b| a == b).map(<[Value]>::len).eq([20, 20]), "{loss}: {labels:?}");
+        assert!(fit["misfit"].as_f64().unwrap() < 1.0, "{loss}: {}", fit["misfit"]);
+    }
+    scratch.refuses("x.mtx --rank 2 --row-kernel rbf:3", 1, "with its zeros written out");
+}
+
+#[test]
+fn the_maps_of_a_cube_come_back_in_its_shape() {
+    let scratch = Scratch::new();
+    std::fs::copy("tests/fixtures/matrices/cube.npy", scratch.path("cube.npy")).unwrap();
+    let fit = scratch.factor("cube.npy --rank 2 --column-mirror 0:0.5");
+    assert!(fit["settings"]["column grid"] == "2x3" && fit["settings"]["column mirror"] == "0:0.5");
+    let maps = Dataset::read(&scratch.path("out/H_maps.npy"), &Reading::default(), None).unwrap();
+    assert_eq!(maps.grid, Some(vec![2, 3]));
+    assert_eq!(maps.values.into_dense().unwrap(), scratch.table("out/H.npy").values);
+    assert!(scratch.text("out/report.html").contains("mirrored along axis 0"));
+}
+
+#[test]
+fn lengths_and_shapes_that_are_auto_are_sampled() {
+    let fit = Scratch::new().factor("--example toy --rank 2 --row-kernel rbf:7.07 --row-link half-normal --column-kernel rbf:auto --column-link auto --samples 200");
+    let sampled = fit["posterior"]["sampled"].as_array().unwrap();
+    assert_eq!(sampled.len(), 2);
+    for (found, (setting, truth)) in sampled.iter().zip([("column length", 7.07), ("column link shape", 1.0)]) {
+        let [lower, upper] = ["lower", "upper"].map(|end| found[end].as_f64().unwrap());
+        assert!(found["setting"] == setting && lower < 1.2 * truth && upper > truth / 1.2, "{found}");
+        assert!((1.1..3.0).contains(&(upper / lower)), "{found}");
+    }
+}
+
+#[test]
+fn a_shrinking_prior_finds_the_rank_of_the_toy_in_one_fit() {
+    let scratch = Scratch::new();
+    let fit = scratch.factor(&TOY.replace("--rank 2", "--rank ard --max-rank 8"));
+    assert!(fit["rank"] == 2 && fit["choices"][0]["criterion"] == "relevance", "{}", fit["choices"]);
+    assert!(scratch.error_to_truth() < 0.35);
 }

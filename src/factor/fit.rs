@@ -1,19 +1,22 @@
 //! The result, and the form that its factors are given.
 
-use ndarray::{Array1, Array2, Axis};
-use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+use ndarray::{Array2, Axis};
 use serde::Serialize;
 
-use super::{Choice, Consensus, Data, Posterior, Rank, Settings};
+use super::arrange::shares;
+use super::{Choice, Consensus, Data, Posterior, Rank, Settings, Stability, Warning};
 use crate::linalg::dense::product;
-use crate::nmf::solve::{Pair, labels};
+use crate::nmf::solve::{Matrix, Pair, greatest, labels};
 use crate::{Divergence, Error, Result};
 
 /// The factors, and how they were found. Serializing it leaves out the matrices.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Fit {
-    /// A component in each column, the largest first. Each peaks at 1, unless a penalty or a dictionary set its scale.
+    /// A component in each column: a dictionary's first, and then the largest first. Each peaks at 1, unless a penalty
+    /// or a dictionary set its scale.
     #[serde(skip)]
     pub d: Array2<f64>,
     /// A component in each row.
@@ -25,7 +28,8 @@ pub struct Fit {
     pub loss: Divergence,
     /// That divergence, summed over the observed values.
     pub misfit: f64,
-    /// The noise's standard deviation where the prediction is 1, as given or estimated.
+    /// The noise's standard deviation where the prediction is 1, as given or estimated. If each value has an
+    /// uncertainty, this is the multiple of it.
     pub noise: f64,
     /// Whether the fit met the tolerance before it ran out of iterations.
     pub converged: bool,
@@ -37,6 +41,9 @@ pub struct Fit {
     pub columns: Option<FittedPrior>,
     /// What the user should know before trusting the result.
     pub warnings: Vec<String>,
+    /// The same as values, for a front end to act on.
+    #[serde(skip)]
+    pub warned: Vec<Warning>,
     /// The settings that the data chose.
     pub choices: Vec<Choice>,
     /// Each rank of a survey.
@@ -48,7 +55,15 @@ pub struct Fit {
     /// Present with more than one restart.
     #[serde(flatten)]
     pub consensus: Option<Consensus>,
-    /// The strongest component in each column, from 1.
+    /// Present with more than one restart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stability: Option<Stability>,
+    /// The weight that the volume had, as given or chosen. See [`VolumeWeight`](super::VolumeWeight).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume_weight: Option<f64>,
+    /// Every setting that the fit was asked for, by name, as text.
+    pub settings: BTreeMap<String, String>,
+    /// The component with the largest [share](Self::shares) of each column, from 1.
     pub labels: Vec<usize>,
     /// The misfit plus the penalty or prior, at the start and after each iteration.
     pub history: Vec<f64>,
@@ -76,6 +91,10 @@ pub struct Surveyed {
     pub misfit: f64,
     /// How stable the clusters were.
     pub cophenetic: f64,
+    /// A cluster for each column, from 1.
+    pub clusters: Vec<usize>,
+    /// The mean [similarity](Stability::similarity) of the least stable component.
+    pub least_similarity: f64,
     #[serde(skip)]
     pub(crate) consensus: Option<Consensus>,
 }
@@ -84,6 +103,12 @@ impl Fit {
     /// DH: the data without their noise or gaps.
     pub fn product(&self) -> Array2<f64> {
         product(self.d.view(), self.h.view())
+    }
+
+    /// Each component's share of each column's total in DH, in the shape of H: proportions, or exposures. Unlike H,
+    /// they do not depend on how D is scaled. Each column sums to 1, unless its fit is zero.
+    pub fn shares(&self) -> Array2<f64> {
+        shares(&self.factors())
     }
 
     pub(crate) fn factors(&self) -> Pair {
@@ -95,11 +120,14 @@ impl Fit {
         if !factors.iter().flatten().chain(history.last()).all(|value| value.is_finite()) {
             return Err(Error::Invalid("the fit overflowed; bring the data, penalties and scales nearer to 1".into()));
         }
-        let (best, [d, h]) = (labels(&factors), factors);
+        let best = labels(&factors);
+        let largest =
+            shares(&factors).columns().into_iter().map(|shares| greatest(shares.iter().copied()) + 1).collect();
+        let [d, h] = factors;
         Ok(Self {
             rank: h.nrows(),
             consensus: (runs.len() > 1).then(|| Consensus::new(runs, &best, h.nrows())),
-            labels: best.iter().map(|label| label + 1).collect(),
+            labels: largest,
             d: d.t().as_standard_layout().into_owned(),
             h,
             loss,
@@ -110,71 +138,43 @@ impl Fit {
             rows: None,
             columns: None,
             warnings: Vec::new(),
+            warned: Vec::new(),
             choices: Vec::new(),
             survey: Vec::new(),
             posterior: None,
+            stability: None,
+            volume_weight: None,
+            settings: BTreeMap::new(),
         })
+    }
+
+    pub(super) fn warn(&mut self, warning: Warning) {
+        self.warnings.push(warning.to_string());
+        self.warned.push(warning);
     }
 
     pub(super) fn add_warnings(&mut self, data: &Data, settings: &Settings) {
         if !self.converged {
-            self.warnings.push(format!(
-                "the loss was still falling after {} iterations; raise --iterations",
-                settings.iterations
-            ));
+            self.warn(Warning::NotConverged(settings.iterations));
         }
         if matches!(settings.rank, Rank::Auto | Rank::Pruned) && self.rank == settings.max_rank {
-            self.warnings.push(format!("the rank reached the most that was tried, {}; raise --max-rank", self.rank));
+            self.warn(Warning::RankAtLimit(self.rank));
         }
         let sizes = self.d.sum_axis(Axis(0)) * self.h.sum_axis(Axis(1));
         let empty = sizes.iter().filter(|&&size| size <= 1e-9 * sizes.sum()).count();
         if empty > 0 {
-            self.warnings.push(format!("{empty} of the {} components are empty", self.rank));
+            self.warn(Warning::EmptyComponents { empty, rank: self.rank });
         }
-        let Some(matrix) = data.as_matrix() else { return };
-        for (side, name) in ["rows", "columns"].into_iter().enumerate() {
+        if let Some(warning) = self.stability.as_ref().and_then(Stability::warning) {
+            self.warn(warning);
+        }
+        let Some(Matrix::Dense { values: matrix, .. }) = data.as_matrix() else { return };
+        for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
             let blank = matrix.axis_iter(Axis(side)).filter(|line| line.iter().all(|value| value.is_nan())).count();
-            let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.dictionary.is_some());
+            let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.held() == self.rank);
             if blank > 0 && !inferred {
-                self.warnings.push(format!("{name} with no value: {blank}. Their fit means nothing"));
+                self.warn(warning(blank));
             }
         }
     }
-}
-
-/// Multiplies each component of `side` by its scale, and divides the other side's by it.
-pub(super) fn rescale(factors: &mut Pair, side: usize, scales: &Array1<f64>) {
-    let scales = scales.mapv(|scale| if scale.is_normal() { scale } else { 1.0 }).insert_axis(Axis(1));
-    factors[side] *= &scales;
-    factors[1 - side] /= &scales;
-}
-
-/// The same product, with each component of D peaking at 1.
-pub(super) fn peaking_at_one(mut factors: Pair) -> Pair {
-    let peaks = factors[0].fold_axis(Axis(1), 0.0, |peak, value| value.max(*peak));
-    rescale(&mut factors, 1, &peaks);
-    factors
-}
-
-/// The same product, with the components that add most to it first.
-pub(super) fn largest_first(factors: Pair) -> Pair {
-    let sizes = factors[0].sum_axis(Axis(1)) * factors[1].sum_axis(Axis(1));
-    let mut order: Vec<usize> = (0..sizes.len()).collect();
-    order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-    factors.map(|factor| factor.select(Axis(0), &order).as_standard_layout().into_owned())
-}
-
-/// Runs `count` fits in parallel, each of which gives its objective, its column labels and itself. Returns the one
-/// with the lowest objective, and the labels of all.
-pub(super) fn best_of<T: Send>(
-    count: usize,
-    run: impl Fn(usize) -> Result<(f64, Vec<usize>, T)> + Sync,
-) -> Result<(T, Vec<Vec<usize>>)> {
-    let first = |index| run(index).map(|(objective, labels, fit)| (objective, fit, vec![labels]));
-    // Ties go to the earlier fit, so the way that the threads pair them up does not matter.
-    let found = (0..count).into_par_iter().map(first).try_reduce_with(|mut earlier, later| {
-        earlier.2.extend(later.2);
-        Ok(if later.0 < earlier.0 { (later.0, later.1, earlier.2) } else { earlier })
-    });
-    found.unwrap_or_else(|| Err(Error::Invalid("there must be at least one fit".into()))).map(|best| (best.1, best.2))
 }

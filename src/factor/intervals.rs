@@ -5,10 +5,10 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::fit::rescale;
+use super::Warning;
+use super::arrange::{cosines, matching, rescale, select};
 use crate::gp::{Chain, Mixing, mixing};
-use crate::linalg::dense::product;
-use crate::nmf::solve::{Pair, best_match};
+use crate::nmf::solve::Pair;
 use crate::random::seeded;
 use crate::{Progress, Result};
 
@@ -50,6 +50,26 @@ pub struct Posterior {
     pub factor_r_hat: f64,
     /// The least effective sample size among those.
     pub factor_effective_samples: f64,
+    /// The kernel lengths and link shapes that were `auto`, and so were sampled too.
+    pub sampled: Vec<Sampled>,
+}
+
+/// The posterior of one setting of a prior.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sampled {
+    /// Such as `row length` or `column link shape`, which is that of a Weibull link.
+    pub setting: String,
+    /// The 5% quantile.
+    pub lower: f64,
+    /// The mean.
+    pub mean: f64,
+    /// The 95% quantile.
+    pub upper: f64,
+    /// Its split R-hat.
+    pub r_hat: f64,
+    /// Its effective sample size.
+    pub effective_samples: f64,
 }
 
 /// The posterior mean and the central 90% interval of each entry of a matrix.
@@ -68,9 +88,12 @@ impl Band {
     /// `row` gives the lower end, mean and upper end of each entry of a row.
     fn by_rows((rows, columns): (usize, usize), row: impl Fn(usize) -> Result<Vec<[f64; 3]>> + Sync) -> Result<Self> {
         let [mut lower, mut mean, mut upper] = [(); 3].map(|()| Array2::zeros((rows, columns)));
-        let lines: Vec<_> = lower.outer_iter_mut().zip(mean.outer_iter_mut()).zip(upper.outer_iter_mut()).collect();
-        lines.into_par_iter().enumerate().try_for_each(|(index, ((mut lower, mut mean), mut upper))| {
-            row(index)?.into_iter().enumerate().for_each(|(at, found)| [lower[at], mean[at], upper[at]] = found);
+        let parts = [&mut lower, &mut mean, &mut upper].map(|part| part.outer_iter_mut());
+        let [lowers, means, uppers] = parts.map(|rows| rows.collect::<Vec<_>>());
+        (0..rows, lowers, means, uppers).into_par_iter().try_for_each(|(index, mut lower, mut mean, mut upper)| {
+            for (at, found) in row(index)?.into_iter().enumerate() {
+                [lower[at], mean[at], upper[at]] = found;
+            }
             Ok(())
         })?;
         Ok(Self { lower, mean, upper })
@@ -82,19 +105,31 @@ impl Band {
 }
 
 impl Posterior {
-    pub(super) fn warning(&self) -> Option<String> {
-        let (what, r_hat) = [("the product", self.r_hat), ("the factors", self.factor_r_hat)]
-            .into_iter()
-            .find(|found| found.1 > MOST_R_HAT)?;
-        Some(format!(
-            "the chains disagree about {what} (R-hat {r_hat:.2}), so those intervals may be too narrow; draw more samples"
-        ))
+    pub(super) fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if self.r_hat > MOST_R_HAT {
+            warnings.push(Warning::ProductNotMixed(self.r_hat));
+        }
+        if self.factor_r_hat > MOST_R_HAT {
+            warnings.push(Warning::FactorsNotMixed(self.factor_r_hat));
+        }
+        for sampled in self.sampled.iter().filter(|sampled| sampled.r_hat > MOST_R_HAT) {
+            warnings.push(Warning::SettingNotMixed { setting: sampled.setting.clone(), r_hat: sampled.r_hat });
+        }
+        warnings
     }
 }
 
-/// Summarises chains of equal length. `reference` is the fit that their components are matched to.
-pub(super) fn summarise(mut chains: Vec<Chain>, reference: &Pair, progress: Progress<'_>) -> Result<Posterior> {
-    chains.iter_mut().for_each(|chain| chain.factors.par_iter_mut().for_each(|draw| align(draw, reference)));
+/// Summarises chains of equal length. `reference` is the fit that their components are matched to, and its first
+/// `held` components are those of a dictionary. `settings` names their hyperparameters.
+pub(super) fn summarise(
+    mut chains: Vec<Chain>,
+    settings: &[String],
+    reference: &Pair,
+    held: usize,
+    progress: Progress<'_>,
+) -> Result<Posterior> {
+    chains.iter_mut().for_each(|chain| chain.factors.par_iter_mut().for_each(|draw| align(draw, reference, held)));
     let draws: Vec<&Pair> = chains.iter().flat_map(|chain| &chain.factors).collect();
     let mut noises: Vec<f64> =
         chains.iter().flat_map(|chain| &chain.dispersions).map(|variance| variance.sqrt()).collect();
@@ -123,6 +158,14 @@ pub(super) fn summarise(mut chains: Vec<Chain>, reference: &Pair, progress: Prog
             .flat_map(|first| block_of_product(&draws, row, first..columns.min(first + BLOCK)))
             .collect())
     };
+    let mut sampled = Vec::new();
+    for (index, setting) in settings.iter().enumerate() {
+        let mut values: Vec<f64> =
+            chains.iter().flat_map(|chain| &chain.hyperparameters).map(|draw| draw[index]).collect();
+        let Mixing { r_hat, effective } = worst(vec![values.clone()], chains.len());
+        let [lower, mean, upper] = interval(&mut values);
+        sampled.push(Sampled { setting: setting.clone(), lower, mean, upper, r_hat, effective_samples: effective });
+    }
     let mean = |of: fn(&Chain) -> f64| chains.iter().map(of).sum::<f64>() / chains.len() as f64;
     Ok(Posterior {
         product: Band::by_rows((rows, columns), row_of_product)?,
@@ -137,6 +180,7 @@ pub(super) fn summarise(mut chains: Vec<Chain>, reference: &Pair, progress: Prog
         effective_samples: product_mixing.effective,
         factor_r_hat: factor_mixing.r_hat,
         factor_effective_samples: factor_mixing.effective,
+        sampled,
     })
 }
 
@@ -152,13 +196,8 @@ fn block_of_product(draws: &[&Pair], row: usize, columns: std::ops::Range<usize>
 }
 
 /// Undoes the two changes that leave DH as it is: the order of the components, and their scale.
-fn align(draw: &mut Pair, reference: &Pair) {
-    let directions = |factor: &Array2<f64>| {
-        factor / &(factor.pow2().sum_axis(Axis(1)).sqrt() + f64::MIN_POSITIVE).insert_axis(Axis(1))
-    };
-    let [d, h] = [0, 1].map(|side| product(directions(&reference[side]).view(), directions(&draw[side]).t()));
-    let order = best_match(&(d * h));
-    *draw = draw.each_ref().map(|factor| factor.select(Axis(0), &order).as_standard_layout().into_owned());
+fn align(draw: &mut Pair, reference: &Pair, held: usize) {
+    *draw = select(draw, &matching(&cosines(reference, draw), held));
     let scales: Array1<f64> = reference[0].sum_axis(Axis(1)) / draw[0].sum_axis(Axis(1));
     rescale(draw, 0, &scales);
 }
@@ -192,7 +231,13 @@ mod tests {
     use crate::linalg::dense::tests::{distance, noise};
 
     fn chain(draw: impl Fn(u64) -> Pair) -> Chain {
-        Chain { factors: (0..50).map(draw).collect(), dispersions: vec![1.0; 50], acceptance: 0.8, step: 0.1 }
+        Chain {
+            factors: (0..50).map(draw).collect(),
+            dispersions: vec![1.0; 50],
+            hyperparameters: Vec::new(),
+            acceptance: 0.8,
+            step: 0.1,
+        }
     }
 
     #[test]
@@ -203,13 +248,15 @@ mod tests {
             let [d, h] = near(seed + 50).map(|factor| factor.select(Axis(0), &[2, 0, 1]));
             [d * 4.0, h / 4.0]
         };
-        let agreed = summarise(vec![chain(near), chain(swapped)], &truth, Progress::NONE).unwrap();
+        let agreed = summarise(vec![chain(near), chain(swapped)], &[], &truth, 0, Progress::NONE).unwrap();
         assert!(
             distance(&agreed.h.mean, &truth[1]) < 0.02 && distance(&agreed.d.upper.t().to_owned(), &truth[0]) < 0.1
         );
-        assert_eq!(agreed.warning(), None);
+        assert_eq!(agreed.warnings(), []);
         let elsewhere = chain(|seed| near(seed).map(|factor| factor + 0.1));
-        assert!(summarise(vec![chain(near), elsewhere], &truth, Progress::NONE).unwrap().warning().is_some());
+        assert!(
+            !summarise(vec![chain(near), elsewhere], &[], &truth, 0, Progress::NONE).unwrap().warnings().is_empty()
+        );
     }
 
     #[test]

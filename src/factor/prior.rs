@@ -35,6 +35,8 @@ pub struct Prior {
     pub l1: f64,
     /// Plain NMF: adds this times half the sum of their squares, in the same way.
     pub l2: f64,
+    /// Plain NMF: each component rises to one peak and then falls, in the order of the points.
+    pub unimodal: bool,
 }
 
 /// The size of each axis of a grid, the last changing fastest. Written `8x8x8`.
@@ -85,8 +87,8 @@ impl Prior {
             "the {name} kernel has {} lengths, but takes 1 or one for each axis ({axes}); write a fraction as 1.5",
             lengths.len()
         );
-        for (axis, (_, extent)) in geometry.spans().into_iter().enumerate() {
-            let usable = |length: f64| length.is_finite() && length > 1e-12 * extent;
+        for (axis, span) in geometry.spans().into_iter().enumerate() {
+            let usable = |length: f64| length.is_finite() && length > 1e-12 * span.extent;
             let length = self.length(axis);
             ensure!(
                 !matches!(length, Length::Fixed(length) if !usable(length)),

@@ -29,19 +29,22 @@ pub(crate) trait Likelihood: Sync {
 }
 
 /// The likelihood of `values` seen through `operator`. NaN marks a value that was not observed.
+/// Under squares, each value may have a weight.
 pub(crate) fn likelihood<'a>(
     loss: Divergence,
     operator: &'a dyn Operator,
     values: &'a [f64],
+    weights: Option<&'a [f64]>,
 ) -> Box<dyn Likelihood + 'a> {
     let count = values.iter().filter(|value| !value.is_nan()).count();
     if loss == Divergence::Squares
+        && weights.is_none()
         && count == values.len()
         && let Some(matrix) = operator.as_matrix(values)
     {
         return Box::new(Gram { matrix, energy: values.iter().map(|value| value * value).sum() });
     }
-    Box::new(Pointwise { loss, operator, values, count })
+    Box::new(Pointwise { loss, operator, values, weights, count })
 }
 
 /// Any divergence, through any operator, with gaps.
@@ -49,6 +52,7 @@ struct Pointwise<'a> {
     loss: Divergence,
     operator: &'a dyn Operator,
     values: &'a [f64],
+    weights: Option<&'a [f64]>,
     count: usize,
 }
 
@@ -65,8 +69,8 @@ impl Pointwise<'_> {
             );
         }
         predicted.iter_mut().zip(values).fold(0.0, |sum, (predicted, &value)| {
-            let (cost, slope) = if value.is_nan() { (0.0, 0.0) } else { self.loss.between(value, *predicted) };
-            *predicted = slope;
+            let (cost, derivative) = if value.is_nan() { (0.0, 0.0) } else { self.loss.between(value, *predicted) };
+            *predicted = derivative;
             sum + cost
         })
     }
@@ -81,12 +85,12 @@ impl Pointwise<'_> {
         let groups = strips.par_chunks_mut(per_group).map(|group| {
             let (mut misfit, mut for_d) = (0.0, Array2::zeros(d.dim()));
             for ((values, h), for_h) in group {
-                let mut slopes = product(d.t(), *h);
-                let rows = slopes.outer_iter_mut().filter_map(|row| row.into_slice());
+                let mut derivatives = product(d.t(), *h);
+                let rows = derivatives.outer_iter_mut().filter_map(|row| row.into_slice());
                 let values = values.outer_iter().filter_map(|row| row.to_slice());
                 misfit += rows.zip(values).map(|(predicted, values)| self.score(predicted, values)).sum::<f64>();
-                for_d += &product(*h, slopes.t());
-                for_h.assign(&product(d.view(), slopes.view()));
+                for_d += &product(*h, derivatives.t());
+                for_h.assign(&product(d.view(), derivatives.view()));
             }
             (misfit, for_d)
         });
@@ -106,6 +110,9 @@ impl Pointwise<'_> {
                 Divergence::ItakuraSaito => (*predicted + Divergence::TINY).powi(-2),
             };
         }
+        if let Some(weights) = self.weights {
+            predicted.iter_mut().zip(weights).for_each(|(information, weight)| *information *= weight);
+        }
         predicted
     }
 }
@@ -116,13 +123,22 @@ impl Likelihood for Pointwise<'_> {
     }
 
     fn misfit(&self, factors: &Pair) -> (f64, Pair) {
+        if let Some(weights) = self.weights {
+            let (mut derivatives, mut misfit) = (self.operator.apply(factors), 0.0);
+            for (at, derivative) in derivatives.iter_mut().enumerate() {
+                let residual = if self.values[at].is_nan() { 0.0 } else { *derivative - self.values[at] };
+                *derivative = weights[at] * residual;
+                misfit += 0.5 * *derivative * residual;
+            }
+            return (misfit, self.operator.adjoint(&derivatives, factors));
+        }
         if let Some(matrix) = self.operator.as_matrix(self.values) {
             return self.misfit_by_strips(matrix, factors);
         }
-        let mut slopes = self.operator.apply(factors);
-        let shards = slopes.par_chunks_mut(SHARD).zip(self.values.par_chunks(SHARD));
+        let mut derivatives = self.operator.apply(factors);
+        let shards = derivatives.par_chunks_mut(SHARD).zip(self.values.par_chunks(SHARD));
         let sums: Vec<f64> = shards.map(|(predicted, values)| self.score(predicted, values)).collect();
-        (sums.iter().sum(), self.operator.adjoint(&slopes, factors))
+        (sums.iter().sum(), self.operator.adjoint(&derivatives, factors))
     }
 
     fn curvature<'a>(&'a self, factors: &'a Pair) -> Curvature<'a> {

@@ -80,13 +80,20 @@ impl Weibull {
     pub(crate) fn new(shape: f64) -> Self {
         Self { power: shape.recip(), scale: libm::tgamma(1.0 + shape.recip()).recip() }
     }
+
+    /// The derivative of a `value` of this link by the logarithm of the shape, at the same Gaussian.
+    pub(super) fn by_log_shape(&self) -> impl Fn(f64) -> f64 {
+        const STEP: f64 = 1e-5;
+        let digamma = (libm::lgamma(1.0 + self.power + STEP) - libm::lgamma(1.0 + self.power - STEP)) / (2.0 * STEP);
+        move |value| if value > 0.0 { value * (self.power * digamma - (value / self.scale).ln()) } else { 0.0 }
+    }
 }
 
 impl Link for Weibull {
     fn warp(&self, g: f64) -> (f64, f64) {
-        let (base, slope) = Exponential.warp(g);
+        let (base, derivative) = Exponential.warp(g);
         let value = self.scale * base.powf(self.power);
-        (value, self.power * value * (slope / base.max(f64::MIN_POSITIVE)))
+        (value, self.power * value * (derivative / base.max(f64::MIN_POSITIVE)))
     }
 }
 
@@ -117,13 +124,13 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn slopes_agree_with_finite_differences_and_stay_finite() {
+    fn derivatives_agree_with_finite_differences_and_stay_finite() {
         for link in every_link() {
             for g in [-20.0, -8.0, -1.0, 0.0, 0.3, 8.5, 40.0] {
                 assert!(close(link.warp(g).1, (link.warp(g + 1e-5).0 - link.warp(g - 1e-5).0) / 2e-5, 1e-6), "{g}");
             }
-            for (value, slope) in [-1e4, -39.0, 1e4].map(|g| link.warp(g)) {
-                assert!(value.is_finite() && value >= 0.0 && slope.is_finite());
+            for (value, derivative) in [-1e4, -39.0, 1e4].map(|g| link.warp(g)) {
+                assert!(value.is_finite() && value >= 0.0 && derivative.is_finite());
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
@@ -61,11 +61,23 @@ pub(crate) struct Evaluation {
     pub gradient: Array1<f64>,
 }
 
+/// A J that can be descended.
+pub(crate) trait Target {
+    /// The number of observed values.
+    fn count(&self) -> usize;
+    fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation;
+    /// Roughly the diagonal of the misfit's curvature.
+    fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64>;
+}
+
 /// The model and its data. A latent vector holds D's components one after another, then H's.
+#[derive(Clone)]
 pub(crate) struct Posterior<'a> {
     pub sides: [Side; 2],
     pub rank: usize,
     pub likelihood: &'a dyn Likelihood,
+    /// The first components of D, if they are known. Their latent variables then have no effect.
+    pub known: Option<&'a Array2<f64>>,
 }
 
 impl Posterior<'_> {
@@ -79,15 +91,21 @@ impl Posterior<'_> {
     }
 
     /// A point whose factors are close to these, once each component is split in the priors' proportion.
+    /// Components that are known must have their own scale already.
     pub(crate) fn start_near(&self, factors: &Pair, ridge: f64) -> Array1<f64> {
         let levels = [0, 1].map(|side| {
             factors[side].sum_axis(Axis(1)).insert_axis(Axis(1))
                 / (factors[side].ncols() as f64 * self.sides[side].mean)
         });
         let parts = [0, 1].map(|side| {
-            let balance =
+            let mut balance =
                 (&levels[1 - side] / &levels[side]).mapv(|ratio| if ratio.is_finite() { ratio.sqrt() } else { 0.0 });
-            self.sides[side].latent_near(&(&factors[side] * &balance), ridge)
+            balance.slice_mut(s![..self.held(), ..]).fill(1.0);
+            let mut latent = self.sides[side].latent_near(&(&factors[side] * &balance), ridge);
+            if side == 0 {
+                latent.slice_mut(s![..self.held(), ..]).fill(0.0);
+            }
+            latent
         });
         parts.iter().flatten().copied().collect()
     }
@@ -96,60 +114,80 @@ impl Posterior<'_> {
         self.unfold(latent).0
     }
 
-    pub(super) fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation {
-        let (factors, slopes) = self.unfold(latent);
-        let (misfit, gradients) = self.likelihood.misfit(&factors);
-        let gradient = self.fold(&slopes, gradients) / dispersion + latent;
-        Evaluation { cost: misfit / dispersion + 0.5 * latent.dot(&latent), misfit, gradient }
-    }
-
     /// The Gauss–Newton curvature of the misfit.
     pub(super) fn curvature(&self, latent: ArrayView1<'_, f64>) -> Array2<f64> {
-        let (factors, slopes) = self.unfold(latent);
-        let bend = self.likelihood.curvature(&factors);
+        let (factors, derivatives) = self.unfold(latent);
+        let curvature = self.likelihood.curvature(&factors);
         let mut matrix = Array2::eye(latent.len());
         matrix.outer_iter_mut().collect::<Vec<_>>().into_par_iter().for_each(|mut row| {
             let unit = self.split(row.view());
-            let change = [0, 1].map(|side| self.sides[side].root.apply(unit[side]) * &slopes[side]);
-            row.assign(&self.fold(&slopes, bend(&change)));
+            let change = [0, 1].map(|side| self.sides[side].root.apply(unit[side]) * &derivatives[side]);
+            row.assign(&self.fold(&derivatives, curvature(&change)));
         });
         matrix
     }
 
     /// An estimate of that curvature's diagonal, which asks nothing of a root but its adjoint: for independent
     /// signs s, the mean of (L'(s√c))² is the diagonal of L' diag(c) L.
-    pub(super) fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64> {
+    pub(super) fn diagonal_at(&self, factors: &Pair, derivatives: &Pair) -> Array1<f64> {
         const PROBES: u32 = 24;
-        let (factors, slopes) = self.unfold(latent);
-        let spread = self.likelihood.diagonal(&factors).map(|diagonal| diagonal.sqrt());
+        let spread = self.likelihood.diagonal(factors).map(|diagonal| diagonal.sqrt());
         let mut random = seeded(0, 0);
-        let mut sum = Array1::zeros(latent.len());
+        let mut sum = Array1::zeros(self.unknowns());
         for _ in 0..PROBES {
             let probe = spread.each_ref().map(|spread| spread.mapv(|v| v.copysign(random.random::<i32>().into())));
-            sum += &self.fold(&slopes, probe).pow2();
+            sum += &self.fold(derivatives, probe).pow2();
         }
         sum / f64::from(PROBES)
     }
 
-    fn split<'z>(&self, latent: ArrayView1<'z, f64>) -> [ArrayView2<'z, f64>; 2] {
+    /// The number of components that are known.
+    pub(crate) fn held(&self) -> usize {
+        self.known.map_or(0, Array2::nrows)
+    }
+
+    /// The latent variables of each side, with a component in each row.
+    pub(super) fn split<'z>(&self, latent: ArrayView1<'z, f64>) -> [ArrayView2<'z, f64>; 2] {
         let (first, second) = latent.split_at(Axis(0), self.rank * self.sides[0].root.shape().1);
         [first, second].map(|part| part.into_shape_with_order((self.rank, part.len() / self.rank)).expect("K rows"))
     }
 
-    /// The factors, and their slopes.
-    fn unfold(&self, latent: ArrayView1<'_, f64>) -> (Pair, Pair) {
+    /// The factors, and the derivative of each entry by its Gaussian.
+    pub(super) fn unfold(&self, latent: ArrayView1<'_, f64>) -> (Pair, Pair) {
         let parts = self.split(latent);
-        let [(d, d_slopes), (h, h_slopes)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
-        ([d, h], [d_slopes, h_slopes])
+        let [(mut d, mut d_derivatives), (h, h_derivatives)] = [0, 1].map(|side| self.sides[side].unfold(parts[side]));
+        if let Some(known) = self.known {
+            d.slice_mut(s![..known.nrows(), ..]).assign(known);
+            d_derivatives.slice_mut(s![..known.nrows(), ..]).fill(0.0);
+        }
+        ([d, h], [d_derivatives, h_derivatives])
     }
 
     /// Carries a gradient by the factors back to the latent variables.
-    fn fold(&self, slopes: &Pair, gradients: Pair) -> Array1<f64> {
+    pub(super) fn fold(&self, derivatives: &Pair, gradients: Pair) -> Array1<f64> {
         let mut latent = Vec::with_capacity(self.unknowns());
-        for ((side, slopes), gradient) in self.sides.iter().zip(slopes).zip(gradients) {
-            side.root.adjoint((gradient * slopes).view()).iter().for_each(|&value| latent.push(value));
+        for ((side, derivatives), gradient) in self.sides.iter().zip(derivatives).zip(gradients) {
+            side.root.adjoint((gradient * derivatives).view()).iter().for_each(|&value| latent.push(value));
         }
         latent.into()
+    }
+}
+
+impl Target for Posterior<'_> {
+    fn count(&self) -> usize {
+        self.likelihood.count()
+    }
+
+    fn evaluate(&self, latent: ArrayView1<'_, f64>, dispersion: f64) -> Evaluation {
+        let (factors, derivatives) = self.unfold(latent);
+        let (misfit, gradients) = self.likelihood.misfit(&factors);
+        let gradient = self.fold(&derivatives, gradients) / dispersion + latent;
+        Evaluation { cost: misfit / dispersion + 0.5 * latent.dot(&latent), misfit, gradient }
+    }
+
+    fn diagonal(&self, latent: ArrayView1<'_, f64>) -> Array1<f64> {
+        let (factors, derivatives) = self.unfold(latent);
+        self.diagonal_at(&factors, &derivatives)
     }
 }
 
@@ -190,10 +228,12 @@ mod tests {
                 let parts = sides.each_ref().map(|side| noise((2, side.root.shape().1), 1));
                 let mut values = operator.apply(&[0, 1].map(|side| sides[side].unfold(parts[side].view()).0));
                 values.iter_mut().step_by(2).for_each(|value| *value *= error);
+                let uneven: Vec<f64> = (0..values.len()).map(|at| 0.5 + (at % 3) as f64).collect();
                 for gap in [values[3], f64::NAN] {
+                    let weights = (loss == Divergence::Squares && gap.is_nan()).then_some(&uneven[..]);
                     values[3] = gap;
-                    let likelihood = likelihood(loss, &*operator, &values);
-                    let posterior = Posterior { sides: sides.clone(), rank: 2, likelihood: &*likelihood };
+                    let likelihood = likelihood(loss, &*operator, &values, weights);
+                    let posterior = Posterior { sides: sides.clone(), rank: 2, likelihood: &*likelihood, known: None };
                     check(&posterior, &parts.iter().flatten().copied().collect());
                 }
             }

@@ -8,8 +8,8 @@ use rand_distr::Gamma;
 use rayon::prelude::*;
 
 use super::metric::Metric;
-use super::posterior::{Evaluation, standard_normal};
-use super::{Mode, Pair, Posterior};
+use super::posterior::{Evaluation, Target, standard_normal};
+use super::{Hierarchy, Mode, Pair};
 use crate::random::{Random, seeded};
 use crate::{Progress, Result};
 
@@ -17,6 +17,8 @@ use crate::{Progress, Result};
 const WARM_UP: [usize; 3] = [25, 35, 60];
 /// A trajectory's duration is drawn from this range. In a standard normal, π/2 gives an independent draw.
 const DURATION: std::ops::Range<f64> = 1.0..3.0;
+/// Lengths and shapes move along curved ridges, which takes trajectories this many times as long.
+const RIDGE_STRETCH: f64 = 3.0;
 const MOST_STEPS: f64 = 100.0;
 const TARGET_ACCEPTANCE: f64 = 0.8;
 
@@ -34,37 +36,47 @@ pub(crate) struct Sampler {
 pub(crate) struct Chain {
     pub factors: Vec<Pair>,
     pub dispersions: Vec<f64>,
+    /// For each draw, the value of each length and shape that is sampled.
+    pub hyperparameters: Vec<Vec<f64>>,
     /// The mean probability of accepting a move.
     pub acceptance: f64,
     pub step: f64,
 }
 
 impl Sampler {
-    pub(crate) fn run(&self, posterior: &Posterior<'_>, mode: &Mode, progress: Progress<'_>) -> Result<Vec<Chain>> {
+    pub(crate) fn run(&self, posterior: &Hierarchy<'_>, mode: &Mode, progress: Progress<'_>) -> Result<Vec<Chain>> {
         let (done, total) = (AtomicU64::new(0), self.chains * (WARM_UP.iter().sum::<usize>() + self.draws));
         let tick = || progress.report("sampling", done.fetch_add(1, Ordering::Relaxed), total as u64);
+        let mode = &posterior.extended(mode);
         let mut metric = Metric::new(posterior, &[mode.latent.view()], mode.dispersion);
-        let mut walkers: Vec<_> = (0..self.chains).map(|chain| self.walker(posterior, mode, &metric, chain)).collect();
+        let mut states: Vec<_> = (0..self.chains).map(|chain| self.start(posterior, mode, &metric, chain)).collect();
         for (stage, length) in WARM_UP.into_iter().enumerate() {
             if stage > 0 {
-                let points: Vec<_> = walkers.iter().map(|walker| walker.latent.view()).collect();
-                metric = Metric::new(posterior, &points, walkers[0].dispersion);
+                let points: Vec<_> = states.iter().map(|state| state.latent.view()).collect();
+                metric = Metric::new(posterior, &points, states[0].dispersion);
             }
-            walkers.par_iter_mut().try_for_each(|walker| walker.warm_up(&metric, length, &tick))?;
+            states.par_iter_mut().try_for_each(|state| state.warm_up(&metric, length, &tick))?;
         }
-        walkers.into_par_iter().map(|walker| walker.draw(&metric, self.draws, &tick)).collect()
+        states.into_par_iter().map(|state| state.draw(&metric, self.draws, &tick)).collect()
     }
 
     /// A chain that starts from a draw of the Gaussian approximation at the mode.
-    fn walker<'a>(&self, posterior: &'a Posterior<'a>, mode: &Mode, metric: &Metric, chain: usize) -> Walker<'a> {
+    fn start<'a>(&self, posterior: &'a Hierarchy<'a>, mode: &Mode, metric: &Metric, chain: usize) -> ChainState<'a> {
         let mut random = seeded(self.seed, (1 << 32) + chain as u64);
         let latent = metric.colour(standard_normal(mode.latent.len(), &mut random)) + &mode.latent;
-        Walker { posterior, latent, dispersion: mode.dispersion, noise_unknown: self.noise_unknown, step: 0.1, random }
+        ChainState {
+            posterior,
+            latent,
+            dispersion: mode.dispersion,
+            noise_unknown: self.noise_unknown,
+            step: 0.1,
+            random,
+        }
     }
 }
 
-struct Walker<'a> {
-    posterior: &'a Posterior<'a>,
+struct ChainState<'a> {
+    posterior: &'a Hierarchy<'a>,
     latent: Array1<f64>,
     dispersion: f64,
     noise_unknown: bool,
@@ -72,7 +84,7 @@ struct Walker<'a> {
     random: Random,
 }
 
-impl Walker<'_> {
+impl ChainState<'_> {
     /// Tunes the step by dual averaging, with the constants of Hoffman and Gelman (2014).
     fn warm_up(&mut self, metric: &Metric, length: usize, tick: &dyn Fn() -> Result<()>) -> Result<()> {
         let centre = (2.0 * self.step).ln();
@@ -88,11 +100,18 @@ impl Walker<'_> {
     }
 
     fn draw(mut self, metric: &Metric, draws: usize, tick: &dyn Fn() -> Result<()>) -> Result<Chain> {
-        let mut chain = Chain { factors: Vec::new(), dispersions: Vec::new(), acceptance: 0.0, step: self.step };
+        let mut chain = Chain {
+            factors: Vec::new(),
+            dispersions: Vec::new(),
+            hyperparameters: Vec::new(),
+            acceptance: 0.0,
+            step: self.step,
+        };
         for _ in 0..draws {
             tick()?;
             chain.acceptance += self.transition(metric) / draws as f64;
             chain.factors.push(self.posterior.factors(self.latent.view()));
+            chain.hyperparameters.push(self.posterior.values(self.latent.view()));
             chain.dispersions.push(self.dispersion);
         }
         Ok(chain)
@@ -122,7 +141,8 @@ impl Walker<'_> {
         start: &Evaluation,
         momentum: &mut Array1<f64>,
     ) -> (Array1<f64>, Evaluation) {
-        let steps = (self.random.random_range(DURATION) / self.step).ceil().min(MOST_STEPS) as usize;
+        let stretch = if self.posterior.is_fixed() { 1.0 } else { RIDGE_STRETCH };
+        let steps = (stretch * self.random.random_range(DURATION) / self.step).ceil().min(MOST_STEPS) as usize;
         // A step that varies gets a chain out of places where the usual one is too long.
         let step = self.step * self.random.random_range(0.7..1.2);
         let (mut latent, mut here) = (self.latent.clone(), start.clone());
@@ -139,7 +159,7 @@ impl Walker<'_> {
 
     /// Under the scale-free prior 1/φ, the dispersion φ given the factors is inverse gamma.
     fn draw_noise(&mut self, misfit: f64) {
-        if let Ok(gamma) = Gamma::new(0.5 * self.posterior.likelihood.count() as f64, 1.0) {
+        if let Ok(gamma) = Gamma::new(0.5 * self.posterior.count() as f64, 1.0) {
             self.dispersion = (misfit / self.random.sample(gamma)).max(f64::MIN_POSITIVE);
         }
     }
@@ -150,7 +170,9 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::gp::{Covariance, Descent, Exponential, Geometry, HalfNormal, Identity, Link, Side, likelihood};
+    use crate::gp::{
+        Covariance, Descent, Exponential, Geometry, HalfNormal, Identity, Link, Posterior, Side, likelihood,
+    };
     use crate::nmf::Divergence;
 
     const DATA: [f64; 6] = [2.9, 1.2, 2.2, 0.4, 3.1, 1.9];
@@ -161,14 +183,14 @@ mod tests {
             let root = Geometry::Grid { axes: vec![vec![0.0; points]], mirror: None }.root(Covariance::Rbf, &[1.0]);
             Side { root: root.unwrap(), link, mean: 1.0 }
         };
-        let likelihood = likelihood(Divergence::Squares, &Identity([1, 6]), &DATA);
+        let likelihood = likelihood(Divergence::Squares, &Identity([1, 6]), &DATA, None);
         let sides = [side(1, Arc::new(HalfNormal)), side(6, Arc::new(Exponential))];
-        let posterior = Posterior { sides, rank: 1, likelihood: &*likelihood };
+        let posterior = Posterior { sides, rank: 1, likelihood: &*likelihood, known: None };
         let descent = Descent { dispersion: noise, iterations: 100, tolerance: 1e-9 };
         let mode = descent.run(&posterior, Array1::zeros(2), &|_| Ok(())).unwrap();
         let sampler = Sampler { chains: 4, draws: 4000, noise_unknown: noise.is_none(), seed: 1 };
         let mut sums = Array1::zeros(4);
-        for chain in sampler.run(&posterior, &mode, Progress::NONE).unwrap() {
+        for chain in sampler.run(&Hierarchy::fixed(&posterior), &mode, Progress::NONE).unwrap() {
             for ([d, h], dispersion) in chain.factors.iter().zip(chain.dispersions) {
                 sums += &ndarray::aview1(&moments(d[[0, 0]], h[[0, 0]], dispersion));
             }

@@ -84,7 +84,7 @@ fn faults_are_placed_by_line_and_column() {
         ("1,2\noops,4\n5,6\n7,8\n", "line 2, column 1: \"oops\""),
         ("a,b,c,d\n1,2,3\n4,5,6\n", "line 1: the header has 4 cells"),
         ("1,2\n3,inf\n", "line 2, column 2: \"inf\" is infinite"),
-        ("1\t1,234\n2\t3\n", "--decimal"),
+        ("1\t1,234\n2\t3\n", "decimals or thousands"),
         ("1.5;2.5\n3,5;4\n", "another decimal mark"),
         ("only,words\n", "no table"),
         ("", "no table"),
@@ -109,7 +109,6 @@ fn arrays_of_any_type_and_order_are_read() {
         (npy("<f8", "False", "(4000000, 4000000)", &[]), "4000000 × 4000000 matrix needs about"),
         (npy("<f8", "False", "(99999999999, 99999999999)", &[]), "needs about"),
         (npy("<c8", "False", "(1, 1)", &[0; 8]), "not a real number"),
-        (npy("|u1", "False", "(1, 1, 1)", &[0]), "reshape"),
     ] {
         let message = read("a.npy", bytes, Reading::default()).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");

@@ -39,7 +39,7 @@ pub(crate) fn best_match(scores: &Array2<f64>) -> Vec<usize> {
 }
 
 /// The place of the first greatest value.
-fn greatest(values: impl Iterator<Item = f64>) -> usize {
+pub(crate) fn greatest(values: impl Iterator<Item = f64>) -> usize {
     values.enumerate().fold((0, f64::MIN), |best, next| if next.1 > best.1 { next } else { best }).0
 }
 
@@ -108,7 +108,7 @@ impl Tree {
             through_tree.resize(direct.len(), merge.dissimilarity);
             branches.push([first, second].concat());
         }
-        let order = branches.pop().unwrap_or_default();
+        let order = branches.pop().expect("a matrix has a column");
         let [a, b] = [direct, through_tree].map(Array1::from).map(|values| &values - values.mean().unwrap_or(0.0));
         let spread = (a.dot(&a) * b.dot(&b)).sqrt();
         let cophenetic = if spread > 0.0 { (a.dot(&b) / spread).min(1.0) } else { 1.0 };

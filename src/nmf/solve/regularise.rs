@@ -15,7 +15,7 @@ impl Problem<'_> {
     pub(crate) fn cautious_fit(&self, start: &Pair, tick: Tick<'_>) -> Result<(Penalty, Solution)> {
         let rank = start[0].nrows();
         let mut fit = self.solve(start, &Plan { iterations: 5, ..Plan::ROUGH }, tick)?;
-        let squares = self.data.fold(0.0, |sum, x| if x.is_nan() { sum } else { sum + x * x });
+        let squares = self.data.sum(|x| x * x);
         let variance = (squares / (self.count * rank) as f64).sqrt().max(f64::MIN_POSITIVE);
         let mut penalty = Penalty::NONE;
         for _ in 0..8 {
@@ -36,12 +36,12 @@ impl Problem<'_> {
     /// Automatic relevance determination. Starts with `most` components, and returns the length that each ends with
     /// as a share of the longest, in falling order, with zero for those that were pruned.
     pub(crate) fn relevances(&self, most: usize, tick: Tick<'_>) -> Result<Vec<f64>> {
-        let points = (self.data.nrows() + self.data.ncols()) as f64;
+        let points = self.data.shape().iter().sum::<usize>() as f64;
         let start = self.singular_start(most);
         let free = self.solve(&start, &Plan::ROUGH, tick)?;
         // Exact data would leave no noise to weigh the components against.
         let dispersion = self.dispersion(&free).max(1e-4 * self.loss_unit());
-        let penalty = Penalty::Relevance { strength: 0.5 * points * dispersion, floor: 1e-3 * self.unit };
+        let penalty = Penalty::Relevance { strength: 0.5 * points * dispersion, floor: 1e-3 * self.scaling.unit };
         let plan = Plan { penalty, iterations: 2000, tolerance: 1e-6, ..Plan::ROUGH };
         let mut fit = self.solve(&start, &plan, tick)?;
         // Two components can share one's work and hold each other up. So the weakest must also earn its place, by
@@ -49,26 +49,38 @@ impl Problem<'_> {
         while let [stronger @ .., _] = &survivors(&fit)[..]
             && !stronger.is_empty()
         {
-            let kept: Vec<usize> = stronger.iter().map(|survivor| survivor.0).collect();
+            let kept: Vec<usize> = stronger.iter().map(|survivor| survivor.component).collect();
             let fewer = self.solve(&fit.factors.each_ref().map(|factor| factor.select(Axis(0), &kept)), &plan, tick)?;
             if fewer.misfit - fit.misfit > points * dispersion {
                 break;
             }
             fit = fewer;
         }
-        let mut shares: Vec<f64> = survivors(&fit).iter().map(|survivor| survivor.1).collect();
+        let mut shares: Vec<f64> = survivors(&fit).iter().map(|survivor| survivor.share).collect();
         shares.resize(most, 0.0);
         Ok(shares)
     }
 }
 
-/// The components that are left, longest first, each with its length as a share of the longest.
-fn survivors(fit: &Solution) -> Vec<(usize, f64)> {
+/// A component that pruning has left.
+struct Survivor {
+    component: usize,
+    /// Its length, as a share of the longest one's.
+    share: f64,
+}
+
+/// The components that are left, longest first.
+fn survivors(fit: &Solution) -> Vec<Survivor> {
     let [d, h] = fit.factors.each_ref().map(|factor| factor.pow2().sum_axis(Axis(1)).sqrt());
     let lengths = d * h;
     let longest = lengths.fold(0.0, |most, length| length.max(most));
-    let mut shares: Vec<_> =
-        lengths.iter().map(|length| length / longest).enumerate().filter(|found| found.1 > ALIVE).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    shares
+    let mut survivors = Vec::new();
+    for (component, length) in lengths.iter().enumerate() {
+        let share = length / longest;
+        if share > ALIVE {
+            survivors.push(Survivor { component, share });
+        }
+    }
+    survivors.sort_by(|a, b| b.share.total_cmp(&a.share));
+    survivors
 }

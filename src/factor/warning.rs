@@ -1,0 +1,83 @@
+//! What the user should know before trusting a fit.
+
+use std::fmt;
+
+/// A reason to doubt a fit.
+///
+/// It displays as a sentence that names no flag or button. A front end adds its own advice.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The loss was still falling after this many iterations.
+    NotConverged(usize),
+    /// The data chose this rank, which is the most that was tried.
+    RankAtLimit(usize),
+    /// Some components add nothing to DH.
+    #[non_exhaustive]
+    EmptyComponents {
+        /// How many.
+        empty: usize,
+        /// Out of how many.
+        rank: usize,
+    },
+    /// This many rows hold no value.
+    BlankRows(usize),
+    /// This many columns hold no value.
+    BlankColumns(usize),
+    /// Restarts that fit equally well found different components.
+    #[non_exhaustive]
+    NotUnique {
+        /// The components that differ, from 1.
+        components: Vec<usize>,
+        /// The greatest angle between two versions of one.
+        degrees: f64,
+    },
+    /// No other restart fitted as well as the best, so nothing says whether its components are unique.
+    BestNotRepeated,
+    /// The chains disagree about DH, with this R-hat.
+    ProductNotMixed(f64),
+    /// The chains disagree about D and H, with this R-hat.
+    FactorsNotMixed(f64),
+    /// The chains disagree about a kernel's length or a link's shape.
+    #[non_exhaustive]
+    SettingNotMixed {
+        /// Which one.
+        setting: String,
+        /// Its R-hat.
+        r_hat: f64,
+    },
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NARROW: &str = "so those intervals may be too narrow; draw more samples";
+        match self {
+            Self::NotConverged(iterations) => write!(f, "the loss was still falling after {iterations} iterations"),
+            Self::RankAtLimit(rank) => write!(f, "the rank reached the most that was tried, {rank}"),
+            Self::EmptyComponents { empty, rank } => write!(f, "{empty} of the {rank} components are empty"),
+            Self::BlankRows(count) => write!(f, "rows with no value: {count}. Their fit means nothing"),
+            Self::BlankColumns(count) => write!(f, "columns with no value: {count}. Their fit means nothing"),
+            Self::NotUnique { components, degrees } => {
+                let numbers: Vec<String> = components.iter().map(usize::to_string).collect();
+                let which = if numbers.len() == 1 { "component" } else { "components" };
+                write!(
+                    f,
+                    "the components are not unique: restarts that fit equally well differ by up to {degrees:.0}° in {which} {}",
+                    numbers.join(", ")
+                )
+            }
+            Self::BestNotRepeated => {
+                write!(f, "no other restart fitted as well as the best, so better or different components may exist")
+            }
+            Self::ProductNotMixed(r_hat) => {
+                write!(f, "the chains disagree about the product (R-hat {r_hat:.2}), {NARROW}")
+            }
+            Self::SettingNotMixed { setting, r_hat } => {
+                write!(f, "the chains disagree about the {setting} (R-hat {r_hat:.2}), {NARROW}")
+            }
+            Self::FactorsNotMixed(r_hat) => {
+                write!(f, "the chains disagree about the factors (R-hat {r_hat:.2}), {NARROW}")
+            }
+        }
+    }
+}
