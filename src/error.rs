@@ -119,8 +119,12 @@ kinds! {
     TooFewExamples = "too few examples",
     /// The job needs more sources than it was given.
     TooFewSources = "too few sources",
-    /// The request names no source.
-    NoSources = "no sources",
+    /// People were to be found in a recording that holds no speech.
+    NoSpeech = "no speech",
+    /// Fewer people can be found than were asked for.
+    TooFewSpeakers = "too few speakers",
+    /// The request asks both to find the speakers and to use named sources.
+    SpeakersAndSources = "sources given twice",
     /// Times were given, and more than one recording that they could be about.
     SeveralRecordings = "several recordings",
     /// Two recordings would be written to one folder.

@@ -114,6 +114,7 @@ pub mod report;
 mod separator;
 pub mod table;
 mod time;
+mod turns;
 pub mod workflow;
 
 pub use error::{Error, ErrorKind, Result};

@@ -99,7 +99,7 @@ document.onkeydown = (event) => {
   event.preventDefault();
 };
 for (const player of players) {
-  player.onerror = () => (document.getElementById("trouble").hidden = false);
+  player.onerror = () => (document.getElementById("unplayable").hidden = false);
   if (player.error) player.onerror();
   player.ontimeupdate = player.onpause = player.onplay = () => player === heard && draw();
 }

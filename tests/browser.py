@@ -32,7 +32,7 @@ class Report(unittest.TestCase):
         cls.separate("demo")
         sources = [f"--source={name}={ASSETS}/{file}-examples.flac" for name, file in ((MARKUP, "woman"), ("man",) * 2)]
         for kind in ("wav", "flac"):
-            flags = ["--quality=fast", "--report", "--start=1", f"--format={kind}", "-o", kind]
+            flags = ["--quality=fast", "--report", "--start=1", "--duration=6.1", f"--format={kind}", "-o", kind]
             cls.separate("separated/separate-demo/mixture.wav", *sources, *flags)
 
         options = webdriver.ChromeOptions()
@@ -79,6 +79,11 @@ class Report(unittest.TestCase):
             self.assertEqual(self.all(".times span")[0].text, "0:01.0")
             self.assertGreaterEqual(len(self.all(".turns path")), 2)
             self.assertNotIn("://", self.browser.page_source)
+
+    def test_a_conversation_shows_its_people_and_overlaps(self):
+        self.browser.get((self.folder / "separated/separate-demo/report.html").as_uri())
+        self.assertEqual([row.text for row in self.all(".turns > span")][:3], ["woman", "man", "at once"])
+        self.assertEqual(len(self.all("#speakers tr")), 3)
 
     def test_names_stay_text(self):
         self.open()

@@ -8,7 +8,7 @@ use super::frames::Frames;
 use super::{Decomposition, Group, Settings, group};
 use crate::audio::{Analyser, Bands, Container, Framing, OverlapAdd, Reader, Synthesiser, Writer};
 use crate::error::ensure;
-use crate::model::file_stem;
+use crate::model::file_name;
 use crate::{Existing, Progress, Result};
 
 /// Which audio files to write.
@@ -35,6 +35,8 @@ pub struct Written {
     pub files: Vec<PathBuf>,
     /// Samples at which a track would have clipped, so that its excess went to the others.
     pub clipped: u64,
+    /// Those of them at which no track had room for the excess.
+    pub lost: u64,
 }
 
 impl Tracks {
@@ -69,7 +71,8 @@ impl Tracks {
         ensure!(whole && input.format() == *format, "these are not the components of {}", input.path().display());
         let groups = group::complete(&self.groups, settings.rank)?;
         let paths: Vec<_> = groups.iter().map(|group| Some(self.path(group))).collect();
-        let mut writer = Writer::new(&paths, self.container, *format, self.existing)?;
+        let metadata = input.metadata().starting_at(format.frame_at(settings.start));
+        let mut writer = Writer::with_metadata(&paths, self.container, *format, metadata, self.existing)?;
 
         let mut frames = Frames::new(input, settings, framing)?;
         let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
@@ -98,11 +101,11 @@ impl Tracks {
             frames.window.interleave(frames.finished(), &mut mixture);
             writer.write(&tracks, &mixture)?;
         }
-        Ok(Written { groups, clipped: writer.clipped(), files: writer.finish()? })
+        Ok(Written { groups, clipped: writer.clipped(), lost: writer.lost(), files: writer.finish()? })
     }
 
     fn path(&self, group: &Group) -> PathBuf {
-        self.folder.join(format!("{}.{}", file_stem(&group.name), self.container.extension()))
+        self.folder.join(file_name(&group.name, self.container.extension()))
     }
 }
 

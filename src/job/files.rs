@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Job;
-use crate::audio::{Format, Writer};
+use crate::audio::{Reader, Writer};
 use crate::output::Draft;
 use crate::{Labels, Result, Stems};
 
@@ -14,8 +14,11 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub(super) fn start(job: &Job, names: &[String], format: Format) -> Result<Self> {
-        let writer = |paths: &[Option<PathBuf>]| Writer::new(paths, job.container, format, job.existing);
+    pub(super) fn start(job: &Job, names: &[String], input: &Reader) -> Result<Self> {
+        let format = input.format();
+        let metadata = input.metadata().starting_at(format.frame_at(job.start));
+        let writer =
+            |paths: &[Option<PathBuf>]| Writer::with_metadata(paths, job.container, format, metadata, job.existing);
         let stems = writer(&names.iter().map(|name| job.stem_path(name)).collect::<Vec<_>>())?;
         Ok(Self { stems, mixture: job.mixture_path().map(|path| writer(&[Some(path)])).transpose()? })
     }
@@ -29,6 +32,10 @@ impl Files {
 
     pub(super) fn clipped(&self) -> u64 {
         self.stems.clipped()
+    }
+
+    pub(super) fn lost(&self) -> u64 {
+        self.stems.lost()
     }
 
     /// Writes the `activity` of the recording `input`, if the job wants it, and gives every file its name.

@@ -11,8 +11,9 @@ use self::files::Files;
 use crate::audio::{Container, Format, Reader};
 use crate::error::ensure;
 use crate::labels::Labels;
-use crate::model::{Model, file_stem};
+use crate::model::{Model, file_name, name_key};
 use crate::separator::{Guide, REST};
+use crate::turns::{Doubt, Speaker};
 use crate::{Existing, Progress, Refiner, Result, Separator, Settings};
 
 /// A time is unexplained when its misfit is this many times that of the models on their own examples.
@@ -57,7 +58,7 @@ pub struct Separated {
     pub mixture: Option<PathBuf>,
     /// The files of activity that were written.
     pub label_files: Vec<PathBuf>,
-    /// Who is active when, on the input's time line. Empty unless the job asked for it.
+    /// Who is active when, on the input's time line. Empty unless the job asked for it or followed turns.
     pub activity: Labels,
     /// Seconds that were skipped.
     pub start: f64,
@@ -65,12 +66,18 @@ pub struct Separated {
     pub seconds: f64,
     /// Samples at which a stem would have clipped, so that its excess went to the others.
     pub clipped: u64,
+    /// Those of them at which no stem had room for the excess, as when loud floating-point sound is written as FLAC.
+    pub lost: u64,
     /// Whether the models fit the recording much worse than they fit their examples.
     pub unlike_examples: bool,
     /// Whether a refiner was used.
     pub refined: bool,
     /// The report, if a [`Request`](crate::workflow::Request) wrote one.
     pub report: Option<PathBuf>,
+    /// The people whose turns were followed, if any were.
+    pub speakers: Vec<Speaker>,
+    /// What is unsure about those turns.
+    pub doubts: Vec<Doubt>,
 }
 
 impl Job {
@@ -84,7 +91,7 @@ impl Job {
         let names: Vec<&str> = sources.iter().copied().chain(settings.rest.then_some(REST)).collect();
         crate::model::check_distinct(names.iter().copied())?;
         for name in &self.only {
-            ensure!(names.contains(&name.as_str()), NoSuchStem => "{name:?} is wanted, but the stems are {}", names.join(", "));
+            ensure!(names.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", names.join(", "));
         }
         let positive = self.start >= 0.0 && self.duration.is_none_or(|seconds| seconds > 0.0);
         ensure!(positive, "the start or duration is not positive");
@@ -103,6 +110,7 @@ impl Job {
         for path in outputs {
             let is_input = own.is_some() && path.canonicalize().ok() == own;
             ensure!(!is_input, "{} is the input itself; choose another folder", path.display());
+            ensure!(!path.is_dir(), "{} is a folder, where a file must go", path.display());
             self.existing.check(&path)?;
         }
         Ok(())
@@ -127,7 +135,7 @@ impl Job {
         let mut separator = Separator::new(models, refiner, format, settings)?;
         let (names, framing) = (separator.names().to_vec(), separator.framing());
         let mut meter = Meter::new(names.len(), format.channels, framing);
-        if self.gate {
+        if self.gate && settings.turns.is_none() {
             pass::run(self, input, &mut separator, "listening", progress, |stems| {
                 meter.add(stems);
                 Ok(())
@@ -136,8 +144,8 @@ impl Job {
             separator = Separator::new(models, refiner, format, &Settings { guide, ..settings.clone() })?;
         }
 
-        let metering = !self.gate && (self.activity || self.for_report);
-        let mut files = Files::start(self, &names, format)?;
+        let metering = !self.gate && settings.turns.is_none() && (self.activity || self.for_report);
+        let mut files = Files::start(self, &names, input)?;
         let (mut misfit, mut weight) = (0.0, 0.0);
         let frames = pass::run(self, input, &mut separator, "separating", progress, |stems| {
             for frame in &stems.misfits {
@@ -150,7 +158,13 @@ impl Job {
             files.write(stems)
         })?;
 
-        let (activity, clipped) = (self.find_activity(&meter, models, settings), files.clipped());
+        let (seconds, clipped, lost) = (format.seconds(frames), files.clipped(), files.lost());
+        let activity = match &settings.turns {
+            Some(turns) => turns.labels(self.start, self.start + seconds),
+            None => self.find_activity(&meter, models, settings),
+        };
+        // With turns only the overlaps are fitted, and they say little of the rest.
+        let comparable = !settings.rest && settings.turns.is_none();
         files.finish(self, &activity, input.path())?;
         Ok(Separated {
             input: input.path().to_owned(),
@@ -159,11 +173,14 @@ impl Job {
             label_files: self.label_paths(),
             activity,
             start: self.start,
-            seconds: format.seconds(frames),
+            seconds,
             clipped,
-            unlike_examples: !settings.rest && misfit > f64::from(UNLIKE_MISFIT * usual_misfit(models)) * weight,
+            lost,
+            unlike_examples: comparable && misfit > f64::from(UNLIKE_MISFIT * usual_misfit(models)) * weight,
             refined: refiner.is_some(),
             report: None,
+            speakers: settings.turns.as_ref().map_or(Vec::new(), |turns| turns.speakers()),
+            doubts: Vec::new(),
         })
     }
 
@@ -182,8 +199,8 @@ impl Job {
         self.duration.map_or(u64::MAX, |seconds| format.frame_at(seconds).max(1))
     }
 
-    fn stem_path(&self, name: &str) -> Option<PathBuf> {
-        let wanted = self.only.is_empty() || self.only.iter().any(|only| only == name);
+    pub(crate) fn stem_path(&self, name: &str) -> Option<PathBuf> {
+        let wanted = self.only.is_empty() || self.only.iter().any(|only| name_key(only) == name_key(name));
         wanted.then(|| self.audio_path(&self.folder, name))
     }
 
@@ -192,7 +209,7 @@ impl Job {
     }
 
     fn audio_path(&self, folder: &Path, name: &str) -> PathBuf {
-        folder.join(format!("{}.{}", file_stem(name), self.container.extension()))
+        folder.join(file_name(name, self.container.extension()))
     }
 
     pub(crate) fn label_paths(&self) -> Vec<PathBuf> {

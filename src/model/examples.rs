@@ -1,14 +1,15 @@
 //! The sound that a source is learned from.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use super::Recording;
 use super::reservoir::Reservoir;
-use crate::audio::{self, Format, Reader};
+use crate::audio::{self, Format, Reader, mono};
 use crate::error::ensure;
 use crate::time::{Clock, Span};
 use crate::{Error, ErrorKind, Progress, Result};
@@ -24,11 +25,15 @@ const GRACE_SECONDS: f64 = 0.5;
 pub struct Examples {
     items: Vec<Item>,
     files: HashSet<PathBuf>,
+    /// The item that is kept out of training. Without one, a random part of long examples is.
+    kept_out: Option<usize>,
+    /// What reading each file found, by its place in `items`.
+    notices: Mutex<BTreeMap<usize, Vec<audio::Notice>>>,
 }
 
 enum Item {
     File(PathBuf),
-    Spans(Box<std::sync::Mutex<Reader>>, Vec<Span>, Strictness),
+    Spans(Box<Mutex<Reader>>, Vec<Span>, Strictness),
     Samples(Vec<f32>, Format),
 }
 
@@ -55,6 +60,12 @@ impl Examples {
         Ok(self)
     }
 
+    /// Adds the whole of a recording that is open, such as a chosen track of a video.
+    pub fn add_recording(&mut self, recording: &Reader) -> Result<&mut Self> {
+        let end = recording.format().seconds(recording.frames().unwrap_or(0));
+        self.add_stretches(recording, &[Span { start: 0.0, end }], Strictness::Labelled)
+    }
+
     /// Adds stretches of a recording. One that is too short, silent or past the end is an error that names it.
     pub fn add_spans(&mut self, recording: &Reader, spans: &[Span]) -> Result<&mut Self> {
         for span in spans {
@@ -64,9 +75,18 @@ impl Examples {
     }
 
     pub(crate) fn add_stretches(&mut self, recording: &Reader, spans: &[Span], how: Strictness) -> Result<&mut Self> {
-        let reader = std::sync::Mutex::new(recording.reopen()?);
+        let reader = Mutex::new(recording.reopen()?);
         self.items.push(Item::Spans(Box::new(reader), Span::merge(spans.to_vec()), how));
         Ok(self)
+    }
+
+    /// Adds stretches that are only for trying a refiner on, in place of a random part of the examples.
+    pub(crate) fn keep_out(&mut self, recording: &Reader, spans: &[Span]) -> Result<&mut Self> {
+        if spans.is_empty() {
+            return Ok(self);
+        }
+        self.kept_out = Some(self.items.len());
+        self.add_stretches(recording, spans, Strictness::Labelled)
     }
 
     /// Adds interleaved samples.
@@ -74,6 +94,17 @@ impl Examples {
         ensure!(samples.iter().all(|sample| sample.abs() <= audio::LOUDEST), "the examples hold NaN or infinity");
         self.items.push(Item::Samples(samples, format));
         Ok(self)
+    }
+
+    /// What reading the files found, with the file of each.
+    pub(crate) fn notices(&self) -> Vec<(PathBuf, audio::Notice)> {
+        let mut all = Vec::new();
+        for (index, notices) in self.notices.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            if let Item::File(path) = &self.items[*index] {
+                all.extend(notices.iter().map(|notice| (path.clone(), notice.clone())));
+            }
+        }
+        all
     }
 
     /// Reads everything, and keeps a sample of it that fits in bounded memory.
@@ -87,27 +118,35 @@ impl Examples {
                 reservoir.offer((index, clips.next().unwrap_or(0)), mono(clip, format.channels), format.rate)
             });
             done.fetch_add(1, Ordering::Relaxed);
-            outcome.err()
+            let keep =
+                |notices| drop(self.notices.lock().unwrap_or_else(PoisonError::into_inner).insert(index, notices));
+            outcome.map(keep).err()
         });
-        failure.map_or_else(|| reservoir.into_recording(), Err)
+        failure.map_or_else(|| reservoir.into_recording(self.kept_out), Err)
     }
 }
 
 type Take<'a> = dyn FnMut(&[f32], Format) -> Result<()> + 'a;
 
 impl Item {
-    fn read(&self, take: &mut Take<'_>) -> Result<()> {
+    /// Returns what there is to know of a file. Whoever gave a recording's stretches can ask its reader.
+    fn read(&self, take: &mut Take<'_>) -> Result<Vec<audio::Notice>> {
         match self {
-            Self::File(path) => read_until(&mut Reader::open(path)?, u64::MAX, take).map(drop),
+            Self::File(path) => {
+                let mut reader = Reader::open(path)?;
+                read_until(&mut reader, u64::MAX, take)?;
+                return Ok(reader.notices());
+            }
             Self::Samples(samples, format) => {
                 let clip = CLIP_SECONDS * format.rate as usize * format.channels;
-                samples.chunks(clip).try_for_each(|clip| take(clip, *format))
+                samples.chunks(clip).try_for_each(|clip| take(clip, *format))?;
             }
             Self::Spans(reader, spans, strictness) => {
                 let mut reader = reader.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-                spans.iter().try_for_each(|span| read_span(&mut reader, *span, *strictness, take))
+                spans.iter().try_for_each(|span| read_span(&mut reader, *span, *strictness, take))?;
             }
         }
+        Ok(Vec::new())
     }
 }
 
@@ -138,16 +177,4 @@ fn read_until(reader: &mut Reader, end: u64, take: &mut Take<'_>) -> Result<f32>
         take(&clip, format)?;
     }
     Ok(peak)
-}
-
-/// The mean of the channels, each with the polarity that agrees with those before it, so that none cancels.
-fn mono(samples: &[f32], channels: usize) -> Vec<f32> {
-    let channel =
-        |index: usize| samples.iter().skip(index).step_by(channels).map(move |sample| sample / channels as f32);
-    let mut sum: Vec<f32> = channel(0).take(samples.len() / channels).collect();
-    for index in 1..channels {
-        let sign = sum.iter().zip(channel(index)).map(|(sum, sample)| sum * sample).sum::<f32>().signum();
-        sum.iter_mut().zip(channel(index)).for_each(|(sum, sample)| *sum += sign * sample);
-    }
-    sum
 }

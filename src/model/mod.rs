@@ -16,12 +16,12 @@ use std::sync::Arc;
 
 pub use examples::Examples;
 pub(crate) use examples::{SHORTEST_SPAN, Strictness};
-pub(crate) use name::{check_distinct, file_name, file_stem, name_key};
+pub(crate) use name::{check as check_name, check_distinct, file_name, file_stem, name_key};
 use ndarray::Array2;
 pub(crate) use profile::Profile;
 pub(crate) use recording::Recording;
 use serde::{Deserialize, Serialize};
-pub(crate) use stack::{MOST_SOURCES, Stack, in_order};
+pub(crate) use stack::{MOST_SOURCES, Stack, check_compatible, check_sizes, in_order};
 pub(crate) use store::EXTENSION;
 pub use store::Store;
 pub use train::Training;

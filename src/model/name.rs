@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const LONGEST: usize = 200;
 
 /// A source's name is any one line of text.
-pub(super) fn check(name: &str) -> Result<()> {
+pub(crate) fn check(name: &str) -> Result<()> {
     ensure!(!name.trim().is_empty(), "a source's name cannot be empty");
     ensure!(name.len() <= LONGEST, "the name {name:.40}… is over the limit of {LONGEST} bytes");
     ensure!(!name.contains(char::is_control), "the name {name:?} holds a control character");

@@ -35,6 +35,8 @@ struct Clip {
     power: f64,
     /// A second draw, which chooses what is held out.
     lot: u64,
+    /// The number of the example that it is from.
+    example: usize,
 }
 
 impl Clip {
@@ -72,7 +74,7 @@ impl Reservoir {
         let mut random = seeded(self.seed, ((place.0 as u64) << 32) + place.1 as u64);
         let priority = -(1.0 - random.random::<f64>()).ln() / power.sqrt();
         let (samples, unit) = (to_integers(&samples, 32_767.0 / peak), f64::from(peak) / 32_767.0);
-        let clip = Clip { samples, unit, rate: rate.min(HIGHEST_RATE), power, lot: random.random() };
+        let clip = Clip { samples, unit, rate: rate.min(HIGHEST_RATE), power, lot: random.random(), example: place.0 };
 
         let length = |clip: &Clip| (clip.seconds() * 1e6) as u64;
         let Kept { clips, total } = &mut *self.kept.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
@@ -87,7 +89,9 @@ impl Reservoir {
     }
 
     /// Joins the clips in their own order, at the highest of their rates, with every example at one level.
-    pub(super) fn into_recording(self) -> Result<Recording> {
+    ///
+    /// The example numbered `kept_out` is held out. Without one, random pieces are, if there is enough.
+    pub(super) fn into_recording(self, kept_out: Option<usize>) -> Result<Recording> {
         let Kept { clips, .. } = self.kept.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         let mut clips = levelled(clips.into_iter().map(|((_, place), clip)| (place, clip)).collect());
         let rate = clips.iter().map(|clip| clip.rate).max();
@@ -104,19 +108,31 @@ impl Reservoir {
             (clip.samples, clip.rate) = (to_integers(&samples, (clip.unit / largest) as f32), rate);
             Ok::<(), Error>(())
         })?;
-        let wanted = if seconds > ENOUGH_TO_HOLD_OUT - 1e-6 { (seconds / 10.0).min(MOST_HELD_OUT) } else { 0.0 };
-        let wanted = (wanted * f64::from(rate)).round() as usize;
-        let (mut by_lot, mut held_out): (Vec<&mut Clip>, Vec<i16>) = (clips.iter_mut().collect(), Vec::new());
-        by_lot.sort_by_key(|clip| clip.lot);
-        for clip in by_lot {
-            let length = clip.samples.len().min(PIECE_SECONDS * rate as usize).min(wanted - held_out.len());
-            let start = if clip.lot % 2 == 0 { 0 } else { clip.samples.len() - length };
-            held_out.extend(clip.samples.drain(start..start + length));
+        let mut held_out = Vec::new();
+        if let Some(example) = kept_out {
+            for clip in clips.extract_if(.., |clip| clip.example == example) {
+                held_out.extend(clip.samples);
+            }
+        } else if seconds > ENOUGH_TO_HOLD_OUT - 1e-6 {
+            held_out =
+                take_pieces(&mut clips, ((seconds / 10.0).min(MOST_HELD_OUT) * f64::from(rate)).round() as usize);
         }
         let mut training = Vec::with_capacity(clips.iter().map(|clip| clip.samples.len()).sum());
         clips.into_iter().for_each(|clip| training.extend(clip.samples));
         Ok(Recording { rate, training, held_out })
     }
+}
+
+/// Takes `wanted` samples out of random clips, from their starts or their ends.
+fn take_pieces(clips: &mut [Clip], wanted: usize) -> Vec<i16> {
+    let (mut by_lot, mut taken): (Vec<&mut Clip>, Vec<i16>) = (clips.iter_mut().collect(), Vec::new());
+    by_lot.sort_by_key(|clip| clip.lot);
+    for clip in by_lot {
+        let length = clip.samples.len().min(PIECE_SECONDS * clip.rate as usize).min(wanted - taken.len());
+        let start = if clip.lot % 2 == 0 { 0 } else { clip.samples.len() - length };
+        taken.extend(clip.samples.drain(start..start + length));
+    }
+    taken
 }
 
 /// The clips that are not silent, in order, with each example brought to a power of one.

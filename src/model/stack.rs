@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayViewMut2, s};
 
-use super::{Model, check_distinct};
+use super::{Model, Training, check_distinct};
 use crate::Result;
 use crate::audio::Bands;
 use crate::error::ensure;
@@ -17,33 +17,34 @@ const MOST_ATOMS: usize = 16_384;
 
 /// Checks that models can work together, and orders them by content, so that the order given changes nothing.
 pub(crate) fn in_order(models: &[Model]) -> Result<Vec<&Model>> {
-    ensure!(
-        (1..=MOST_SOURCES).contains(&models.len()),
-        OverLimit => "{} sources is outside the limits of 1 to {MOST_SOURCES}",
-        models.len()
-    );
-    let atoms: usize = models.iter().map(|model| model.atoms.nrows()).sum();
-    ensure!(atoms <= MOST_ATOMS, OverLimit => "the models have {atoms} atoms in all, over the limit of {MOST_ATOMS}");
+    check_sizes(models.len(), models.iter().map(|model| model.atoms.nrows()).sum())?;
     check_distinct(models.iter().map(Model::name))?;
     let mut ordered: Vec<&Model> = models.iter().collect();
     ordered.sort_by_key(|model| &model.info.id);
-    for [a, b] in ordered.array_windows() {
-        let (names, one, other) = (format!("{} and {}", a.name(), b.name()), &a.info.training, &b.info.training);
-        ensure!(a.info.id != b.info.id, "{names} were learned from the same examples, so nothing tells them apart");
-        ensure!(
-            one.window_ms == other.window_ms,
-            IncompatibleModels => "{names} have windows of {} and {} ms",
-            one.window_ms,
-            other.window_ms
-        );
-        ensure!(
-            one.divergence == other.divergence,
-            IncompatibleModels => "{names} use the divergences {} and {}",
-            one.divergence,
-            other.divergence
-        );
+    for [one, other] in ordered.array_windows() {
+        let [a, b] = [one.name(), other.name()];
+        let distinct = one.info.id != other.info.id;
+        ensure!(distinct, "{a} and {b} were learned from the same examples, so nothing tells them apart");
+        check_compatible([a, b], [&one.info.training, &other.info.training])?;
     }
     Ok(ordered)
+}
+
+/// Fails if there are too many sources for one mixture, or too many atoms among them.
+pub(crate) fn check_sizes(sources: usize, atoms: usize) -> Result<()> {
+    let within = (1..=MOST_SOURCES).contains(&sources);
+    ensure!(within, OverLimit => "{sources} sources is outside the limits of 1 to {MOST_SOURCES}");
+    ensure!(atoms <= MOST_ATOMS, OverLimit => "the models have {atoms} atoms in all, over the limit of {MOST_ATOMS}");
+    Ok(())
+}
+
+/// Fails unless two sources with these names and settings can be used together.
+pub(crate) fn check_compatible([a, b]: [&str; 2], [one, other]: [&Training; 2]) -> Result<()> {
+    let (first, second) = (one.window_ms, other.window_ms);
+    ensure!(first == second, IncompatibleModels => "{a} and {b} have windows of {first} and {second} ms");
+    let (first, second) = (one.divergence, other.divergence);
+    ensure!(first == second, IncompatibleModels => "{a} and {b} use the divergences {first} and {second}");
+    Ok(())
 }
 
 pub(crate) struct Stack {

@@ -68,7 +68,13 @@ impl Fitting {
         }
     }
 
-    pub(super) fn run(&mut self, amplitudes: ArrayView2<'_, f32>, tracking: &Tracking) {
+    /// Frames that are not needed get zeros throughout.
+    pub(super) fn run(
+        &mut self,
+        amplitudes: ArrayView2<'_, f32>,
+        tracking: &Tracking,
+        is_needed: impl Fn(&Range<usize>) -> bool + Sync,
+    ) {
         let frames = amplitudes.nrows();
         let mut foreground = Tiles::new(self.foreground.fresh_mut(frames));
         let mut features = Tiles::new(self.features.slice_mut(s![..frames, ..]));
@@ -82,7 +88,14 @@ impl Fitting {
                 misfits: misfits.next()?.rows,
             })
         });
-        self.workers.run(tiles, |fit, outputs| self.fitter.fit(amplitudes, tracking, fit, outputs));
+        self.workers.run(tiles, |fit, mut outputs| {
+            if is_needed(&outputs.frames) {
+                return self.fitter.fit(amplitudes, tracking, fit, outputs);
+            }
+            outputs.scores.fill(0.0);
+            outputs.features.fill(0.0);
+            outputs.misfits.fill(0.0);
+        });
     }
 
     /// The misfit of a delayed frame.

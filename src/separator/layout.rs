@@ -35,7 +35,7 @@ impl Layout {
     pub(super) fn capacity(&self) -> Capacity {
         let threads = if self.real_time { 1 } else { rayon::current_num_threads().min(MOST_THREADS) };
         let most = if threads == 1 { TILE } else { 8 * TILE * threads };
-        let frames = (BATCH_SAMPLES / self.synthesised()).clamp(1, most);
+        let frames = (BATCH_SAMPLES / self.synthesised().max(self.channels * self.framing.window())).clamp(1, most);
         Capacity { frames: if frames > TILE { frames / TILE * TILE } else { frames }, threads }
     }
 

@@ -2,7 +2,9 @@
 
 use ndarray::{Array2, s};
 
+use super::analysis::Analysis;
 use super::background::Role;
+use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
@@ -25,30 +27,53 @@ struct Rules {
     strength: f32,
     role: Option<Role>,
     guide: Guide,
+    by_turns: Option<ByTurns>,
+}
+
+/// What one frame's masks are made from.
+struct Frame<'a> {
+    /// Counted from the start of the stream.
+    number: i64,
+    seconds: f64,
+    amplitudes: &'a [f32],
+    scores: &'a [f32],
+    foreground: &'a [f32],
 }
 
 impl Masking {
-    pub(super) fn new(layout: &Layout, settings: &Settings, refined: bool, role: Option<Role>, guide: Guide) -> Self {
+    pub(super) fn new(
+        layout: &Layout,
+        settings: &Settings,
+        refined: bool,
+        role: Option<Role>,
+        guide: Guide,
+        by_turns: Option<ByTurns>,
+    ) -> Self {
         let (capacity, bands) = (layout.capacity(), layout.bands.len());
         let exponent = if refined { 1.0 } else { settings.exponent };
         Self {
             masks: Array2::zeros((capacity.frames, layout.stems * bands)),
-            rules: Rules { exponent, strength: settings.strength.power(), role, guide },
+            rules: Rules { exponent, strength: settings.strength.power(), role, guide, by_turns },
             workers: Workers::new(capacity.threads, || vec![0.0; bands]),
         }
     }
 
     /// `origin` is the sample at which the first delayed frame starts.
-    pub(super) fn run(&mut self, layout: &Layout, fitting: &Fitting, origin: i64, frames: usize) {
+    pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, fitting: &Fitting, origin: i64, frames: usize) {
         let (scores, foreground) = (fitting.scores.delayed(), fitting.foreground.delayed());
         self.workers.run(Tiles::new(self.masks.slice_mut(s![..frames, ..])), |scratch, mut tile| {
             vectorized(
                 #[inline(always)]
                 || {
                     for (index, frame) in tile.frames.enumerate() {
-                        let (masks, time) =
-                            (row_mut(tile.rows.view_mut(), index), layout.framing.centre(origin, frame));
-                        self.rules.apply(row(scores, frame), row(foreground, frame), time, masks, scratch);
+                        let frame = Frame {
+                            number: origin.div_euclid(layout.framing.hop() as i64) + frame as i64,
+                            seconds: layout.framing.centre(origin, frame),
+                            amplitudes: row(analysis.amplitudes.delayed(), frame),
+                            scores: row(scores, frame),
+                            foreground: row(foreground, frame),
+                        };
+                        self.rules.apply(&frame, row_mut(tile.rows.view_mut(), index), scratch);
                     }
                 },
             );
@@ -58,19 +83,24 @@ impl Masking {
 
 impl Rules {
     #[inline(always)]
-    fn apply(&self, scores: &[f32], foreground: &[f32], time: f64, masks: &mut [f32], scratch: &mut [f32]) {
-        let (bands, known) = (scratch.len(), scores.len());
-        masks[..known].copy_from_slice(scores);
-        math::softmax(&mut masks[..known], self.exponent * self.strength, scratch);
+    fn apply(&self, frame: &Frame<'_>, masks: &mut [f32], scratch: &mut [f32]) {
+        let (bands, known) = (scratch.len(), frame.scores.len());
+        masks[..known].copy_from_slice(frame.scores);
+        if let Some(by_turns) = &self.by_turns {
+            by_turns.mask(frame.seconds, self.exponent, self.strength, &mut masks[..known], scratch);
+            by_turns.share_room_tone(frame.number, frame.amplitudes, &mut masks[..known], scratch);
+        } else {
+            math::softmax(&mut masks[..known], self.exponent * self.strength, scratch);
+        }
 
         // Noise that was asked to go to the rest goes there under a guide too.
-        let guided = self.guide.at(time);
+        let guided = self.guide.at(frame.seconds);
         let before_rest = guided.filter(|(stem, _)| stem * bands < known && masks.len() > known);
         if let Some((stem, hold)) = before_rest {
             hand_over(&mut masks[..known], bands, stem, hold);
         }
         if let Some(role) = self.role {
-            share_background(masks, role, foreground, self.strength, scratch);
+            share_background(masks, role, frame.foreground, self.strength, scratch);
         }
         if let (Some((stem, hold)), None) = (guided, before_rest) {
             hand_over(masks, bands, stem, hold);

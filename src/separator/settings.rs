@@ -1,9 +1,11 @@
 //! The choices of a separation.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use crate::error::ensure;
 use crate::labels::Labels;
+use crate::turns::Turns;
 use crate::{Error, Result, nmf};
 
 /// How a [`Separator`](super::Separator) works.
@@ -22,12 +24,14 @@ pub struct Settings {
     pub guide: Option<Labels>,
     /// Keeps all work on the calling thread, with no allocation once the [`Stems`](super::Stems) have grown.
     pub real_time: bool,
+    /// The turns of the recording, which then decide where masks are used at all.
+    pub(crate) turns: Option<Arc<Turns>>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (strength, iterations) = (Strength::NORMAL, nmf::ITERATIONS);
-        Self { rest: false, strength, iterations, exponent: 2.0, guide: None, real_time: false }
+        Self { rest: false, strength, iterations, exponent: 2.0, guide: None, real_time: false, turns: None }
     }
 }
 

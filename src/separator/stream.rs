@@ -1,9 +1,12 @@
 //! The one separator, which takes a stream through the stages.
 
+use std::ops::Range;
+
 use ndarray::s;
 
 use super::analysis::Analysis;
 use super::background::Role;
+use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
@@ -27,6 +30,8 @@ pub struct Separator {
     format: Format,
     names: Vec<String>,
     layout: Layout,
+    /// Says which frames need no fit. With a background to find, all do.
+    by_turns: Option<ByTurns>,
 
     analysis: Analysis,
     tracking: Tracking,
@@ -46,7 +51,7 @@ impl Separator {
     pub fn new(models: &[Model], refiner: Option<&Refiner>, format: Format, settings: &Settings) -> Result<Self> {
         settings.check()?;
         let ordered = in_order(models)?;
-        ensure!(models.len() > 1 || settings.rest, TooFewSources => "one source has nothing to be told from");
+        ensure!(models.len() > 1 || settings.rest || settings.turns.is_some(), TooFewSources => "one source has nothing to be told from");
         ensure!(refiner.is_none_or(|refiner| refiner.is_for(&ordered)), "the refiner was trained for other models");
 
         // Masks are in the models' own order, and tracks in the order given.
@@ -73,15 +78,20 @@ impl Separator {
         };
         check_memory(&layout, &ordered, refiner)?;
 
-        let role = Role::of(&ordered, settings.rest);
+        let sources = &masked[..models.len()];
+        let by_turns = settings.turns.as_ref().map(|turns| ByTurns::new(turns, &layout, sources, refiner.is_some()));
+        let by_turns = by_turns.transpose()?;
+        // Turns bring their own measure of the room tone.
+        let role = Role::of(&ordered, settings.rest).filter(|role| by_turns.is_none() || *role != Role::RoomTone);
         let mut separator = Self {
             format,
             analysis: Analysis::new(&layout),
             tracking: Tracking::new(&layout, &ordered, role),
             fitting: Fitting::new(&layout, Stack::new(&ordered, rate), refiner, settings.iterations, role),
             refining: refiner.map(|refiner| network::Stream::new(refiner.net(), layout.capacity())),
-            masking: Masking::new(&layout, settings, refiner.is_some(), role, guide),
+            masking: Masking::new(&layout, settings, refiner.is_some(), role, guide, by_turns.clone()),
             synthesis: Synthesis::new(&layout, places),
+            by_turns: by_turns.filter(|_| role.is_none()),
             names,
             layout,
             origin: 0,
@@ -189,11 +199,15 @@ impl Separator {
         self.analysis.run(&self.layout, frames);
         let amplitudes = self.analysis.amplitudes.fresh(frames);
         self.tracking.run(amplitudes);
-        self.fitting.run(amplitudes, &self.tracking);
+        let time = |fresh: usize| self.layout.framing.centre(self.origin, self.layout.look_ahead + fresh);
+        let is_needed = |fresh: &Range<usize>| {
+            self.by_turns.as_ref().is_none_or(|turns| turns.needs_scores(time(fresh.start), time(fresh.end)))
+        };
+        self.fitting.run(amplitudes, &self.tracking, is_needed);
         if let Some(refining) = &mut self.refining {
             refining.run(self.fitting.features.slice(s![..frames, ..]), self.fitting.scores.delayed_mut(frames));
         }
-        self.masking.run(&self.layout, &self.fitting, self.origin, frames);
+        self.masking.run(&self.layout, &self.analysis, &self.fitting, self.origin, frames);
         self.synthesis.run(&self.layout, &self.analysis, self.masking.masks.view(), frames);
     }
 

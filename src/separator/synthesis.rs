@@ -52,6 +52,9 @@ impl Synthesis {
     }
 
     pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, masks: ArrayView2<'_, f32>, frames: usize) {
+        if self.sums.is_empty() {
+            return;
+        }
         let tiles = Tiles::of_height(JOB_FRAMES, self.windows.slice_mut(s![..frames, ..]));
         self.workers.run(tiles, |scratch, mut tile| {
             for (index, frame) in tile.frames.enumerate() {

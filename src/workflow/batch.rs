@@ -2,30 +2,38 @@
 
 use std::path::PathBuf;
 
+use super::learn::{Learned, Learner};
 use super::notice::{Notice, Notify};
+use super::outputs::{self, is_same_file};
 use crate::audio::Reader;
 use crate::report::stems_page;
-use crate::{Job, Model, Progress, Refiner, Result, Separated, Settings};
+use crate::separator::REST;
+use crate::turns::{Doubt, Turns};
+use crate::{Job, Model, Progress, Result, Separated, Settings};
 
 /// One recording, checked and ready for work.
 pub(super) struct Task {
     pub path: PathBuf,
-    /// Held open only for input that cannot be opened again.
-    pub piped: Option<Reader>,
+    /// `None` if it was closed after the check.
+    pub reader: Option<Reader>,
     pub job: Job,
     pub settings: Settings,
+    /// What was unsure when the sources were learned from it.
+    pub doubts: Vec<Doubt>,
+    /// What the user was told of the file when it was checked.
+    pub told: Vec<Notice>,
 }
 
 /// The sources that have been learned, and the recordings that are still to be separated.
 pub struct Batch {
+    learner: Learner,
+    learned: Learned,
     tasks: std::vec::IntoIter<Task>,
-    models: Vec<Model>,
-    refiner: Option<Refiner>,
 }
 
 impl Batch {
-    pub(super) fn new(tasks: Vec<Task>, models: Vec<Model>, refiner: Option<Refiner>) -> Self {
-        Self { tasks: tasks.into_iter(), models, refiner }
+    pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Task>) -> Self {
+        Self { learner, learned, tasks: tasks.into_iter() }
     }
 
     /// Separates the next recording and writes its files. `None` means that all are done.
@@ -34,25 +42,61 @@ impl Batch {
         Some(self.separate(task, progress, notify))
     }
 
-    fn separate(&self, task: Task, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
-        let Task { path, piped, job, settings } = task;
-        let (models, refiner) = (&self.models, self.refiner.as_ref());
-        let mut reader = piped.map_or_else(|| Reader::open(&path), Ok)?;
+    fn separate(&mut self, task: Task, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
+        let Task { path, reader, job, mut settings, mut doubts, told } = task;
+        let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
+        let turns = self.turns(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
+        if let Some(turns) = turns {
+            settings = self.learner.conversation(&reader, progress).settings(turns, settings)?;
+        }
+
+        let (models, refiner) = (&self.learned.models, self.learned.refiner.as_ref());
         let mut separated = job.run(&mut reader, models, refiner, &settings, progress).inspect_err(|_| {
             // These only succeed on folders that the job made and left empty.
             let _ = std::fs::remove_dir(job.folder.join("report"));
             let _ = std::fs::remove_dir(&job.folder);
         })?;
+        separated.doubts = doubts;
         if job.for_report {
             stems_page(&job, &separated, models, refiner, &settings, progress)?;
             separated.report = Some(job.report_path());
         }
-        if separated.clipped > 0 {
-            notify(Notice::Clipped { input: separated.input.clone(), samples: separated.clipped });
+        for file in self.clear_earlier(&job, &separated)? {
+            notify(Notice::Deleted(file));
         }
+        // Some damage shows only when it is decoded.
+        Notice::about(&reader).into_iter().filter(|notice| !told.contains(notice)).for_each(&mut *notify);
+        Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
         if separated.unlike_examples {
             notify(Notice::UnlikeExamples(separated.input.clone()));
         }
         Ok(separated)
+    }
+
+    /// Deletes what an earlier run left that would pass for this one's, and returns those files.
+    fn clear_earlier(&self, job: &Job, separated: &Separated) -> Result<Vec<PathBuf>> {
+        let mut written: Vec<&PathBuf> = separated.stems.iter().map(|(_, file)| file).collect();
+        written.extend(separated.label_files.iter().chain(&separated.mixture).chain(&separated.report));
+
+        // Stems that were left out on purpose stay, and so does whatever this run has read.
+        let (request, everything) = (&self.learner.request, Job { only: Vec::new(), ..job.clone() });
+        let names = self.learned.models.iter().map(Model::name).chain(request.settings.rest.then_some(REST));
+        let mut wanted: Vec<PathBuf> = names.filter_map(|name| everything.stem_path(name)).collect();
+        wanted.extend(request.files_read());
+        let may_go_stale = job.for_report || job.activity || request.settings.rest || request.speakers().is_some();
+        outputs::record(&job.folder, &written, may_go_stale, job.existing, |file| {
+            wanted.iter().any(|wanted| is_same_file(file, wanted))
+        })
+    }
+
+    /// The turns of a recording, if they are wanted. If its people are to be found, they become the sources.
+    fn turns(&mut self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Option<Turns>> {
+        let request = &self.learner.request;
+        if request.speakers().is_some() {
+            self.learned = self.learner.found(recording, progress, notify)?;
+        } else if request.follows_turns() && !request.has_times() {
+            return self.learner.conversation(recording, progress).follow(&self.learned.models, &mut [], None, notify);
+        }
+        Ok(self.learned.turns.take())
     }
 }

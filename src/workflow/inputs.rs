@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use super::request::Request;
 use crate::{Error, ErrorKind, Result, audio};
 
 pub(super) struct Input {
@@ -11,29 +12,27 @@ pub(super) struct Input {
     pub folder: PathBuf,
 }
 
-/// Each recording in `paths`, with its folder in `root`. What cannot be listed is added to `refused`.
+/// Each recording of a request, with its folder. What cannot be listed is added to `refused`.
 ///
 /// Fails if two recordings would share a folder.
-pub(super) fn list(paths: &[PathBuf], root: &Path, refused: &mut Vec<Error>) -> Result<Vec<Input>> {
+pub(super) fn list(request: &Request, refused: &mut Vec<Error>) -> Result<Vec<Input>> {
+    let root = &request.job.folder;
     let output = root.canonicalize().ok();
     let in_output = |path: &Path| match (&output, path.canonicalize()) {
         (Some(output), Ok(path)) => path.starts_with(output),
         _ => false,
     };
     let (mut inputs, mut taken) = (Vec::new(), HashMap::new());
-    for path in paths {
-        let files = audio::find(path).unwrap_or_else(|error| {
-            refused.push(error);
-            Vec::new()
-        });
-        for file in files {
+    for path in &request.inputs {
+        let found = audio::find_each(path);
+        refused.extend(found.failures);
+        for file in found.files {
             // Stems from an earlier run may lie inside the folder that is given.
             if in_output(&file) && !in_output(path) {
                 continue;
             }
-            let name = folder_name(&file);
-            let folder = root.join(name);
-            if let Some(other) = taken.insert(name.to_string_lossy().to_lowercase(), file.clone()) {
+            let folder = if request.folder_for_each { root.join(folder_name(&file)) } else { root.clone() };
+            if let Some(other) = taken.insert(folder.to_string_lossy().to_lowercase(), file.clone()) {
                 let (other, file, folder) = (other.display(), file.display(), folder.display());
                 let cause = format!("{other} and {file} would both be written to {folder}");
                 return Err(Error::of(ErrorKind::SharedOutput, cause));

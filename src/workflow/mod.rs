@@ -5,16 +5,23 @@
 //! [`Request::run`] does all three. What a user should know on the way arrives as a [`Notice`].
 
 mod batch;
+mod conversation;
 mod forecast;
 mod inputs;
+mod label_files;
+mod learn;
 mod notice;
+mod outputs;
 mod plan;
 mod refining;
 mod request;
 mod sources;
 
 pub use batch::Batch;
+pub use label_files::open_labels;
 pub use notice::{Advice, Notice, Notify, WhyFast};
 pub use plan::Plan;
 pub use refining::RefinerChoice;
-pub use request::{Learning, Place, Quality, Request, Source};
+pub use request::{Learning, Place, Quality, Request, Source, Speakers};
+
+pub use crate::turns::{Doubt, Speaker};

@@ -1,9 +1,11 @@
 //! What a user should know, as values. A front end may word them itself, or show their plain wording.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::{Clock, Forecast, Model, RefinerInfo};
+use crate::audio::{self, Reader};
+use crate::turns::{Doubt, Speaker};
+use crate::{Clock, Examples, Forecast, Model, RefinerInfo};
 
 /// With less than this, a source's examples hold the refiner back.
 const AMPLE_SECONDS: f64 = 240.0;
@@ -17,6 +19,30 @@ pub type Notify<'a> = &'a mut (dyn FnMut(Notice) + Send);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {
+    /// Something about a file that was read, such as damage in it.
+    #[non_exhaustive]
+    Sound {
+        /// The file.
+        path: PathBuf,
+        /// What there is to know.
+        notice: audio::Notice,
+    },
+    /// The last label ran past the end of the recording, and was cut.
+    #[non_exhaustive]
+    LabelsCut {
+        /// The label file.
+        labels: PathBuf,
+        /// By how much.
+        seconds: f64,
+    },
+    /// Timecode starts some whole hours after the recording's end, and was moved back by them.
+    #[non_exhaustive]
+    TimecodeMoved {
+        /// The label file.
+        labels: PathBuf,
+        /// By how many.
+        hours: u32,
+    },
     /// A name in a label file is never alone for long enough to learn, and gets no stem.
     #[non_exhaustive]
     NeverAlone {
@@ -24,6 +50,24 @@ pub enum Notice {
         labels: PathBuf,
         /// The name.
         name: String,
+    },
+    /// The turns of a recording have been found.
+    #[non_exhaustive]
+    Speakers {
+        /// The recording.
+        input: PathBuf,
+        /// The people, and where to hear them.
+        speakers: Vec<Speaker>,
+        /// How long several talk at once for.
+        overlap_seconds: f64,
+    },
+    /// Something about those turns is unsure.
+    #[non_exhaustive]
+    Doubt {
+        /// The recording.
+        input: PathBuf,
+        /// What is unsure.
+        doubt: Doubt,
     },
     /// A source has been learned.
     #[non_exhaustive]
@@ -65,6 +109,16 @@ pub enum Notice {
         /// The samples at which it happened.
         samples: u64,
     },
+    /// The sound is too far above full scale for the files that were written, and some of it was lost.
+    #[non_exhaustive]
+    Lost {
+        /// The recording.
+        input: PathBuf,
+        /// The samples at which it happened.
+        samples: u64,
+    },
+    /// A file of an earlier run, which would have passed for one of this run, has been deleted.
+    Deleted(PathBuf),
     /// The models fit this recording much worse than they fit their examples.
     UnlikeExamples(PathBuf),
 }
@@ -79,6 +133,8 @@ pub enum WhyFast {
     NoRefiner,
     /// None that needs no look-ahead is stored for these models.
     NoCausalRefiner,
+    /// The speakers hardly overlap, so it would have nothing to do.
+    NoOverlap,
     /// It did worse than the dictionaries on the examples.
     RefinerWorse,
 }
@@ -121,6 +177,34 @@ impl Notice {
         Self::Learned { name: model.name().to_owned(), seconds: model.seconds() }
     }
 
+    /// What there is to know of a recording. Ask after reading it, since some damage shows only then.
+    pub fn about(recording: &Reader) -> Vec<Self> {
+        let path = recording.path();
+        recording.notices().into_iter().map(|notice| Self::Sound { path: path.to_owned(), notice }).collect()
+    }
+
+    /// The same of the files among `examples`, once a model has been trained on them.
+    pub fn about_examples(examples: &Examples) -> Vec<Self> {
+        examples.notices().into_iter().map(|(path, notice)| Self::Sound { path, notice }).collect()
+    }
+
+    /// What there is to know if tracks of `input` would have `clipped` at some samples, and `lost` sound at some.
+    pub fn about_clipping(input: &Path, clipped: u64, lost: u64) -> Option<Self> {
+        match (clipped, lost) {
+            (0, _) => None,
+            (samples, 0) => Some(Self::Clipped { input: input.to_owned(), samples }),
+            (_, samples) => Some(Self::Lost { input: input.to_owned(), samples }),
+        }
+    }
+
+    /// Adds the doubt to `doubts` if it is one, and passes the notice on.
+    pub(super) fn keep_doubt(self, doubts: &mut Vec<Doubt>) -> Self {
+        if let Self::Doubt { doubt, .. } = &self {
+            doubts.push(doubt.clone());
+        }
+        self
+    }
+
     /// The forecast of a refiner, for `models` or, if none is given, under the names that it was trained with.
     pub fn forecast(info: &RefinerInfo, models: &[Model]) -> Self {
         let renamed = |model: &Model| Some(Forecast { name: model.name().to_owned(), ..info.forecast(model)?.clone() });
@@ -133,15 +217,41 @@ impl Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Sound { path, notice } => write!(out, "{}: {notice}", path.display()),
+            Self::LabelsCut { labels, seconds } => {
+                write!(
+                    out,
+                    "{}: it runs {seconds:.1} s past the end of the recording, and is cut there",
+                    labels.display()
+                )
+            }
+            Self::TimecodeMoved { labels, hours } => {
+                write!(out, "{}: timecode {hours:02}:00:00:00 is taken as the start of the recording", labels.display())
+            }
+            Self::Lost { input, samples } => {
+                write!(out, "{}: it is above full scale, and sound was lost at {samples} samples", input.display())
+            }
             Self::NeverAlone { labels, name } => {
                 write!(out, "{}: {name} is never alone for long enough to learn, and gets no stem", labels.display())
             }
+            Self::Speakers { input, speakers, overlap_seconds } => {
+                let talks: Vec<String> = speakers
+                    .iter()
+                    .map(|one| format!("{} talks for {}", one.name, Clock(one.seconds.round())))
+                    .collect();
+                write!(out, "{}: {}; {overlap_seconds:.0} s is overlap", input.display(), talks.join(", "))
+            }
+            Self::Doubt { input, doubt } => write!(out, "{}: {doubt}", input.display()),
             Self::Learned { name, seconds } => {
                 write!(out, "learned {name} from {} of sound", Clock((seconds * 10.0).round() / 10.0))
             }
             Self::TrainingRefiner { .. } => write!(out, "training a refiner for these sources"),
             Self::Forecast { sources, optimistic } => {
-                write!(out, "expected improvement{}:", if *optimistic { " (optimistic)" } else { "" })?;
+                write!(
+                    out,
+                    "expected improvement where they overlap{}:",
+                    if *optimistic { " (optimistic)" } else { "" }
+                )?;
                 for Forecast { name, fast_db, best_db, .. } in sources {
                     write!(out, " {name} {best_db:.1} dB ({fast_db:.1} without the refiner)")?;
                 }
@@ -153,11 +263,15 @@ impl fmt::Display for Notice {
             Self::UsingDictionaries(WhyFast::RefinerWorse) => {
                 write!(out, "quality fast: using the dictionaries alone, since the refiner did worse on the examples")
             }
+            Self::UsingDictionaries(WhyFast::NoOverlap) => {
+                write!(out, "quality fast: the speakers hardly overlap, so no refiner is needed")
+            }
             Self::UsingDictionaries(_) => write!(out, "quality fast: using the dictionaries alone"),
             Self::Clipped { input, samples } => {
                 let input = input.display();
                 write!(out, "{input}: a stem would have clipped at {samples} samples; its excess is in the others")
             }
+            Self::Deleted(file) => write!(out, "deleted {}, which an earlier run wrote", file.display()),
             Self::UnlikeExamples(input) => {
                 let input = input.display();
                 write!(

@@ -2,6 +2,7 @@
 
 use super::forecast;
 use super::notice::{Advice, Notice, Notify, WhyFast};
+use super::outputs::check_writable;
 use super::request::Quality;
 use crate::{Existing, Model, Progress, Refiner, Refining, Result, Store, refiner};
 
@@ -30,6 +31,7 @@ impl Store {
         if let Some(stored) = enough()? {
             return Ok(stored);
         }
+        check_writable(self.folder())?;
         let checkpoint = Some(self.checkpoint_path(models, refining.causal));
         let refiner = Refiner::train(models, &Refining { checkpoint, ..refining.clone() }, progress)?;
         // Another process may have stored a better one meanwhile.
@@ -51,6 +53,8 @@ pub struct RefinerChoice {
     pub refining: Refining,
     /// Trains one even if `quality` does not ask for it.
     pub(super) by_default: bool,
+    /// The speakers hardly overlap, so the default is to do without.
+    pub(super) needless: bool,
     /// Leaves what is trained out of the store.
     pub(super) transient: bool,
 }
@@ -66,6 +70,8 @@ impl RefinerChoice {
     ) -> Result<Option<Refiner>> {
         let chosen = if self.quality == Some(Quality::Fast) || models.len() < 2 {
             Err(WhyFast::Asked)
+        } else if self.needless && self.quality.is_none() {
+            Err(WhyFast::NoOverlap)
         } else {
             match self.obtain(models, store, progress, notify)? {
                 Some(refiner) if refiner.info.helps() || self.quality == Some(Quality::Best) => Ok(refiner),

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use crate::audio::{Opening, Reader};
 use crate::model::{Model, Store, Training};
-use crate::{Divergence, Effort, Error, Job, Result, Settings, Span};
+use crate::turns::MOST_SPEAKERS;
+use crate::{Divergence, Effort, Error, Job, Progress, Result, Settings, Span};
 
 /// Recordings to separate, the sources to separate them into, and what to write.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +14,16 @@ use crate::{Divergence, Effort, Error, Job, Result, Settings, Span};
 pub struct Request {
     /// Recordings, folders of them, or `-` for standard input.
     pub inputs: Vec<PathBuf>,
+    /// Which audio track of a video to use, counting from 1. `None` means the file's default track.
+    pub track: Option<usize>,
+    /// How many people to find, with no examples. A request that names no source means [`Speakers::Auto`], or as
+    /// many as it has `names`.
+    pub speakers: Option<Speakers>,
+    /// What to call the people who are found, in order of first speech. Any others are `speaker3` and so on.
+    pub names: Vec<String>,
+    /// Whether to work out who speaks when, and give each solo turn whole to its speaker. `None` means to do so when
+    /// sources are learned from the recording itself.
+    pub turns: Option<bool>,
     /// Sources that were learned before: names in the store, or files.
     pub models: Vec<String>,
     /// Sources to learn now. A name that comes twice has the examples of both.
@@ -20,11 +32,14 @@ pub struct Request {
     pub labels: Option<PathBuf>,
     /// A label file. Where it names one source alone, that source gets the sound whole.
     pub guide: Option<PathBuf>,
+    /// The frames a second of any timecode in those two files, such as 25 or 29.97.
+    pub frame_rate: Option<f64>,
     /// Keeps what is learned in the store.
     pub save: bool,
     /// Where models and refiners are kept. `None` means [`Store::of_user`].
     pub store: Option<Store>,
-    /// `None` means a refiner for sources that are learned now, and otherwise one only if it is stored.
+    /// `None` means a refiner for sources that are learned now, unless they never overlap, and otherwise one only if
+    /// it is stored.
     pub quality: Option<Quality>,
     /// How long a refiner trains, if one is needed.
     pub effort: Effort,
@@ -32,14 +47,35 @@ pub struct Request {
     pub learning: Learning,
     /// How the sound is separated.
     pub settings: Settings,
-    /// What to write. Each recording gets a folder of its name inside this job's folder.
+    /// What to write, and where.
     pub job: Job,
+    /// Gives each recording a folder of its name inside the job's folder. [`Request::new`] sets it.
+    pub folder_for_each: bool,
 }
 
 impl Request {
     /// Separates `inputs` into the folder `separated`.
     pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { inputs: inputs.into_iter().map(Into::into).collect(), job: Job::new("separated"), ..Self::default() }
+        Self {
+            inputs: inputs.into_iter().map(Into::into).collect(),
+            job: Job::new("separated"),
+            folder_for_each: true,
+            ..Self::default()
+        }
+    }
+
+    /// How many people to find, or `None` if the sources are named.
+    pub(super) fn speakers(&self) -> Option<Speakers> {
+        match self.speakers {
+            None if !self.names.is_empty() => Some(Speakers::Count(self.names.len())),
+            None if self.models.is_empty() && !self.learns() => Some(Speakers::Auto),
+            asked => asked,
+        }
+    }
+
+    /// Whether the stems follow turns.
+    pub(super) fn follows_turns(&self) -> bool {
+        self.turns.unwrap_or(self.speakers().is_some() || self.has_times())
     }
 
     /// Whether it names sources to learn.
@@ -47,9 +83,48 @@ impl Request {
         !self.sources.is_empty() || self.labels.is_some()
     }
 
+    pub(super) fn open(&self, recording: &Path, progress: Progress<'_>) -> Result<Reader> {
+        Reader::open_with(recording, &Opening { track: self.track, ..Opening::default() }, progress)
+    }
+
+    /// The files that it names to be read.
+    pub(super) fn files_read(&self) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> = self.inputs.iter().chain(&self.labels).chain(&self.guide).cloned().collect();
+        for source in &self.sources {
+            if let Place::Path(path) = &source.place {
+                files.push(path.clone());
+            }
+        }
+        files
+    }
+
     /// Whether it speaks of times in the recording.
     pub(super) fn has_times(&self) -> bool {
         self.labels.is_some() || self.sources.iter().any(|source| matches!(source.place, Place::Spans(_)))
+    }
+}
+
+/// How many people are in a recording. Reads `auto` or a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Speakers {
+    /// As many as can be told apart, from one to six.
+    Auto,
+    /// This many, from one to eight.
+    Count(usize),
+}
+
+impl FromStr for Speakers {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.trim().eq_ignore_ascii_case("auto") {
+            return Ok(Self::Auto);
+        }
+        let count = text.trim().parse().ok().filter(|count| (1..=MOST_SPEAKERS).contains(count));
+        count
+            .map(Self::Count)
+            .ok_or_else(|| Error::Invalid(format!("{text:?} is not auto or from 1 to {MOST_SPEAKERS}")))
     }
 }
 

@@ -1,67 +1,86 @@
 //! The sources that a request wants learned: gathering their examples, learning them, and storing them.
 
-use std::path::Path;
+use std::path::PathBuf;
 
+use super::label_files::open_labels;
 use super::notice::{Notice, Notify};
-use super::request::{Place, Request};
+use super::request::{Place, Request, Source};
 use crate::audio::Reader;
-use crate::{Error, ErrorKind, Examples, Existing, Labels, Model, Progress, Result, Store, Training};
+use crate::labels::name_key;
+use crate::{Examples, Existing, Labels, Model, Progress, Result, Span, Store, Training};
 
-const MOST_NAMES: usize = 100;
-
+/// A source that is still to be learned.
+#[derive(Default)]
 pub(super) struct NewSource {
     pub name: String,
     pub examples: Examples,
+    /// The ranges of the recording that were given for it.
+    pub marks: Vec<Span>,
+    /// The files and folders that were.
+    pub paths: Vec<PathBuf>,
 }
 
-/// The sources to learn. `mixture` is the recording that times are about. Labels that name a `known` model add none.
+impl NewSource {
+    /// The examples that are not from the recording.
+    pub(super) fn other_examples(&self) -> Result<Examples> {
+        let mut examples = Examples::new();
+        for path in &self.paths {
+            examples.add_path(path)?;
+        }
+        Ok(examples)
+    }
+}
+
+/// The sources that a request names.
+#[derive(Default)]
+pub(super) struct Named {
+    pub new: Vec<NewSource>,
+    pub labels: Option<Labels>,
+}
+
+/// `mixture` is the recording that times are about. Labels that name a `known` model add no source.
 pub(super) fn gather(
     request: &Request,
     mixture: Option<&Reader>,
     known: &[Model],
     notify: Notify<'_>,
-) -> Result<Vec<NewSource>> {
-    let mut sources = Vec::new();
-    for source in &request.sources {
-        match (&source.place, mixture) {
-            (Place::Path(path), _) => examples_of(&mut sources, &source.name).add_path(path)?,
-            (Place::Spans(spans), Some(mixture)) => {
-                examples_of(&mut sources, &source.name).add_spans(mixture, spans)?
+) -> Result<Named> {
+    let mut new = Vec::new();
+    for Source { name, place } in &request.sources {
+        let source = find_or_add(&mut new, name);
+        match (place, mixture) {
+            (Place::Path(path), _) => {
+                source.examples.add_path(path)?;
+                source.paths.push(path.clone());
             }
-            (Place::Spans(_), None) => continue,
-        };
+            (Place::Spans(spans), Some(mixture)) => {
+                source.examples.add_spans(mixture, spans)?;
+                source.marks.extend(spans);
+            }
+            (Place::Spans(_), None) => {}
+        }
     }
-    let (Some(path), Some(mixture)) = (&request.labels, mixture) else { return Ok(sources) };
-    let labels = open_labels(path, mixture)?;
+    let (Some(path), Some(mixture)) = (&request.labels, mixture) else { return Ok(Named { new, labels: None }) };
+    let labels = open_labels(path, mixture, request.frame_rate, notify)?;
     for name in labels.names() {
-        if known.iter().any(|model| model.name() == name) {
+        if known.iter().any(|model| name_key(model.name()) == name_key(name)) {
             continue;
         }
         if labels.usable(name).is_empty() {
             notify(Notice::NeverAlone { labels: path.clone(), name: name.to_owned() });
         } else {
-            examples_of(&mut sources, name).add_labelled(mixture, &labels, name)?;
+            find_or_add(&mut new, name).examples.add_labelled(mixture, &labels, name)?;
         }
     }
-    Ok(sources)
+    Ok(Named { new, labels: Some(labels) })
 }
 
-fn open_labels(path: &Path, mixture: &Reader) -> Result<Labels> {
-    let labels = Labels::open(path, mixture.path())?;
-    let names = labels.names().len();
-    if names > MOST_NAMES {
-        let cause = format!("{names} different names; label each stretch with its source");
-        return Err(Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit));
-    }
-    Ok(labels)
-}
-
-fn examples_of<'a>(sources: &'a mut Vec<NewSource>, name: &str) -> &'a mut Examples {
-    let index = sources.iter().position(|source| source.name == name).unwrap_or_else(|| {
-        sources.push(NewSource { name: name.to_owned(), examples: Examples::new() });
+fn find_or_add<'a>(sources: &'a mut Vec<NewSource>, name: &str) -> &'a mut NewSource {
+    let index = sources.iter().position(|source| name_key(&source.name) == name_key(name)).unwrap_or_else(|| {
+        sources.push(NewSource { name: name.to_owned(), ..NewSource::default() });
         sources.len() - 1
     });
-    &mut sources[index].examples
+    &mut sources[index]
 }
 
 pub(super) fn learn(
@@ -71,8 +90,9 @@ pub(super) fn learn(
     notify: Notify<'_>,
 ) -> Result<Vec<Model>> {
     let mut models = Vec::new();
-    for NewSource { name, examples } in sources {
+    for NewSource { name, examples, .. } in sources {
         let model = Model::train(name, examples, training, progress)?;
+        Notice::about_examples(examples).into_iter().for_each(&mut *notify);
         notify(Notice::learned(&model));
         models.push(model);
     }

@@ -2,7 +2,9 @@
 
 #[cfg(all(target_os = "linux", feature = "live"))]
 mod card;
+mod conversation;
 mod eval;
+mod faults;
 mod formats;
 mod kinds;
 mod labels;
@@ -12,6 +14,7 @@ mod models;
 mod mutation;
 mod one_recording;
 mod parsers;
+mod readme;
 mod recorder;
 mod recordings;
 mod refiner;

@@ -83,7 +83,7 @@ fn export_leaves_the_voice_out_unless_asked() {
     studio.run("mix.wav -m woman,man.safetensors -o by-path");
     assert_eq!(studio.read("by-path/mix/man.wav"), before[1]);
     assert_eq!(studio.json("models import man.safetensors --json")["has_audio"], false);
-    studio.refuses("refine -m woman,man", 1, &["separate train man AUDIO"]);
+    studio.refuses("refine -m woman,man", 1, &["the model man", "separate train NAME AUDIO"]);
     assert_eq!(studio.json("models import whole.safetensors --name ben --json")["has_audio"], true);
     assert_eq!(studio.json("train bare mix.wav --no-keep-audio --iterations 1 --json")["has_audio"], false);
     assert_eq!(studio.json("models --json")["models"].as_array().unwrap().len(), 4);

@@ -1,7 +1,6 @@
 //! Seeded damage to every kind of file. A reader may refuse the result, but not panic, hang or pass it as sound.
 
 use rand::{RngExt, SeedableRng};
-use separate::audio::Reader;
 use separate::{Labels, Model, Refiner};
 
 use crate::formats::{FIXTURES, fixture};
@@ -34,8 +33,8 @@ fn damaged_audio() {
     for (name, ..) in FIXTURES {
         mutate(&std::fs::read(fixture(name)).unwrap(), 300, |path, _| {
             let mut samples = Vec::new();
-            let outcome =
-                Reader::open(path).and_then(|mut reader| reader.read(1 << 20, &mut samples).and(reader.seek(9000)));
+            let outcome = crate::recordings::open_alone(path, None)
+                .and_then(|mut reader| reader.read(1 << 20, &mut samples).and(reader.seek(9000)));
             match outcome {
                 Ok(()) => assert!(samples.iter().all(|sample| sample.is_finite())),
                 Err(error) => assert!(error.to_string().contains("damaged"), "{name}: {error}"),

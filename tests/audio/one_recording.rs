@@ -16,17 +16,17 @@ fn interview(studio: &Studio, noise_db: f32) -> usize {
 fn ranges_labels_and_training_first_all_give_the_same_stems() {
     let studio = Studio::empty();
     let both = interview(&studio, -120.0);
-    studio.run("talk.wav --source anna=0:10-0:20,0-10.0 --source ben=0:00:20-37.5 -q fast -o ranges");
+    studio.run("talk.wav --source anna=0:10-0:20,0-10.0 --source ben=0:00:20-37.5 -q fast --no-turns -o ranges");
     assert!(si_sdr(&studio.read("ranges/talk/ben.wav")[both..], &MAN) > 5.0);
     assert_eq!(studio.files("store"), [""; 0]);
 
     studio.write("turns.txt", "0\t20\tanna\n20\t44\tben\n37.5\t44\tanna\n");
-    studio.run("talk.wav --labels turns.txt -q fast -o labels --save");
-    studio.run("talk.wav --labels turns.txt -q fast -o again --save");
+    studio.run("talk.wav --labels turns.txt -q fast --no-turns -o labels --save");
+    studio.run("talk.wav --labels turns.txt -q fast --no-turns -o again --save");
     studio.run("train anna talk.wav --ranges 0-20 --force");
     studio.run("train ben talk.wav --labels turns.txt --force");
     studio.run("talk.wav -m anna,ben -o trained");
-    studio.run("talk.wav -m anna --source ben=20-37.5 -q fast -o mixed");
+    studio.run("talk.wav -m anna --source ben=20-37.5 -q fast --no-turns -o mixed");
     for folder in ["labels", "again", "trained", "mixed"] {
         assert!(studio.bytes(&format!("{folder}/talk/ben.wav")) == studio.bytes("ranges/talk/ben.wav"), "{folder}");
     }
@@ -83,7 +83,7 @@ fn room_tone_stays_steady_or_goes_to_the_rest() {
     // Each voice, then a pause.
     let talk = [&WOMAN[..], &[0.0; RATE], &MAN, &[0.0; RATE]].concat();
     studio.save("turns.wav", &add(&talk, &noise(talk.len(), -46.0)));
-    studio.run("talk.wav --source woman=0-20 --source man=20-37.5 -q fast --save --duration 1");
+    studio.run("talk.wav --source woman=0-20 --source man=20-37.5 -q fast --no-turns --save --duration 1");
     let pauses = [WOMAN.len(), talk.len() - RATE].map(|start| start + RATE / 4..start + 3 * RATE / 4);
     for stem in studio.split("turns.wav", "") {
         assert!(pauses.iter().all(|pause| (level_db(&stem[pause.clone()]) + 52.0).abs() < 1.0));
@@ -162,7 +162,13 @@ fn names_stay_text_and_files_stay_in_their_folder() {
     interview(&studio, -120.0);
     studio.write("turns.txt", "0\t20\t../../up\n20\t37\t<img src=x>#?\n");
     studio.run("talk.wav --labels turns.txt -q fast --report --duration 5");
-    let files = ["talk/_._.._up.wav", "talk/_img src=x_#_.wav", "talk/report/mixture.wav", "talk/report.html"];
+    let files = [
+        "talk/.separate-files.json",
+        "talk/_._.._up.wav",
+        "talk/_img src=x_#_.wav",
+        "talk/report/mixture.wav",
+        "talk/report.html",
+    ];
     assert_eq!(studio.files("separated"), files);
     let page = String::from_utf8(studio.bytes("separated/talk/report.html")).unwrap();
     assert!(!page.contains("<img src=x") && page.contains("./_img%20src%3Dx_%23_.wav"));

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use separate::audio::{Container, Reader};
+use separate::audio::Container;
 use separate::decompose::{Decomposition, Group, Settings, Tracks, Written};
+use separate::workflow::Notice;
 use separate::{Clock, Examples, Model, Store, Training, report};
 use serde_json::json;
 
@@ -20,6 +21,9 @@ Examples:
 pub struct Arguments {
     /// The recording, or - for standard input
     audio: PathBuf,
+    /// Use this audio track of a video, counting from 1 [default: the file's default track]
+    #[arg(long, value_name = "N")]
+    track: Option<usize>,
     /// The number of components
     #[arg(short = 'k', long, value_name = "K")]
     rank: usize,
@@ -77,7 +81,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         (arguments.start.map_or(0.0, |time| time.0), arguments.duration.map(|time| time.0));
     settings.check().map_err(ui::usage)?;
 
-    let mut input = Reader::open(&arguments.audio)?;
+    let mut input = ui::open(&arguments.audio, arguments.track)?;
     let default_folder = Path::new("decomposed").join(input.path().file_stem().unwrap_or_default());
     let mut tracks = Tracks::new(arguments.output.unwrap_or(default_folder));
     (tracks.container, tracks.existing, tracks.groups) =
@@ -97,12 +101,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let title = input.path().file_name().unwrap_or_default().to_string_lossy();
     report::decomposition_page(&page, &title, &found, &written, tracks.existing)?;
-    if written.clipped > 0 {
-        ui::notice(format_args!(
-            "a track would have clipped at {} samples; its excess went to the others",
-            written.clipped
-        ));
-    }
+    let clipping = Notice::about_clipping(input.path(), written.clipped, written.lost);
+    Notice::about(&input).iter().chain(&clipping).for_each(|notice| crate::notices::tell(notice, &[]));
     let models = store.map_or(Ok(Vec::new()), |store| save_models(&store, &tracks, &written))?;
     print(&found, &written, &page, &models, arguments.json);
     Ok(())

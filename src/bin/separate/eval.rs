@@ -59,9 +59,9 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 pub fn score(references: &[PathBuf], estimates: &[PathBuf], mixture: Option<&Path>) -> Outcome<Vec<Scores>> {
-    let open = |files: &[PathBuf]| files.iter().map(Reader::open).collect::<Result<Vec<_>, _>>();
+    let open_all = |files: &[PathBuf]| files.iter().map(|file| open(file)).collect::<Outcome<Vec<_>>>();
     let (references, estimates, mixture) =
-        (open(references)?, open(estimates)?, mixture.map(Reader::open).transpose()?);
+        (open_all(references)?, open_all(estimates)?, mixture.map(open).transpose()?);
     Ok(ui::with_progress(|progress| evaluate(references, estimates, mixture, progress))?)
 }
 
@@ -72,4 +72,10 @@ pub fn table(estimates: &[PathBuf], scores: &[Scores]) -> String {
         std::iter::once(name).chain(values.map(|value| format!("{value:.1} dB"))).collect()
     };
     ui::table(&["stem", "SI-SDR", "improvement", "SDR", "SIR", "SAR"], estimates.iter().zip(scores).map(row).collect())
+}
+
+fn open(file: &Path) -> Outcome<Reader> {
+    let reader = ui::open(file, None)?;
+    separate::workflow::Notice::about(&reader).iter().for_each(ui::notice);
+    Ok(reader)
 }

@@ -13,7 +13,7 @@ pub fn with_hint(error: &(dyn std::error::Error + 'static)) -> String {
 /// Whether the error means that the command line itself is wrong.
 pub fn is_usage(error: &(dyn std::error::Error + 'static)) -> bool {
     let kind = error.downcast_ref::<Error>().map(Error::kind);
-    matches!(kind, Some(ErrorKind::NoSources | ErrorKind::SeveralRecordings))
+    matches!(kind, Some(ErrorKind::SpeakersAndSources | ErrorKind::SeveralRecordings))
 }
 
 fn hint(kind: ErrorKind) -> Option<&'static str> {
@@ -25,7 +25,9 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
 
         ErrorKind::NoSuchModel => "`separate models` lists them all, and `separate train NAME AUDIO` makes one",
         ErrorKind::TooFewSources => "add another source, or --rest",
-        ErrorKind::NoSources => "name them with --models, --source or --labels",
+        ErrorKind::NoSpeech => "to split other sounds, name them with --source or --models",
+        ErrorKind::TooFewSpeakers => "try --speakers auto, or mark each person with --source",
+        ErrorKind::SpeakersAndSources => "leave out --speakers and --names, or --models, --source and --labels",
         ErrorKind::SeveralRecordings => "use --save, then --models for the others",
         ErrorKind::SharedOutput => "give each its own -o",
         ErrorKind::ExamplesNotKept => {

@@ -15,6 +15,7 @@ mod notices;
 #[cfg(feature = "live")]
 mod play;
 mod refine;
+mod signals;
 mod sources;
 mod split;
 mod train;
@@ -27,6 +28,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 const EXAMPLES: &str = "\
 Examples:
   separate demo
+  separate talk.wav
+  separate talk.wav --names anna,ben --report --save
   separate train anna recordings/anna/
   separate mix.wav --models anna,ben --quality best
   separate talk.wav --source anna=0:05-0:50 --source ben=1:00-2:00 --report
@@ -72,7 +75,7 @@ enum Command {
     Decompose(decompose::Arguments),
     /// Factor any matrix, with or without Gaussian-process priors
     Factor(Box<factor::Arguments>),
-    /// Learn two voices, mix them, separate them and score the result
+    /// Make a conversation of two built-in voices, find them in it, and score the result
     Demo(demo::Arguments),
     /// Print a script that completes commands in a shell
     Completions {
@@ -85,9 +88,10 @@ enum Command {
 
 fn run(cli: Cli) -> ui::Outcome {
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
-    ui::catch_interrupts();
     #[cfg(feature = "live")]
-    ui::on_forced_exit(mixer::restore_terminal);
+    signals::catch(mixer::restore_terminal);
+    #[cfg(not(feature = "live"))]
+    signals::catch(|| {});
     let Some(command) = cli.command else { return split::run(cli.split) };
     match command {
         Command::Train(arguments) => train::run(arguments),
@@ -142,7 +146,7 @@ fn parse() -> Cli {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run(parse()).and_then(|()| ui::all_said()) else { return ExitCode::SUCCESS };
     if !error.is::<ui::Reported>() {
         ui::error(error.as_ref());
     }

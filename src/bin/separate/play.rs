@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use separate::Clock;
-use separate::audio::{Opening, Reader};
 use separate::live::Session;
 
 use crate::devices::Devices;
@@ -28,9 +27,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut opening = Opening::default();
-    opening.track = arguments.track;
-    let mut input = ui::with_progress(|progress| Reader::open_with(&arguments.mixture, &opening, progress))?;
+    let mut input = ui::open(&arguments.mixture, arguments.track)?;
     let (title, start) = (input.path().display().to_string(), arguments.start.unwrap_or(Clock(0.0)));
     let frame = (start.0 * f64::from(input.format().rate())).round() as u64;
     input.seek(frame)?;

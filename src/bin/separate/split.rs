@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use separate::workflow::{Request, Source};
+use separate::workflow::{Request, Source, Speaker, Speakers};
 use separate::{Clock, Job, Separated};
 use serde_json::json;
 
@@ -16,6 +16,21 @@ pub struct Arguments {
     /// Recordings or folders to separate, or - for standard input
     #[arg(required = true, value_name = "MIX")]
     mixtures: Vec<PathBuf>,
+    /// Use this audio track of a video, counting from 1 [default: the file's default track]
+    #[arg(long, value_name = "N")]
+    track: Option<usize>,
+    /// Find this many people, or as many as there are [default: auto, if no source is named]
+    #[arg(long, value_name = "N|auto")]
+    speakers: Option<Speakers>,
+    /// What to call them, in order of first speech
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    names: Vec<String>,
+    /// Give each solo turn whole to its speaker [default: when learning from the recording]
+    #[arg(long, overrides_with = "no_turns")]
+    turns: bool,
+    /// Use masks throughout
+    #[arg(long)]
+    no_turns: bool,
     #[command(flatten)]
     selection: Selection,
     /// Where this label file names one source alone, give it the sound whole
@@ -44,6 +59,9 @@ struct Enrolment {
     /// Learn each source from the stretches in which this label file or transcript has it alone
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
+    /// The frame rate of timecode in --labels or --guide, such as 25 or 29.97
+    #[arg(long, value_name = "RATE")]
+    fps: Option<f64>,
     /// Keep what is learned, and the refiner, in the store
     #[arg(long)]
     save: bool,
@@ -85,7 +103,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let json = arguments.output.json;
     let request = arguments.into_request()?;
     let mut notify = |notice| crate::notices::tell(&notice, &request.models);
-    let plan = request.plan(&mut notify)?;
+    let plan = ui::with_progress(|progress| request.plan(progress, &mut notify))?;
     plan.refused().iter().for_each(|error| ui::error(error));
 
     // One bad recording does not stop the others.
@@ -118,6 +136,11 @@ pub fn run(arguments: Arguments) -> Outcome {
 impl Arguments {
     fn into_request(self) -> Outcome<Request> {
         let mut request = Request::new(self.mixtures);
+        request.track = self.track;
+        request.frame_rate = self.enrolment.fps;
+        request.speakers = self.speakers;
+        request.names = self.names;
+        request.turns = (self.turns || self.no_turns).then_some(self.turns);
         request.settings = self.selection.settings()?;
         request.quality = self.selection.quality.map(Into::into);
         request.models = self.selection.models;
@@ -157,6 +180,10 @@ fn list_files(separated: &Separated) {
 fn to_json(separated: &Separated) -> serde_json::Value {
     let text = |path: &Path| json!(path.to_string_lossy());
     let stems: serde_json::Map<_, _> = separated.stems.iter().map(|(name, file)| (name.clone(), text(file))).collect();
+    let speaker = |speaker: &Speaker| {
+        let heard_at: Vec<f64> = speaker.heard_at.iter().map(|time| time.0).collect();
+        json!({ "name": speaker.name, "seconds": speaker.seconds, "heard_at": heard_at })
+    };
     json!({
         "input": text(&separated.input),
         "quality": if separated.refined { "best" } else { "fast" },
@@ -166,6 +193,9 @@ fn to_json(separated: &Separated) -> serde_json::Value {
         "start": separated.start,
         "seconds": separated.seconds,
         "clipped_samples": separated.clipped,
+        "lost_samples": separated.lost,
         "unlike_examples": separated.unlike_examples,
+        "speakers": separated.speakers.iter().map(speaker).collect::<Vec<_>>(),
+        "doubts": separated.doubts.iter().map(ToString::to_string).collect::<Vec<_>>(),
     })
 }

@@ -1,11 +1,11 @@
 //! `separate train`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use separate::audio::Reader;
 use separate::workflow::{self, Notice};
-use separate::{Divergence, Examples, Labels, Model, Span, Store, Training};
+use separate::{Divergence, Examples, Model, Span, Store, Training};
 
+use crate::notices;
 use crate::ui::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -18,12 +18,18 @@ pub struct Arguments {
     /// Use only these stretches of the file, such as 0:05-0:50,3:10-3:40
     #[arg(long, alias = "range", value_delimiter = ',', conflicts_with = "labels")]
     ranges: Vec<Span>,
-    /// Use only the stretches in which this Audacity, RTTM or CSV file has the source alone
+    /// Use only the stretches in which this label file or transcript has the source alone
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
     /// What the labels call the source [default: NAME]
     #[arg(long, requires = "labels")]
     label: Option<String>,
+    /// The frame rate of timecode in the labels, such as 25 or 29.97
+    #[arg(long, requires = "labels", value_name = "RATE")]
+    fps: Option<f64>,
+    /// Use this audio track of a video, counting from 1 [default: the file's default track]
+    #[arg(long, value_name = "N")]
+    track: Option<usize>,
     /// Keep no copy of the examples. The model then cannot train a refiner
     #[arg(long)]
     no_keep_audio: bool,
@@ -81,17 +87,28 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (store, existing, name) = (Store::of_user()?, ui::existing(arguments.force), &arguments.name);
     existing.check(&store.path(name)?)?;
 
-    let mut examples = Examples::new();
-    match (arguments.audio.as_slice(), &arguments.labels, arguments.ranges.as_slice()) {
-        (paths, None, []) => paths.iter().try_for_each(|path| examples.add_path(path).map(drop))?,
-        ([path], None, ranges) => drop(examples.add_spans(&Reader::open(path)?, ranges)?),
-        ([path], Some(labels), _) => {
-            let label = arguments.label.as_ref().unwrap_or(name);
-            examples.add_labelled(&Reader::open(path)?, &Labels::open(labels, path)?, label)?;
+    let mut notify = |notice| notices::tell(&notice, &[]);
+    let (mut examples, mut recording) = (Examples::new(), None);
+    let is_whole = arguments.labels.is_none() && arguments.ranges.is_empty();
+    match arguments.audio.as_slice() {
+        paths if is_whole && arguments.track.is_none() && paths != [Path::new("-")] => {
+            paths.iter().try_for_each(|path| examples.add_path(path).map(drop))?;
         }
-        _ => return Err(ui::usage("--ranges and --labels are about one recording; give one file")),
+        [path] => {
+            let recording = recording.insert(ui::open(path, arguments.track)?);
+            if let Some(labels) = &arguments.labels {
+                let labels = workflow::open_labels(labels, recording, arguments.fps, &mut notify)?;
+                examples.add_labelled(recording, &labels, arguments.label.as_ref().unwrap_or(name))?;
+            } else if is_whole {
+                examples.add_recording(recording)?;
+            } else {
+                examples.add_spans(recording, &arguments.ranges)?;
+            }
+        }
+        _ => return Err(ui::usage("--ranges, --labels and --track are about one recording; give one file")),
     }
     let model = ui::with_progress(|progress| Model::train(name, &examples, &training, progress))?;
+    recording.iter().flat_map(Notice::about).chain(Notice::about_examples(&examples)).for_each(notify);
     let model = if arguments.no_keep_audio { model.without_audio() } else { model };
     let path = store.save(&model, existing)?;
     if arguments.json {

@@ -1,13 +1,16 @@
-//! What every command shares: results, notices, the progress bar and Ctrl-C.
+//! What every command shares: results, notices and the progress bar.
 
 use std::fmt::Display;
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use separate::audio::{Opening, Reader};
 use separate::{Existing, Progress, Step};
+
+pub use crate::signals::interrupted;
 
 /// A command's outcome. The error is printed, and sets the exit status.
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -26,38 +29,22 @@ pub fn usage(cause: impl Display) -> Box<dyn std::error::Error + Send + Sync> {
 #[error("failed")]
 pub struct Reported;
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static ON_FORCED_EXIT: OnceLock<fn()> = OnceLock::new();
 /// The bar that is showing, which a notice must not be written into.
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+/// Why a result could not be printed.
+static LOST: OnceLock<String> = OnceLock::new();
 
-/// Sets what must be done even when a second Ctrl-C ends the program at once.
-#[cfg(feature = "live")]
-pub fn on_forced_exit(clean_up: fn()) {
-    ON_FORCED_EXIT.get_or_init(|| clean_up);
-}
-
-/// Makes Ctrl-C cancel the work in hand, so that it can clean up. A second Ctrl-C ends the program at once.
-pub fn catch_interrupts() {
-    // If no handler can be set, Ctrl-C still ends the program.
-    let _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            if let Some(clean_up) = ON_FORCED_EXIT.get() {
-                clean_up();
-            }
-            std::process::exit(130);
-        }
-    });
-}
-
-/// Whether Ctrl-C has been pressed.
-pub fn interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
-
-/// Prints a result. A closed pipe is not an error.
+/// Prints a result. A closed pipe is not an error, and any other is kept for [`all_said`].
 pub fn say(line: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => drop(LOST.set(error.to_string())),
+        _ => {}
+    }
+}
+
+/// Fails if a result was lost, as on a full disk.
+pub fn all_said() -> Outcome {
+    LOST.get().map_or(Ok(()), |cause| Err(format!("stdout: {cause}").into()))
 }
 
 /// Prints a notice on stderr.
@@ -104,6 +91,13 @@ impl From<Container> for separate::audio::Container {
             Container::Flac => Self::Flac,
         }
     }
+}
+
+/// Opens a recording, or the `track` of a video, in a way that Ctrl-C can cancel.
+pub fn open(path: &Path, track: Option<usize>) -> Outcome<Reader> {
+    let mut opening = Opening::default();
+    opening.track = track;
+    Ok(with_progress(|progress| Reader::open_with(path, &opening, progress))?)
 }
 
 /// What `--force` means to the library.

@@ -11,7 +11,8 @@ use super::scale::{Frequencies, Mark};
 use crate::audio::Reader;
 use crate::labels::UNEXPLAINED;
 use crate::report::plot::HeatMap;
-use crate::{Clock, Error, Existing, Job, Model, Progress, Refiner, Result, Separated, Settings, output};
+use crate::turns::DOUBTFUL;
+use crate::{Clock, Error, Existing, Job, Model, Progress, Refiner, Result, Separated, Settings, Span, output};
 
 /// Decibels from the darkest colour to the brightest.
 const RANGE_DB: f32 = 70.0;
@@ -25,13 +26,21 @@ struct Page<'a> {
     separated: &'a Separated,
     lanes: Vec<Lane>,
     marks: Vec<Mark>,
-    /// Each name, and the SVG path of its stretches.
-    timeline: Vec<(&'a str, String)>,
+    timeline: Vec<Row<'a>>,
     /// Each source, and the decibels to expect without and with the refiner.
     forecast: Vec<(&'a str, f32, f32)>,
     optimistic: bool,
     settings: Vec<(&'a str, String)>,
     gradient: String,
+}
+
+/// A row of the time line.
+struct Row<'a> {
+    name: &'a str,
+    /// What sort of stretch it shows, for the style sheet.
+    class: &'static str,
+    /// The stretches, as an SVG path.
+    path: String,
 }
 
 struct Lane {
@@ -94,14 +103,38 @@ pub(super) fn write(path: &Path, page: &impl Template, existing: Existing) -> Re
     output::write(path, html.as_bytes(), existing).map(drop)
 }
 
-fn timeline(Separated { activity, start, stems, .. }: &Separated) -> Vec<(&str, String)> {
-    let path = |name: &str| -> String {
-        let spans = activity.iter().filter(|label| label.1 == name).map(|label| label.0);
-        spans.map(|span| format!("M{:.2} 0v1h{:.2}v-1z", span.start - start, span.end - span.start)).collect()
+fn timeline(Separated { activity, start, stems, speakers, .. }: &Separated) -> Vec<Row<'_>> {
+    let row = |name, class, spans: &[Span]| {
+        let stretch = |span: &Span| format!("M{:.2} 0v1h{:.2}v-1z", span.start - start, span.end - span.start);
+        Row { name, class, path: spans.iter().map(stretch).collect() }
+    };
+    let spans_of = |name: &str| -> Vec<Span> {
+        activity.iter().filter(|(_, label)| *label == name).map(|(span, _)| span).collect()
     };
     let mut names = activity.names();
     names.sort_by_key(|name| stems.iter().position(|stem| stem.0 == *name).unwrap_or(usize::MAX));
-    names.into_iter().chain([UNEXPLAINED]).map(|name| (name, path(name))).filter(|row| !row.1.is_empty()).collect()
+    let mut rows: Vec<Row<'_>> = names.iter().map(|name| row(*name, "source", &spans_of(name))).collect();
+    if !speakers.is_empty() {
+        let everyone: Vec<Span> = names.iter().flat_map(|name| spans_of(name)).collect();
+        rows.push(row("at once", "overlap", &overlaps(everyone)));
+    }
+    rows.push(row("doubtful", "doubtful", &spans_of(DOUBTFUL)));
+    rows.push(row("unknown", "unexplained", &spans_of(UNEXPLAINED)));
+    rows.retain(|row| !row.path.is_empty());
+    rows
+}
+
+/// The times that more than one of `spans` covers.
+fn overlaps(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by(|a, b| a.start.total_cmp(&b.start));
+    let (mut overlaps, mut covered) = (Vec::new(), 0.0_f64);
+    for span in spans {
+        if span.start < covered {
+            overlaps.push(Span { start: span.start, end: span.end.min(covered) });
+        }
+        covered = covered.max(span.end);
+    }
+    Span::merge(overlaps)
 }
 
 fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings: &Settings) -> Vec<(&'a str, String)> {
@@ -109,7 +142,9 @@ fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings
         Some(info) => format!("best: a {}refiner of {} effort", if info.causal { "causal " } else { "" }, info.effort),
         None => format!("fast: {} iterations, mask exponent {}", settings.iterations, settings.exponent),
     };
-    let guide = if job.gate {
+    let guide = if settings.turns.is_some() {
+        "the turns that were found"
+    } else if job.gate {
         "the detected activity"
     } else if settings.guide.is_some() {
         "a label file"

@@ -1,0 +1,196 @@
+//! A small network that learns the voices of one recording, and says of each frame who is heard.
+
+use std::ops::Range;
+
+use ndarray::{Array2, s};
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+use super::features::Features;
+use super::heard::Heard;
+use super::loss::Targets;
+use super::scenes::{Material, Player, SCENE};
+use super::shares::Shares;
+use super::spectra::{self, SpectrumReader, decibels};
+use super::survey::Survey;
+use crate::audio::Reader;
+use crate::linalg::rows::{row, row_mut};
+use crate::linalg::{Precision, vectorized};
+use crate::network::{Architecture, Learner, Pass, State, Weights};
+use crate::random::seeded;
+use crate::{Progress, Result};
+
+/// A batch is this many shards of this many scenes, each shard with its own seed, whatever the number of threads.
+const SHARDS: usize = 4;
+const SHARD_SCENES: usize = 3;
+const STEPS: usize = 600;
+const LEARNING_RATE: f32 = 0.008;
+/// The frames that are listened to in one job, and the jobs that are read at a time.
+const STRETCH: usize = 480;
+const BATCH: usize = 16;
+
+pub(super) struct Detector {
+    pub features: Features,
+    speakers: usize,
+    learner: Learner,
+    state: State,
+    seed: u64,
+}
+
+struct Shard {
+    player: Player,
+    pass: Pass,
+    targets: Targets,
+}
+
+impl Detector {
+    pub fn new(features: Features, speakers: usize, seed: u64) -> Self {
+        let scores = speakers * (1 + features.zones());
+        let architecture = Architecture {
+            inputs: features.bands(),
+            width: 64,
+            dilations: vec![1, 3],
+            causal: false,
+            scores,
+            outputs: scores,
+            trusts: scores,
+        };
+        let state = State::initial(&architecture, seed);
+        let learner = Learner::new(&architecture, &state.weights, Precision::Fast);
+        Self { features, speakers, learner, state, seed }
+    }
+
+    /// Trains on, until it has done the share `until` of all its training.
+    pub fn learn(&mut self, material: &Material<'_>, until: f32, progress: Progress<'_>) -> Result<()> {
+        let shard = |_| Shard {
+            player: material.player(self.speakers),
+            pass: Pass::new(&self.learner.net.architecture, SHARD_SCENES, SCENE, Precision::Fast),
+            targets: Targets::new(SHARD_SCENES * SCENE, self.speakers, self.features.zones()),
+        };
+        let mut shards: Vec<Shard> = (0..SHARDS).map(shard).collect();
+        // On one of the pool's own threads, since a step would otherwise hand over to it and wait several times.
+        rayon::scope(|_| {
+            while (self.state.step as f32) < until * STEPS as f32 {
+                progress.report("learning the voices", self.state.step as u64, STEPS as u64)?;
+                shards.par_iter_mut().enumerate().for_each(|(index, Shard { player, pass, targets })| {
+                    let mut random = seeded(self.seed, (self.state.step * SHARDS + index) as u64);
+                    material.fill(player, &mut random, pass.features.view_mut(), targets);
+                    pass.forward(&self.learner.net);
+                    targets.gradient(pass.scores.view_mut());
+                    pass.backward(&self.learner);
+                });
+                let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
+                self.state.descend(&gradients, LEARNING_RATE, STEPS);
+                self.learner.set(&self.state.weights);
+            }
+            Ok(())
+        })
+    }
+
+    /// Who is heard in each frame of the survey.
+    pub fn listen_to_survey(&self, survey: &Survey) -> Heard {
+        let stretches = cut(0..survey.len());
+        let score =
+            |frames: &Range<usize>| self.score(frames, self.view(frames, survey.len()), |frame| survey.spectrum(frame));
+        let mut heard = Heard::new(self.speakers);
+        for batch in stretches.chunks(BATCH) {
+            for (frames, scores) in batch.iter().zip(batch.par_iter().map(score).collect::<Vec<_>>()) {
+                for (index, frame) in frames.clone().enumerate() {
+                    heard.push(survey.levels[frame], &row(scores.view(), index)[..self.speakers]);
+                }
+            }
+        }
+        heard
+    }
+
+    /// Who is heard in each of the `length` frames of a recording.
+    pub fn listen(&self, recording: &Reader, length: usize, progress: Progress<'_>) -> Result<Heard> {
+        let mut heard = Heard::new(self.speakers);
+        self.run(recording, length, &cut(0..length), "finding the turns", progress, |_, levels, scores| {
+            for (index, level) in levels.iter().enumerate() {
+                heard.push(*level, &row(scores.view(), index)[..self.speakers]);
+            }
+        })?;
+        Ok(heard)
+    }
+
+    /// Each speaker's share of the sound in the `overlaps` of a recording.
+    pub fn share(
+        &self,
+        recording: &Reader,
+        length: usize,
+        overlaps: Vec<Range<usize>>,
+        progress: Progress<'_>,
+    ) -> Result<Shares> {
+        let stretches: Vec<Range<usize>> = overlaps.into_iter().flat_map(cut).collect();
+        let mut shares = Shares::new(self.speakers, self.features.zone_tops());
+        self.run(recording, length, &stretches, "weighing the overlaps", progress, |frames, _, scores| {
+            shares.push(frames.clone(), (0..frames.len()).map(|index| &row(scores.view(), index)[self.speakers..]));
+        })?;
+        Ok(shares)
+    }
+
+    /// Hands `take` the levels and the scores of each of the `stretches`, in order.
+    fn run(
+        &self,
+        recording: &Reader,
+        length: usize,
+        stretches: &[Range<usize>],
+        stage: &str,
+        progress: Progress<'_>,
+        mut take: impl FnMut(&Range<usize>, &[f32], &Array2<f32>),
+    ) -> Result<()> {
+        let mut reader = SpectrumReader::new(recording)?;
+        for (number, batch) in stretches.chunks(BATCH).enumerate() {
+            progress.report(stage, (number * BATCH) as u64, stretches.len() as u64)?;
+            let mut spectra = Vec::new();
+            for frames in batch {
+                spectra.push(reader.read(self.view(frames, length))?);
+            }
+            let score = |(frames, spectra): (&Range<usize>, &Array2<Complex32>)| {
+                let seen = self.view(frames, length);
+                let spectrum = |frame: usize| spectra.row(frame - seen.start).to_slice().expect("rows have no gaps");
+                let levels: Vec<f32> = frames.clone().map(|frame| decibels(spectra::power(spectrum(frame)))).collect();
+                (levels, self.score(frames, seen.clone(), spectrum))
+            };
+            let scored: Vec<_> = batch.par_iter().zip(&spectra).map(score).collect();
+            for (frames, (levels, scores)) in batch.iter().zip(scored) {
+                take(frames, &levels, &scores);
+            }
+        }
+        Ok(())
+    }
+
+    /// The frames that the scores of `frames` depend on, of `length` in all.
+    fn view(&self, frames: &Range<usize>, length: usize) -> Range<usize> {
+        let architecture = &self.learner.net.architecture;
+        frames.start.saturating_sub(architecture.look_back())..length.min(frames.end + architecture.look_ahead())
+    }
+
+    /// A row of scores for each of `frames`, from the spectra of the frames that are `seen`.
+    fn score<'a>(
+        &self,
+        frames: &Range<usize>,
+        seen: Range<usize>,
+        spectrum: impl Fn(usize) -> &'a [Complex32],
+    ) -> Array2<f32> {
+        let mut pass = Pass::new(&self.learner.net.architecture, 1, seen.len(), Precision::Fast);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (index, frame) in seen.clone().enumerate() {
+                    let input = row_mut(pass.features.view_mut(), index);
+                    self.features.powers(spectrum(frame), input);
+                    self.features.describe(input);
+                }
+            },
+        );
+        pass.forward(&self.learner.net);
+        pass.scores.slice(s![frames.start - seen.start..frames.end - seen.start, ..]).to_owned()
+    }
+}
+
+/// Stretches that are short enough for one job each.
+fn cut(frames: Range<usize>) -> Vec<Range<usize>> {
+    frames.clone().step_by(STRETCH).map(|start| start..frames.end.min(start + STRETCH)).collect()
+}

@@ -1,0 +1,82 @@
+//! The solo speech that dictionaries and a refiner are learned from.
+
+use std::ops::Range;
+
+use super::runs::{join, runs};
+use super::speaking::Speaking;
+use super::spectra::frames;
+use super::timeline::Turns;
+use crate::Span;
+
+/// Kept clear of anyone else's turn.
+const MARGIN: usize = frames(0.1);
+const SHORTEST: usize = frames(0.3);
+/// More than this teaches little, and takes time to read.
+const MOST: usize = frames(600.0);
+/// A long turn is cut into pieces of this length, so that a sample of them comes from all over the recording.
+const PIECE: usize = frames(20.0);
+/// What is said in an overlap is mostly like a short reply or the end of a turn, so that is what is kept out.
+const TRIAL_PIECE: usize = frames(1.2);
+/// With less than this, all is needed for learning.
+const ENOUGH_TO_KEEP_OUT: usize = frames(15.0);
+const MOST_KEPT_OUT: usize = frames(30.0);
+
+/// Where one person is alone.
+#[derive(Default)]
+pub(crate) struct Solos {
+    pub training: Vec<Span>,
+    /// Kept out of training, to forecast on.
+    pub trial: Vec<Span>,
+}
+
+impl Turns {
+    /// The stretches in which a speaker is surely alone.
+    pub fn solos(&self, speaker: usize) -> Solos {
+        let mut solos = self.sure_solos(speaker);
+        let total: usize = solos.iter().map(Range::len).sum();
+        let trial =
+            if total < ENOUGH_TO_KEEP_OUT { vec![] } else { keep_out(&mut solos, (total / 10).min(MOST_KEPT_OUT)) };
+
+        let cut = |solo: Range<usize>| solo.clone().step_by(PIECE).map(move |start| start..solo.end.min(start + PIECE));
+        let (mut training, mut seen, mut taken) = (Vec::new(), 0, 0);
+        for piece in solos.into_iter().flat_map(cut).filter(|piece| piece.len() >= SHORTEST) {
+            seen += piece.len();
+            if taken as u64 * total as u64 <= seen as u64 * MOST as u64 {
+                taken += piece.len();
+                training.push(self.grid.span(&piece));
+            }
+        }
+        Solos { training, trial: trial.iter().map(|piece| self.grid.span(piece)).collect() }
+    }
+
+    fn sure_solos(&self, speaker: usize) -> Vec<Range<usize>> {
+        let mut solos = Vec::new();
+        for turn in runs(0..self.path.len(), |frame| self.path[frame] == Speaking::only(speaker)) {
+            let clear = turn.start + MARGIN..turn.end.saturating_sub(MARGIN);
+            // With its short pauses, from which a model knows the room.
+            for sound in join(runs(clear.clone(), |frame| self.is_speech(frame)), 2 * SHORTEST) {
+                let solo = sound.start.saturating_sub(MARGIN).max(clear.start)..clear.end.min(sound.end + MARGIN);
+                solos.extend(runs(solo, |frame| !self.is_doubtful(&(frame..frame + 1))));
+            }
+        }
+        solos.retain(|solo| solo.len() >= SHORTEST);
+        solos
+    }
+}
+
+/// Takes about `wanted` frames out of `solos`: the ends of every second one, the shortest first.
+fn keep_out(solos: &mut [Range<usize>], wanted: usize) -> Vec<Range<usize>> {
+    let mut by_length: Vec<&mut Range<usize>> = solos.iter_mut().collect();
+    by_length.sort_by_key(|solo| solo.len());
+    let (mut kept, mut total) = (Vec::new(), 0);
+    for solo in by_length.into_iter().step_by(2) {
+        if total >= wanted {
+            break;
+        }
+        let start = solo.end - solo.len().min(TRIAL_PIECE);
+        total += solo.end - start;
+        kept.push(start..solo.end);
+        solo.end = start;
+    }
+    kept
+}

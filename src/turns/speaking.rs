@@ -1,0 +1,56 @@
+//! Who is speaking at one moment.
+
+/// The most people whose turns are followed.
+pub(crate) const MOST_SPEAKERS: usize = 8;
+
+/// What a speaker who was found is called: one of `names`, or else by their number, as `speaker3`.
+pub(crate) fn name(speaker: usize, names: &[String]) -> String {
+    names.get(speaker).map_or_else(|| format!("speaker{}", speaker + 1), |name| name.trim().to_owned())
+}
+
+/// A set of speakers, by their numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Speaking(u8);
+
+impl Speaking {
+    pub const NOBODY: Self = Self(0);
+
+    pub fn only(speaker: usize) -> Self {
+        Self(1 << speaker)
+    }
+
+    /// Each speaker alone, and then each two.
+    pub fn solos_and_pairs(speakers: usize) -> Vec<Self> {
+        let mut states: Vec<Self> = (0..speakers).map(Self::only).collect();
+        for other in 1..speakers {
+            states.extend((0..other).map(|one| Self::only(one).with(Self::only(other))));
+        }
+        states
+    }
+
+    pub fn with(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+
+    pub fn has(self, speaker: usize) -> bool {
+        self.0 >> speaker & 1 == 1
+    }
+
+    pub fn speakers(self) -> impl Iterator<Item = usize> {
+        (0..MOST_SPEAKERS).filter(move |speaker| self.has(*speaker))
+    }
+
+    /// The speaker, if there is exactly one.
+    pub fn alone(self) -> Option<usize> {
+        self.0.is_power_of_two().then_some(self.0.trailing_zeros() as usize)
+    }
+
+    pub fn is_overlap(self) -> bool {
+        self.0.count_ones() > 1
+    }
+
+    /// The speakers that are in one of the sets and not in the other.
+    pub fn differences(self, other: Self) -> u32 {
+        (self.0 ^ other.0).count_ones()
+    }
+}

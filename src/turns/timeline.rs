@@ -1,0 +1,142 @@
+//! The turns of a whole recording, as the separator and the user see them.
+
+use std::ops::Range;
+
+use super::heard::Heard;
+use super::runs::{join, runs};
+use super::shares::Shares;
+use super::speaking::Speaking;
+use super::spectra::{Grid, frames};
+use super::survey::Loudness;
+use crate::labels::Labels;
+use crate::{Clock, Span};
+
+/// The label on stretches that may have gone to the wrong person. It names no source.
+pub(crate) const DOUBTFUL: &str = "(doubtful)";
+/// A pause shorter than this does not end a stretch of speech.
+pub(super) const BREATH: usize = frames(0.3);
+/// A sound shorter than this is a click, and no speech.
+pub(super) const CLICK: usize = frames(0.1);
+
+/// Who has the floor at each moment of one recording.
+#[derive(Clone, Debug)]
+pub(crate) struct Turns {
+    /// The speakers' names, by their numbers.
+    pub names: Vec<String>,
+    /// The power of the room tone in each bin of the separator's frames. Empty if it is not to be shared.
+    pub room_tone: Vec<f32>,
+    pub(super) grid: Grid,
+    pub(super) loudness: Loudness,
+    pub(super) path: Vec<Speaking>,
+    pub(super) heard: Heard,
+    pub(super) shares: Shares,
+    /// The detector's number for each speaker.
+    pub(super) detected: Vec<usize>,
+    pub(super) doubtful: Vec<Range<usize>>,
+}
+
+/// One person in a conversation.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Speaker {
+    /// What their stem is called.
+    pub name: String,
+    /// How long they talk for in the whole recording, without their pauses.
+    pub seconds: f64,
+    /// Up to three times at which a long turn of theirs starts, to hear who they are.
+    pub heard_at: Vec<Clock>,
+}
+
+impl Turns {
+    /// The frame at a time. Before the start and after the end, it is the nearest.
+    pub fn frame_at(&self, seconds: f64) -> usize {
+        self.grid.frame_at(seconds.max(0.0)).min(self.path.len() - 1)
+    }
+
+    pub fn speaking(&self, frame: usize) -> Speaking {
+        self.path[frame]
+    }
+
+    /// Whether several speak at any time from `start` to `end`.
+    pub fn overlaps_within(&self, start: f64, end: f64) -> bool {
+        self.path[self.frame_at(start)..=self.frame_at(end)].iter().any(|speaking| speaking.is_overlap())
+    }
+
+    /// The zone in which the detector gives its shares at a frequency.
+    pub fn zone_of(&self, hertz: f32) -> usize {
+        self.shares.zone_of(hertz)
+    }
+
+    /// Adds `weight` times the logarithm of a speaker's share of an overlap to `scores`, whose zones are `zones`.
+    #[inline(always)]
+    pub fn add_log_shares(&self, frame: usize, speaker: usize, weight: f32, zones: &[usize], scores: &mut [f32]) {
+        self.shares.add_logs(frame, self.detected[speaker], weight, zones, scores);
+    }
+
+    /// The seconds for which several speak at once.
+    pub fn overlap_seconds(&self) -> f64 {
+        self.seconds_of(&self.speech(Speaking::is_overlap))
+    }
+
+    /// Each person's talk time, and where to hear them.
+    pub fn speakers(&self) -> Vec<Speaker> {
+        let speaker = |(speaker, name): (usize, &String)| {
+            let mut solos = self.speech(|speaking| speaking == Speaking::only(speaker));
+            solos.retain(|solo| !self.is_doubtful(solo));
+            // The longest in each third of them.
+            let thirds = solos.chunks(solos.len().div_ceil(3).max(1));
+            let longest = thirds.filter_map(|third| third.iter().max_by_key(|solo| solo.len()));
+            Speaker {
+                name: name.clone(),
+                seconds: self.seconds_of(&self.speech(|speaking| speaking.has(speaker))),
+                heard_at: longest.map(|solo| Clock(self.grid.seconds(solo.start).ceil())).collect(),
+            }
+        };
+        self.names.iter().enumerate().map(speaker).collect()
+    }
+
+    /// Who speaks when, and the doubtful stretches, from `start` to `end` seconds.
+    pub fn labels(&self, start: f64, end: f64) -> Labels {
+        let mut labels = Labels::default();
+        let mut add = |name: &str, stretches: &[Range<usize>]| {
+            for Span { start: from, end: to } in stretches.iter().map(|stretch| self.grid.span(stretch)) {
+                if from.max(start) < to.min(end) {
+                    labels.add(Span { start: from.max(start), end: to.min(end) }, name);
+                }
+            }
+        };
+        for (speaker, name) in self.names.iter().enumerate() {
+            add(name, &self.speech(|speaking| speaking.has(speaker)));
+        }
+        add(DOUBTFUL, &self.doubtful);
+        labels.sort();
+        labels
+    }
+
+    /// The stretches of speech in which `wanted` holds of the speakers. They reach a little into the quiet at each end.
+    pub(super) fn speech(&self, wanted: impl Fn(Speaking) -> bool) -> Vec<Range<usize>> {
+        const EDGE: usize = frames(0.06);
+        let mut stretches = Vec::new();
+        for turn in runs(0..self.path.len(), |frame| wanted(self.path[frame])) {
+            let mut sounds = join(runs(turn.clone(), |frame| self.is_speech(frame)), BREATH);
+            sounds.retain(|sound| sound.len() >= CLICK);
+            let widened =
+                |sound: Range<usize>| sound.start.saturating_sub(EDGE).max(turn.start)..turn.end.min(sound.end + EDGE);
+            stretches.extend(sounds.into_iter().map(widened));
+        }
+        stretches
+    }
+
+    pub(super) fn is_speech(&self, frame: usize) -> bool {
+        self.heard.levels[frame] > self.loudness.speech
+    }
+
+    pub(super) fn is_doubtful(&self, stretch: &Range<usize>) -> bool {
+        let next = self.doubtful.partition_point(|doubt| doubt.end <= stretch.start);
+        self.doubtful.get(next).is_some_and(|doubt| doubt.start < stretch.end)
+    }
+
+    pub(super) fn seconds_of(&self, stretches: &[Range<usize>]) -> f64 {
+        self.grid.seconds(stretches.iter().map(Range::len).sum())
+    }
+}

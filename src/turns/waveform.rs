@@ -1,0 +1,52 @@
+//! The survey's samples, from which a frame can be analysed again as if it were said a little higher or lower.
+
+use super::spectra::Grid;
+use crate::Result;
+use crate::audio::{Analyser, Framing, is_smooth, resample};
+
+/// It holds all that the frames do.
+const HIGHEST_RATE: u32 = 16_000;
+
+pub(super) struct Waveform {
+    /// The recording's rate, and its own.
+    from: u32,
+    rate: u32,
+    samples: Vec<f32>,
+    /// The middle of each frame's window.
+    centres: Vec<usize>,
+}
+
+impl Waveform {
+    pub fn new(recording_rate: u32) -> Self {
+        Self { from: recording_rate, rate: recording_rate.min(HIGHEST_RATE), samples: Vec::new(), centres: Vec::new() }
+    }
+
+    /// Adds `frames` frames that are `step` apart, the first of which starts with `samples`.
+    pub fn extend(&mut self, samples: &[f32], frames: usize, step: usize) -> Result<()> {
+        let half = Grid::framing_at(self.from).window() / 2;
+        for frame in 0..frames {
+            let centre = (frame * step + half) as u64 * u64::from(self.rate) / u64::from(self.from);
+            self.centres.push(self.samples.len() + centre as usize);
+        }
+        self.samples.extend(resample(samples.to_vec(), self.from, self.rate)?);
+        Ok(())
+    }
+
+    pub fn framing(&self) -> Framing {
+        Grid::framing_at(self.rate)
+    }
+
+    /// An analyser for each window that transforms fast and is within the share `spread` of the usual one.
+    pub fn analysers(&self, spread: f32) -> Vec<Analyser> {
+        let (framing, half) = (self.framing(), self.framing().window() / 2);
+        let reach = (half as f32 * spread) as usize;
+        let halves = (half - reach..=half + reach).filter(|size| is_smooth(*size) || *size == half);
+        halves.map(|half| Analyser::new(framing.stretched(2 * half))).collect()
+    }
+
+    /// The samples from the start of a window of `length` that is centred `shift` samples after a frame.
+    pub fn window(&self, frame: usize, length: usize, shift: isize) -> &[f32] {
+        let start = self.centres[frame].saturating_add_signed(shift).saturating_sub(length / 2);
+        &self.samples[start.min(self.samples.len())..]
+    }
+}

@@ -1,0 +1,32 @@
+//! Opening a label file for one recording.
+
+use std::path::Path;
+
+use super::notice::{Notice, Notify};
+use crate::audio::Reader;
+use crate::{Error, ErrorKind, Labels, Result};
+
+const MOST_NAMES: usize = 100;
+/// Players round the length that they show, so labels that pass the end by less than this are not worth a word.
+const UNREMARKABLE_SECONDS: f64 = 0.5;
+
+/// Reads a label file and fits it to `recording`. Labels that plainly belong to another recording are refused.
+///
+/// `frame_rate` is as for [`Labels::open_with`].
+pub fn open_labels(path: &Path, recording: &Reader, frame_rate: Option<f64>, notify: Notify<'_>) -> Result<Labels> {
+    let mut labels = Labels::open_with(path, recording.path(), frame_rate)?;
+    let names = labels.names().len();
+    if names > MOST_NAMES {
+        let cause = format!("{names} different names; label each stretch with its source");
+        return Err(Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit));
+    }
+    let seconds = recording.format().seconds(recording.frames().unwrap_or(0));
+    let fitted = labels.fit(seconds).map_err(|error| error.context(path.display()))?;
+    if fitted.hours_dropped > 0 {
+        notify(Notice::TimecodeMoved { labels: path.to_owned(), hours: fitted.hours_dropped });
+    }
+    if fitted.overrun > UNREMARKABLE_SECONDS {
+        notify(Notice::LabelsCut { labels: path.to_owned(), seconds: fitted.overrun });
+    }
+    Ok(labels)
+}
