@@ -8,6 +8,7 @@ use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
+use super::room_tone::RoomTone;
 use super::settings::Settings;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::tiles::{Tiles, Workers};
@@ -17,7 +18,14 @@ pub(super) struct Masking {
     /// A row for each delayed frame, with one stem after another.
     pub masks: Array2<f32>,
     rules: Rules,
-    workers: Workers<Vec<f32>>,
+    workers: Workers<Scratch>,
+}
+
+#[derive(Clone)]
+struct Scratch {
+    /// A value for each band.
+    bands: Vec<f32>,
+    room_tone: Option<RoomTone>,
 }
 
 struct Rules {
@@ -51,10 +59,12 @@ impl Masking {
     ) -> Self {
         let (capacity, bands) = (layout.capacity(), layout.bands.len());
         let exponent = if refined { 1.0 } else { settings.exponent };
+        let room_tone = settings.turns.as_ref().and_then(|turns| RoomTone::new(&turns.room_tone, layout));
+        let scratch = Scratch { bands: vec![0.0; bands], room_tone };
         Self {
             masks: Array2::zeros((capacity.frames, layout.stems * bands)),
             rules: Rules { exponent, strength: settings.strength.power(), role, guide, by_turns },
-            workers: Workers::new(capacity.threads, || vec![0.0; bands]),
+            workers: Workers::new(capacity.threads, || scratch.clone()),
         }
     }
 
@@ -83,14 +93,16 @@ impl Masking {
 
 impl Rules {
     #[inline(always)]
-    fn apply(&self, frame: &Frame<'_>, masks: &mut [f32], scratch: &mut [f32]) {
+    fn apply(&self, frame: &Frame<'_>, masks: &mut [f32], Scratch { bands: scratch, room_tone }: &mut Scratch) {
         let (bands, known) = (scratch.len(), frame.scores.len());
         masks[..known].copy_from_slice(frame.scores);
         if let Some(by_turns) = &self.by_turns {
             by_turns.mask(frame.seconds, self.exponent, self.strength, &mut masks[..known], scratch);
-            by_turns.share_room_tone(frame.number, frame.amplitudes, &mut masks[..known], scratch);
         } else {
             math::softmax(&mut masks[..known], self.exponent * self.strength, scratch);
+        }
+        if let Some(room_tone) = room_tone {
+            room_tone.share(frame.number, frame.amplitudes, masks);
         }
 
         // Noise that was asked to go to the rest goes there under a guide too.

@@ -21,6 +21,7 @@ mod floor;
 mod guide;
 mod layout;
 mod masking;
+mod room_tone;
 mod settings;
 mod stems;
 mod stream;
