@@ -76,7 +76,7 @@ def measure(binary: Path, talk: Conversation, scratch: Path) -> str:
 
     def separate(speakers: object) -> subprocess.CompletedProcess[str]:
         flags = ["--speakers", str(speakers), "--quality", "fast", "--activity", "--json", "--force", "-o", scratch]
-        return subprocess.run([binary, scratch / "talk.wav", *flags], capture_output=True, text=True)
+        return subprocess.run([binary, scratch / "talk.wav", *flags], check=False, capture_output=True, text=True)
 
     people, frames = talk.turns.shape
     counted = len(json.loads(separate("auto").stdout)["stems"])
