@@ -75,7 +75,17 @@ def measure(binary: Path, talk: Conversation, scratch: Path) -> str:
     soundfile.write(scratch / "talk.wav", talk.mixture, talk.rate, "FLOAT")
 
     def separate(speakers: object) -> subprocess.CompletedProcess[str]:
-        flags = ["--speakers", str(speakers), "--quality", "fast", "--activity", "--json", "--force", "-o", scratch]
+        flags = [
+            "--speakers",
+            str(speakers),
+            "--quality",
+            "fast",
+            "--activity",
+            "--json",
+            "--force",
+            "-o",
+            str(scratch),
+        ]
         return subprocess.run([binary, scratch / "talk.wav", *flags], check=False, capture_output=True, text=True)
 
     people, frames = talk.turns.shape
