@@ -123,7 +123,7 @@ pub use labels::Labels;
 pub use model::{Examples, Model, ModelInfo, Store, Training};
 pub use nmf::Divergence;
 pub use output::Existing;
-pub use progress::{Progress, Step};
+pub use progress::{EarlyStop, Progress, Step};
 pub use refiner::{Effort, Forecast, Refiner, RefinerInfo, Refining};
 pub use separator::{Separator, Settings, Stems, Strength};
 pub use time::{Clock, Span};

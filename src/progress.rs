@@ -1,6 +1,8 @@
 //! Progress reports and cancellation for long work.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::{Error, Result};
 
@@ -37,5 +39,21 @@ impl<'a> Progress<'a> {
 
     pub(crate) fn send(self, step: Step<'_>) -> Result<()> {
         if (self.0)(step).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// A way to end a refiner's training early, from any thread, and keep what it has learned. Clones share one switch.
+#[derive(Clone, Debug, Default)]
+pub struct EarlyStop(Arc<AtomicBool>);
+
+impl EarlyStop {
+    /// Asks the training to finish.
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether that has been asked.
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 }

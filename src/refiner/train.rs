@@ -21,7 +21,7 @@ use crate::model::{Model, Stack, in_order};
 use crate::network::{Learner, Pass, State, Weights};
 use crate::nmf::Fit;
 use crate::random::{Random, seeded};
-use crate::{Progress, Result, Step};
+use crate::{EarlyStop, Progress, Result, Step};
 
 /// A batch is this many shards of this many frames.
 const SHARDS: usize = 4;
@@ -64,6 +64,8 @@ pub struct Refining {
     pub seed: u64,
     /// A file in which training keeps its state when cancelled, and from which the same training resumes.
     pub checkpoint: Option<PathBuf>,
+    /// Ends the training early, with a refiner that can be used.
+    pub early_stop: EarlyStop,
 }
 
 impl Refining {
@@ -122,6 +124,7 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     // On one of the pool's own threads, since a step would otherwise hand over to it and wait several times.
     rayon::scope(|_| descend(&mut state, &shape, &stack, &material, refining, progress, save))?;
 
+    let info = RefinerInfo { steps: state.step, ..info };
     let trials = material.sources.into_iter().map(|source| source.pool.trial).collect();
     Ok(Trained { refiner: Refiner { info, shape, weights: state.weights }, trials, rate: material.rate })
 }
@@ -149,7 +152,7 @@ fn descend(
     let mut shards: Vec<Shard<'_>> = (0..SHARDS).map(shard).collect();
     let mut learner = Learner::new(&architecture, &state.weights, Precision::Fast);
     let (mut masked, mut unmasked) = (0.0, 0.0);
-    while state.step < steps {
+    while state.step < steps && !refining.early_stop.is_requested() {
         // Telling the sources apart is learned slowly, and faster on clean mixtures. Rooms and noise are learned quickly.
         let augmentation = (5.0 * (state.step as f64 / steps as f64 - 0.3)).clamp(0.0, 1.0);
         let run = |(index, shard): (usize, &mut Shard<'_>)| {
