@@ -81,7 +81,7 @@
 //! | All of a separation, from files to files | [`workflow`] |
 //! | Learning and keeping sources | [`Examples`], [`Model`], [`Refiner`], [`Store`], [`Labels`] |
 //! | Reading and writing sound | [`audio`] |
-//! | Sound cards and pipes | [`live`] |
+//! | Sound cards, pipes and plug-ins | [`live`] |
 //! | Scoring stems | [`eval`] |
 //! | Splitting a recording with no examples | [`decompose`] |
 //! | Factoring any matrix, with Gaussian-process priors | [`factor`], [`table`] |

@@ -9,6 +9,14 @@ pub(crate) const RATES: RangeInclusive<u32> = 4_000..=384_000;
 const CHANNELS: RangeInclusive<usize> = 1..=64;
 /// The largest sample. It leaves room for 32-bit integers stored as floats, and its sums of squares stay finite.
 pub(crate) const LOUDEST: f32 = 1e12;
+const DELAYS_MS: RangeInclusive<f32> = 5.0..=512.0;
+
+/// Fails if a delay that was asked for is outside its limits.
+pub(crate) fn check_delay(delay_ms: Option<f32>) -> Result<()> {
+    let (Some(delay_ms), (low, high)) = (delay_ms, DELAYS_MS.into_inner()) else { return Ok(()) };
+    ensure!(DELAYS_MS.contains(&delay_ms), OverLimit => "a delay of {delay_ms} ms is outside the limits of {low} to {high} ms");
+    Ok(())
+}
 
 /// How a sample is stored in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

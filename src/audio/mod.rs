@@ -19,7 +19,7 @@ pub(crate) use bands::Bands;
 pub(crate) use delay::DelayLine;
 pub use find::{Found, find, find_each};
 pub use format::{Encoding, Format, Metadata};
-pub(crate) use format::{LOUDEST, RATES};
+pub(crate) use format::{LOUDEST, RATES, check_delay};
 pub(crate) use framing::{Framing, WINDOWS_MS, is_smooth};
 pub(crate) use level::Level;
 pub(crate) use mono::mono;

@@ -18,7 +18,7 @@ pub(crate) struct SlidingWindow {
 impl SlidingWindow {
     /// Holds up to `batch` new frames, and the `look_ahead` frames before them.
     pub(crate) fn new(framing: Framing, channels: usize, look_ahead: usize, batch: usize) -> Self {
-        let history = framing.delay(look_ahead) - framing.hop();
+        let history = framing.span().start + framing.delay(look_ahead) - framing.hop();
         let channels = vec![vec![0.0; history + batch * framing.hop()]; channels];
         Self { framing, channels, history, pending: 0 }
     }
@@ -32,7 +32,7 @@ impl SlidingWindow {
     ///
     /// What is not a number or is far too loud counts as zero. So does what would only breed denormal numbers.
     pub(crate) fn push<'a>(&mut self, samples: &'a [f32]) -> &'a [f32] {
-        let (width, start) = (self.channels.len(), self.len());
+        let (width, start) = (self.channels.len(), self.history + self.pending);
         let count = (self.channels[0].len() - start).min(samples.len() / width);
         let (taken, later) = samples.split_at(count * width);
         for (index, channel) in self.channels.iter_mut().enumerate() {
@@ -45,9 +45,9 @@ impl SlidingWindow {
         later
     }
 
-    /// The samples of each channel that it holds.
+    /// The samples of each channel that it holds, from the span of frame 0 on.
     pub(crate) fn len(&self) -> usize {
-        self.history + self.pending
+        self.history + self.pending - self.framing.span().start
     }
 
     /// The new frames that are complete.
@@ -61,14 +61,15 @@ impl SlidingWindow {
         self.channels.iter().map(move |channel| &channel[start..start + self.framing.window()])
     }
 
-    /// Appends some of the samples that it holds to `out`, interleaved.
+    /// Appends some samples to `out`, interleaved. They count from the span of frame 0.
     pub(crate) fn interleave(&self, samples: Range<usize>, out: &mut Vec<f32>) {
-        interleave(&self.channels, samples, out);
+        let start = self.framing.span().start;
+        interleave(&self.channels, start + samples.start..start + samples.end, out);
     }
 
     /// Drops the oldest `frames` hops, for as many frames that were ready.
     pub(crate) fn advance(&mut self, frames: usize) {
-        let (dropped, held) = (frames * self.framing.hop(), self.len());
+        let (dropped, held) = (frames * self.framing.hop(), self.history + self.pending);
         self.channels.iter_mut().for_each(|channel| channel.copy_within(dropped..held, 0));
         self.pending -= dropped;
     }
@@ -128,15 +129,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn frames_add_up_to_the_signal_at_any_rate() {
-        for rate in [4_000, 11_025, 16_000, 22_050, 44_100, 47_999] {
+    fn frames_add_up_to_the_signal_at_any_rate_and_delay() {
+        let delays = [None, Some(5.0), Some(10.0), Some(42.5), Some(50.0), Some(63.99)];
+        let rates = [4_000, 11_025, 16_000, 22_050, 44_100, 47_999];
+        for (rate, delay_ms) in rates.into_iter().flat_map(|rate| delays.map(|delay_ms| (rate, delay_ms))) {
             let framing = Framing::new(64.0, rate);
             assert!((framing.hop_seconds() / 0.016 - 1.0).abs() < 0.003, "{rate}");
+            let framing = framing.with_delay(delay_ms);
             let mut random = crate::random::seeded(rate.into(), 0);
             let signal: Vec<f32> = (0..2 * 9 * framing.hop()).map(|_| random.random_range(-1.0..1.0)).collect();
             let (mut input, mut sum) = (SlidingWindow::new(framing, 2, 0, 3), OverlapAdd::new(framing, 2, 3));
-            let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
-            let (mut window, mut out, mut rest) = (vec![0.0; framing.window()], Vec::new(), &signal[..]);
+            let (mut analyser, mut synthesiser) = (Analyser::for_masking(framing), Synthesiser::new(framing));
+            let (mut window, mut out, mut rest) = (vec![0.0; framing.span().len()], Vec::new(), &signal[..]);
             while !rest.is_empty() {
                 rest = input.push(rest);
                 for frame in 0..3 {
@@ -149,7 +153,7 @@ mod tests {
                 input.advance(3);
                 sum.advance(3);
             }
-            let late = &out[2 * framing.overlap()..];
+            let late = &out[2 * (framing.delay(0) - framing.hop())..];
             assert!(!late.is_empty() && late.iter().zip(&signal).all(|(a, b)| (a - b).abs() < 1e-5), "{rate}");
         }
     }

@@ -19,11 +19,21 @@ pub(crate) struct Analyser {
 }
 
 impl Analyser {
+    /// For spectra that are measured.
     pub(crate) fn new(framing: Framing) -> Self {
+        Self::with_weights(framing, framing.analysis_weights())
+    }
+
+    /// For spectra that go to a [`Synthesiser`]. It differs only if the window is lopsided.
+    pub(crate) fn for_masking(framing: Framing) -> Self {
+        Self::with_weights(framing, framing.masking_weights())
+    }
+
+    fn with_weights(framing: Framing, weights: Vec<f32>) -> Self {
         let transform = RealFftPlanner::new().plan_fft_forward(framing.window());
         Self {
             framing,
-            weights: framing.analysis_weights(),
+            weights,
             weighted: transform.make_input_vec(),
             spectrum: transform.make_output_vec(),
             scratch: transform.make_scratch_vec(),
@@ -55,12 +65,15 @@ impl Analyser {
     }
 }
 
-/// From a masked spectrum to a window of samples.
+/// From a masked spectrum to the samples of a frame's span.
 #[derive(Clone)]
 pub(crate) struct Synthesiser {
+    /// The place of the span in the window.
+    start: usize,
     weights: Vec<f32>,
     transform: Arc<dyn ComplexToReal<f32>>,
     masked: Vec<Complex32>,
+    window: Vec<f32>,
     scratch: Vec<Complex32>,
 }
 
@@ -68,22 +81,24 @@ impl Synthesiser {
     pub(crate) fn new(framing: Framing) -> Self {
         let transform = RealFftPlanner::new().plan_fft_inverse(framing.window());
         Self {
+            start: framing.span().start,
             weights: framing.synthesis_weights(),
             masked: transform.make_input_vec(),
+            window: transform.make_output_vec(),
             scratch: transform.make_scratch_vec(),
             transform,
         }
     }
 
-    /// Writes the window that has `spectrum` times `mask`, weighted to be overlapped and added.
+    /// Writes the span of the window that has `spectrum` times `mask`, weighted to be overlapped and added.
     pub(crate) fn synthesise(&mut self, spectrum: &[Complex32], mask: &[f32], out: &mut [f32]) {
         for ((out, bin), mask) in self.masked.iter_mut().zip(spectrum).zip(mask) {
             *out = bin * mask;
         }
         // It fails only on buffers of another size, or on a spectrum that no real signal has.
-        let _ = self.transform.process_with_scratch(&mut self.masked, out, &mut self.scratch);
-        for (out, weight) in out.iter_mut().zip(&self.weights) {
-            *out *= weight;
+        let _ = self.transform.process_with_scratch(&mut self.masked, &mut self.window, &mut self.scratch);
+        for ((out, sample), weight) in out.iter_mut().zip(&self.window[self.start..]).zip(&self.weights) {
+            *out = sample * weight;
         }
     }
 }

@@ -89,6 +89,11 @@ pub(super) struct Configured {
 }
 
 impl DeviceChoice {
+    /// The default device, with a buffer that suits [`Settings::delay_ms`](crate::Settings::delay_ms).
+    pub fn for_delay(delay_ms: Option<f32>) -> Self {
+        if delay_ms.is_some() { Self { buffer: 128, ..Self::default() } } else { Self::default() }
+    }
+
     pub(super) fn configure(&self, direction: Direction) -> Result<Configured> {
         let device = self.find(direction)?;
         let default =

@@ -6,9 +6,18 @@ use super::stream::NAP;
 use super::{Microphone, Recorder};
 use crate::{Result, Separator, Stems};
 
+/// The least and the most seconds that the worker may wake late by.
+const CUSHIONS: (f64, f64) = (0.005, 0.02);
+
+/// Whoever asks for a short delay gets a thin cushion too.
+fn cushion(separator: &Separator) -> f64 {
+    let (half_delay, (least, most)) = (separator.format().seconds(separator.delay() as u64) / 2.0, CUSHIONS);
+    if separator.framing().is_lopsided() { half_delay.clamp(least, most) } else { most }
+}
+
 /// Seconds kept queued against blocks that come in bursts, and a worker that wakes late.
-pub(super) fn reserve(monitor: &Monitor, microphone: &Microphone) -> f64 {
-    monitor.speaker.link.period + microphone.link.period + 0.02
+pub(super) fn reserve(monitor: &Monitor, microphone: &Microphone, separator: &Separator) -> f64 {
+    monitor.speaker.link.period + microphone.link.period + cushion(separator)
 }
 
 /// Seconds from the microphone to the speaker, with `queued` seconds waiting. A speaker has two buffers.
@@ -40,8 +49,9 @@ fn relay(
     separator: &mut Separator,
     recorder: &mut Option<Recorder>,
 ) -> Result<()> {
-    let (target, hop) = (reserve(monitor, microphone), separator.hop());
-    let (mut pace, mut samples, mut stems) = (Pace::new(target), Vec::new(), Stems::default());
+    let (target, hop) = (reserve(monitor, microphone, separator), separator.hop());
+    let mut pace = Pace::new(target, cushion(separator), separator.framing().density() as usize);
+    let (mut samples, mut stems) = (Vec::new(), Stems::default());
     let (mut frames, mut skipping) = (0, false);
     monitor.speaker.set_reserve(target + monitor.format.seconds(hop as u64) / 2.0);
     microphone.link.start()?;

@@ -49,9 +49,13 @@ impl Mix {
 
     /// The controls of the stem with this name.
     pub fn strip(&mut self, name: &str) -> Result<&mut Strip> {
-        let names = self.strips.iter().map(|strip| strip.name.as_str()).collect::<Vec<_>>().join(", ");
-        let strip = self.strips.iter_mut().find(|strip| name_key(&strip.name) == name_key(name));
-        strip.ok_or_else(|| {
+        let place = self.place(name)?;
+        Ok(&mut self.strips[place])
+    }
+
+    pub(super) fn place(&self, name: &str) -> Result<usize> {
+        self.strips.iter().position(|strip| name_key(&strip.name) == name_key(name)).ok_or_else(|| {
+            let names = self.strips.iter().map(|strip| strip.name.as_str()).collect::<Vec<_>>().join(", ");
             Error::of(ErrorKind::NoSuchStem, format_args!("there is no stem named {name:?}; the stems are {names}"))
         })
     }

@@ -1,4 +1,4 @@
-//! Separating as the sound goes by: from a file or a microphone to a sound card, or from pipe to pipe.
+//! Separating as the sound goes by: from a file or a microphone to a sound card, from pipe to pipe, or inside a host.
 //!
 //! Everything that touches a sound card needs the feature `live`, which is on by default.
 
@@ -8,6 +8,7 @@ mod controls;
 mod convert;
 #[cfg(feature = "live")]
 mod device;
+mod filter;
 #[cfg(feature = "live")]
 mod listen;
 mod mixer;
@@ -29,6 +30,7 @@ mod worker;
 pub use controls::Status;
 #[cfg(feature = "live")]
 pub use device::{Device, DeviceChoice, devices};
+pub use filter::Filter;
 pub use mixer::{Mix, Strip};
 pub use pipe::pipe;
 pub use record::Recorder;

@@ -1,7 +1,7 @@
 //! Holding the delay steady between two devices whose clocks differ.
 
-/// The mean queue may stray this far, in seconds, before frames slip. Within it the sound is untouched.
-const SLACK: f64 = 0.008;
+/// The mean queue may stray by this share of the cushion before frames slip. Within it the sound is untouched.
+const SLACK: f64 = 0.4;
 /// A queue that is this much too long has built up in a stall, and is cut at once.
 const STALL: f64 = 0.06;
 
@@ -19,22 +19,30 @@ pub(super) enum Correction {
 pub(super) struct Pace {
     /// The queue to aim for, as seen just before a block is added.
     target: f64,
+    slack: f64,
+    /// Blocks come this many times as often as usual, so each counts for less, and only one in so many slips.
+    density: usize,
+    blocks: usize,
     mean: f64,
     skipping: bool,
 }
 
 impl Pace {
-    pub(super) fn new(target: f64) -> Self {
-        Self { target, mean: target, skipping: false }
+    /// `cushion` is the part of the `target` that the devices' buffers do not need.
+    pub(super) fn new(target: f64, cushion: f64, density: usize) -> Self {
+        Self { target, slack: SLACK * cushion, density, blocks: 0, mean: target, skipping: false }
     }
 
     pub(super) fn judge(&mut self, queued: f64) -> Correction {
-        self.skipping = queued > self.target + if self.skipping { SLACK } else { STALL };
-        self.mean = if self.skipping { self.target } else { 0.98 * self.mean + 0.02 * queued };
+        self.skipping = queued > self.target + if self.skipping { self.slack } else { STALL };
+        let weight = 0.02 / self.density as f64;
+        self.mean = if self.skipping { self.target } else { self.mean + weight * (queued - self.mean) };
+        self.blocks = (self.blocks + 1) % self.density;
         match self.mean - self.target {
             _ if self.skipping => Correction::Skip,
-            excess if excess > SLACK => Correction::Shorten,
-            excess if excess < -SLACK => Correction::Lengthen,
+            _ if self.blocks > 0 => Correction::None,
+            excess if excess > self.slack => Correction::Shorten,
+            excess if excess < -self.slack => Correction::Lengthen,
             _ => Correction::None,
         }
     }
@@ -59,17 +67,19 @@ mod tests {
 
     #[test]
     fn the_queue_returns_to_its_target_after_a_stall_and_under_drift() {
-        for drift in [-1e-3, 0.0, 1e-3] {
-            let (mut pace, mut queued, mut untouched) = (Pace::new(0.03), 0.03, 0);
+        let kinds = [-1e-3, 0.0, 1e-3].into_iter().flat_map(|drift| [(drift, 0.02, 1), (drift, 0.005, 6)]);
+        for (drift, cushion, density) in kinds {
+            let (mut pace, mut queued, mut untouched) = (Pace::new(0.03, cushion, density), 0.03, 0);
             for hop in 0..20_000 {
-                let (correction, mut block) = (pace.judge(queued), vec![0.0; 768]);
+                let (correction, mut block) = (pace.judge(queued), vec![0.0; 768 / density]);
                 slip(&mut block, correction);
                 untouched += usize::from(correction == Correction::None);
                 queued += if correction == Correction::Skip { 0.0 } else { block.len() as f64 / 48e3 };
-                queued += if hop == 5000 { 1.0 } else { -0.016 * (1.0 + drift) };
-                assert!((5000..5100).contains(&hop) || (0.015..0.045).contains(&queued), "{drift} {hop} {queued}");
+                queued += if hop == 5000 { 1.0 } else { -0.016 / density as f64 * (1.0 + drift) };
+                let steady = (queued - 0.03).abs() < 0.75 * cushion;
+                assert!((5000..5000 + 100 * density).contains(&hop) || steady, "{drift} {hop} {queued}");
             }
-            assert!(drift != 0.0 || untouched > 19_900);
+            assert!(drift != 0.0 || untouched > 20_000 - 100 * density);
         }
     }
 }

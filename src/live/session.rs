@@ -31,7 +31,8 @@ impl Session {
         recorder: Option<Recorder>,
     ) -> Result<Self> {
         let monitor = Monitor::new(&separator, microphone.format(), mix, speaker)?;
-        let delay = listen::delay(&monitor, &microphone, &separator, listen::reserve(&monitor, &microphone));
+        let reserve = listen::reserve(&monitor, &microphone, &separator);
+        let delay = listen::delay(&monitor, &microphone, &separator, reserve);
         monitor.controls.lock().status.delay = Some(delay);
         Self::spawn(monitor, |monitor| listen::run(monitor, microphone, separator, recorder))
     }

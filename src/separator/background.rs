@@ -16,7 +16,7 @@ const SAME_ROOM_DB: f32 = 2.5;
 const MARGIN: f32 = 1.8;
 /// Room tone is only shared, not removed, so a wide margin costs little and steadies it.
 const ROOM_TONE_MARGIN: f32 = 6.0;
-/// The weight of the frame before in the foreground's expected power.
+/// The weight of the frame before in the foreground's expected power, at the even window's hop.
 const SMOOTHING: f32 = 0.75;
 
 /// Who gets the background, and how it is found.
@@ -52,6 +52,11 @@ impl Role {
 pub(super) struct Background {
     role: Role,
     floor: Floor,
+    /// The floor takes one frame in this many.
+    floor_stride: usize,
+    /// The frames since it last took one.
+    phase: usize,
+    smoothing: f32,
     /// The noise's power over the floor's in each band, were it Gaussian: a wide band varies less than a bin.
     bias: Vec<f32>,
     /// The amplitudes of a known noise.
@@ -73,12 +78,27 @@ impl Background {
             }
             _ => None,
         };
-        let floor = Floor::new(Level::memory(framing), bands.len());
-        Self { role, floor, bias: (0..bands.len()).map(bias).collect(), colour, previous: vec![0.0; bands.len()] }
+        let floor_stride = Self::floor_stride(framing);
+        Self {
+            role,
+            floor: Floor::new(Level::memory(framing) / floor_stride, bands.len()),
+            floor_stride,
+            phase: 0,
+            smoothing: SMOOTHING.powf(1.0 / framing.density()),
+            bias: (0..bands.len()).map(bias).collect(),
+            colour,
+            previous: vec![0.0; bands.len()],
+        }
+    }
+
+    /// The frames of a short delay overlap so much that a few tell the floor as well as all, for far less work.
+    pub(super) fn floor_stride(framing: Framing) -> usize {
+        framing.density() as usize
     }
 
     pub(super) fn clear(&mut self) {
         self.floor.clear();
+        self.phase = 0;
         self.previous.fill(0.0);
     }
 
@@ -87,7 +107,12 @@ impl Background {
     /// The share is the decision-directed Wiener gain of Ephraim and Malah (1984).
     #[inline(always)]
     pub(super) fn follow(&mut self, amplitudes: &[f32], noise: &mut [f32], foreground: &mut [f32]) {
-        self.floor.follow(amplitudes, noise);
+        if self.phase == 0 {
+            self.floor.follow(amplitudes, noise);
+        } else {
+            self.floor.write(noise);
+        }
+        self.phase = (self.phase + 1) % self.floor_stride;
         noise.iter_mut().zip(&self.bias).for_each(|(noise, bias)| *noise *= bias.sqrt());
         if let Some(colour) = self.colour.as_ref().and_then(|colour| colour.as_slice()) {
             // Halfway to the known colour, at the floor's level.
@@ -101,7 +126,7 @@ impl Background {
         for band in 0..bands {
             let power = amplitudes[band] * amplitudes[band];
             let noise = over * noise[band] * noise[band] + 1e-36;
-            let expected = SMOOTHING * previous[band] + (1.0 - SMOOTHING) * (power - noise).max(0.0);
+            let expected = self.smoothing * previous[band] + (1.0 - self.smoothing) * (power - noise).max(0.0);
             let share = (expected / (expected + noise)).max(1e-3);
             foreground[band] = share;
             previous[band] = share * share * power;

@@ -48,6 +48,12 @@ impl Floor {
         }
         row_mut(self.past.view_mut(), self.next).copy_from_slice(&self.arriving);
         self.next = (self.next + 1) % self.past.nrows();
+        self.write(floor);
+    }
+
+    /// Writes the floor as it stands.
+    #[inline(always)]
+    pub(super) fn write(&self, floor: &mut [f32]) {
         match self.heard {
             0 => floor.fill(0.0),
             heard => floor.copy_from_slice(row(self.sorted.view(), heard * PERCENTILE / 100)),

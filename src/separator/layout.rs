@@ -27,9 +27,9 @@ impl Layout {
         self.bands.bins().max(self.framing.bins())
     }
 
-    /// The samples that are synthesised for a frame: a window for each channel of each stem but the last.
+    /// The samples that are synthesised for a frame: a span for each channel of each stem but the last.
     pub(super) fn synthesised(&self) -> usize {
-        (self.stems - 1) * self.channels * self.framing.window()
+        (self.stems - 1) * self.channels * self.framing.span().len()
     }
 
     pub(super) fn capacity(&self) -> Capacity {
@@ -42,9 +42,9 @@ impl Layout {
     /// About how much memory the stages take, with `atoms` atoms and `refiner` bytes for the refiner.
     pub(super) fn bytes(&self, atoms: usize, refiner: f64) -> f64 {
         let (Capacity { frames, threads }, bands) = (self.capacity(), self.bands.len());
-        let span = self.framing.delay(self.look_ahead) + frames * self.framing.hop();
+        let held = self.framing.window() + (self.look_ahead + frames) * self.framing.hop();
         // The input, the sums, and a block of each stem.
-        let samples = 2 * span * self.channels * (self.stems + 1) + frames * self.synthesised();
+        let samples = 2 * held * self.channels * (self.stems + 1) + frames * self.synthesised();
         let rows = (frames + self.look_ahead) * bands * (self.stems + 3);
         let dictionary = 4 * atoms * bands + threads * TILE * (3 * atoms + 4 * bands);
         4.0 * (samples + rows + dictionary) as f64 + refiner

@@ -9,7 +9,7 @@ use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
 use super::room_tone::RoomTone;
-use super::settings::Settings;
+use super::settings::{Settings, Strength};
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::tiles::{Tiles, Workers};
 use crate::linalg::{math, vectorized};
@@ -68,7 +68,11 @@ impl Masking {
         }
     }
 
-    /// `origin` is the sample at which the first delayed frame starts.
+    pub(super) fn set_strength(&mut self, strength: Strength) {
+        self.rules.strength = strength.power();
+    }
+
+    /// `origin` is the sample at which the first delayed frame's span starts.
     pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, fitting: &Fitting, origin: i64, frames: usize) {
         let (scores, foreground) = (fitting.scores.delayed(), fitting.foreground.delayed());
         self.workers.run(Tiles::new(self.masks.slice_mut(s![..frames, ..])), |scratch, mut tile| {

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use crate::audio::check_delay;
 use crate::error::ensure;
 use crate::labels::Labels;
 use crate::turns::Turns;
@@ -24,6 +25,9 @@ pub struct Settings {
     pub guide: Option<Labels>,
     /// Keeps all work on the calling thread, with no allocation once the [`Stems`](super::Stems) have grown.
     pub real_time: bool,
+    /// The most milliseconds by which the output may lag, from 5 to 512. Less than the models' window costs some
+    /// quality, and more work. `None` means the delay that a refiner was trained for, or else one window.
+    pub delay_ms: Option<f32>,
     /// The turns of the recording, which then decide where masks are used at all.
     pub(crate) turns: Option<Arc<Turns>>,
 }
@@ -31,7 +35,16 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (strength, iterations) = (Strength::NORMAL, nmf::ITERATIONS);
-        Self { rest: false, strength, iterations, exponent: 2.0, guide: None, real_time: false, turns: None }
+        Self {
+            rest: false,
+            strength,
+            iterations,
+            exponent: 2.0,
+            guide: None,
+            real_time: false,
+            delay_ms: None,
+            turns: None,
+        }
     }
 }
 
@@ -41,7 +54,7 @@ impl Settings {
         let Self { iterations, exponent, .. } = self;
         ensure!((1..=10_000).contains(iterations), OverLimit => "{iterations} iterations is outside the limits of 1 to 10000");
         ensure!((0.1..=20.0).contains(exponent), OverLimit => "a mask exponent of {exponent} is outside the limits of 0.1 to 20");
-        Ok(())
+        check_delay(self.delay_ms)
     }
 }
 
@@ -58,6 +71,11 @@ impl Strength {
     pub const HARD: Self = Self(1.0);
 
     const NAMED: [(&str, Self); 3] = [("gentle", Self::GENTLE), ("normal", Self::NORMAL), ("hard", Self::HARD)];
+
+    /// The nearest to a number. What is not a number is normal.
+    pub(crate) fn nearest(value: f32) -> Self {
+        if value.is_nan() { Self::NORMAL } else { Self(value.clamp(0.0, 1.0)) }
+    }
 
     /// The power that masks are raised to before they are made to add up again.
     pub(super) fn power(self) -> f32 {

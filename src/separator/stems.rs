@@ -20,6 +20,15 @@ pub(crate) struct Misfit {
 }
 
 impl Stems {
+    /// With room for this many samples of each track, so that a separator need not allocate.
+    pub(crate) fn with_capacity(tracks: usize, samples: usize) -> Self {
+        Self {
+            tracks: (0..tracks).map(|_| Vec::with_capacity(samples)).collect(),
+            mixture: Vec::with_capacity(samples),
+            misfits: Vec::with_capacity(samples),
+        }
+    }
+
     pub(crate) fn clear(&mut self, tracks: usize) {
         self.tracks.resize_with(tracks, Vec::new);
         self.tracks.iter_mut().for_each(Vec::clear);

@@ -5,13 +5,13 @@ use std::ops::Range;
 use ndarray::s;
 
 use super::analysis::Analysis;
-use super::background::Role;
+use super::background::{Background, Role};
 use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
 use super::masking::Masking;
-use super::settings::Settings;
+use super::settings::{Settings, Strength};
 use super::stems::Stems;
 use super::synthesis::Synthesis;
 use super::tracking::Tracking;
@@ -22,7 +22,7 @@ use crate::{Error, ErrorKind, Refiner, Result, memory, network};
 
 /// The name of the stem that [`Settings::rest`] adds.
 pub(crate) const REST: &str = "rest";
-/// Frames for the refiner's view and the Wiener gain's memory to settle after a seek, beyond the level's memory.
+/// Hops of the even window for the refiner's view and the Wiener gain to settle after a seek, beyond the level's memory.
 const SETTLING_FRAMES: usize = 256;
 
 /// Splits a stream into stems. Its output does not depend on the size of the blocks or the number of threads.
@@ -40,7 +40,7 @@ pub struct Separator {
     masking: Masking,
     synthesis: Synthesis,
 
-    /// The place in the stream of the oldest sample that the analysis holds. It starts below zero.
+    /// The place in the stream of the oldest sample that is still to be synthesised. It starts below zero.
     origin: i64,
     /// Output before this place is dropped.
     wanted: i64,
@@ -65,10 +65,17 @@ impl Separator {
             None => Guide::default(),
         };
 
+        let framing = Framing::new(ordered[0].info.training.window_ms, format.rate).with_delay(settings.delay_ms);
+        ensure!(
+            !framing.is_lopsided() || settings.turns.is_none(),
+            "turns need the whole recording, and take no delay"
+        );
+        ensure!(!framing.is_lopsided() || refiner.is_none(), "the refiner was trained for another delay");
+
         // A refiner sees all its bands, and finds those above the input's empty.
         let rate = if refiner.is_some() { u32::MAX } else { format.rate };
         let layout = Layout {
-            framing: Framing::new(ordered[0].info.training.window_ms, format.rate),
+            framing,
             bands: Stack::shared_bands(&ordered, rate),
             channels: format.channels,
             sources: models.len(),
@@ -111,7 +118,8 @@ impl Separator {
         self.format
     }
 
-    /// The most frames by which the output lags the input: one window, and the refiner's look-ahead.
+    /// The most frames by which the output lags the input: one window and the refiner's look-ahead, or else what
+    /// [`Settings::delay_ms`] allows.
     pub fn delay(&self) -> usize {
         self.layout.framing.delay(self.layout.look_ahead)
     }
@@ -128,9 +136,11 @@ impl Separator {
         }
         self.synthesis.clear();
 
-        let (frame, hop) = (frame.min(1 << 60), self.hop() as u64);
-        let lead_in = Level::memory(self.layout.framing) + SETTLING_FRAMES;
-        let start = (frame / hop).saturating_sub(lead_in as u64) * hop;
+        let (frame, framing) = (frame.min(1 << 60), self.layout.framing);
+        let lead_in = Level::memory(framing) + (SETTLING_FRAMES as f32 * framing.density()) as usize;
+        // The floor must take the same frames as in a run from the start.
+        let step = (Background::floor_stride(framing) * self.hop()) as u64;
+        let start = frame.saturating_sub((lead_in * self.hop()) as u64) / step * step;
         self.origin = start as i64 - self.analysis.input.len() as i64;
         self.wanted = frame as i64;
         start
@@ -168,6 +178,11 @@ impl Separator {
             track.extend(end);
         }
         Ok(stems.tracks)
+    }
+
+    /// Takes effect from the next frame on.
+    pub(crate) fn set_strength(&mut self, strength: Strength) {
+        self.masking.set_strength(strength);
     }
 
     pub(crate) fn framing(&self) -> Framing {

@@ -18,7 +18,7 @@ use crate::linalg::tiles::{Tiles, Workers};
 const JOB_FRAMES: usize = 8;
 
 pub(super) struct Synthesis {
-    /// A row for each frame: a window for each channel of each stem but the last.
+    /// A row for each frame: a span for each channel of each stem but the last.
     windows: Array2<f32>,
     /// One for each stem but the last.
     sums: Vec<OverlapAdd>,
@@ -39,7 +39,7 @@ impl Synthesis {
     pub(super) fn new(layout: &Layout, places: Vec<usize>) -> Self {
         let (capacity, framing) = (layout.capacity(), layout.framing);
         let scratch = Scratch {
-            analyser: Analyser::new(framing),
+            analyser: Analyser::for_masking(framing),
             synthesiser: Synthesiser::new(framing),
             mask: vec![0.0; layout.bins()],
         };
@@ -62,7 +62,8 @@ impl Synthesis {
             }
         });
         for frame in 0..frames {
-            for (lane, window) in row(self.windows.view(), frame).chunks_exact(layout.framing.window()).enumerate() {
+            for (lane, window) in row(self.windows.view(), frame).chunks_exact(layout.framing.span().len()).enumerate()
+            {
                 self.sums[lane / layout.channels].add(frame, lane % layout.channels, window);
             }
         }
@@ -94,14 +95,14 @@ impl Synthesis {
 impl Scratch {
     /// Writes the `windows` of one delayed frame.
     fn synthesise(&mut self, layout: &Layout, analysis: &Analysis, frame: usize, masks: &[f32], windows: &mut [f32]) {
-        let (bands, window) = (&layout.bands, layout.framing.window());
+        let (bands, span) = (&layout.bands, layout.framing.span().len());
         // Above the models' band a mask continues as its mean over the top octave, weighted by power.
         let top = bands.top_octave();
         let high = &row(analysis.amplitudes.delayed(), frame)[top..];
         let power = math::dot(high, high);
         for (channel, samples) in analysis.input.frame(frame).enumerate() {
             let spectrum = self.analyser.analyse(samples);
-            let outs = windows.chunks_exact_mut(window).skip(channel).step_by(layout.channels);
+            let outs = windows.chunks_exact_mut(span).skip(channel).step_by(layout.channels);
             for (mask, out) in masks.chunks_exact(bands.len()).zip(outs) {
                 let kept = math::sum_pairs(&mask[top..], high, |mask, amplitude| mask * amplitude * amplitude);
                 let above = if power > 0.0 { kept / power } else { mask[bands.len() - 1] };

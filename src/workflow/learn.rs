@@ -79,6 +79,7 @@ impl Learner {
         let request = &self.request;
         let is_new = request.learns() || request.speakers().is_some();
         let choice = RefinerChoice {
+            stored_only: false,
             quality: request.quality,
             refining: Refining { effort: request.effort, seed: request.learning.seed, ..Refining::default() },
             by_default: is_new,

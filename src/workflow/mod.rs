@@ -13,6 +13,7 @@ mod learn;
 mod notice;
 mod outputs;
 mod plan;
+mod plugin;
 mod refining;
 mod request;
 mod sources;
@@ -21,6 +22,7 @@ pub use batch::Batch;
 pub use label_files::open_labels;
 pub use notice::{Advice, Notice, Notify, WhyFast};
 pub use plan::Plan;
+pub use plugin::PluginSetup;
 pub use refining::RefinerChoice;
 pub use request::{Learning, Place, Quality, Request, Source, Speakers};
 

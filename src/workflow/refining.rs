@@ -57,6 +57,8 @@ pub struct RefinerChoice {
     pub(super) needless: bool,
     /// Leaves what is trained out of the store.
     pub(super) transient: bool,
+    /// Trains none, whatever `quality` asks for.
+    pub(super) stored_only: bool,
 }
 
 impl RefinerChoice {
@@ -99,7 +101,7 @@ impl RefinerChoice {
             // A causal refiner serves a file too, only less well.
             stored = store.refiner(models, true)?;
         }
-        if stored.is_some() || !(self.by_default || self.quality == Some(Quality::Best)) {
+        if stored.is_some() || self.stored_only || !(self.by_default || self.quality == Some(Quality::Best)) {
             return Ok(stored);
         }
         notify(Notice::TrainingRefiner { kept: !self.transient });

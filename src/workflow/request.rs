@@ -129,7 +129,8 @@ impl FromStr for Speakers {
 }
 
 /// How well to separate, and so how long to wait.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Quality {
     /// The dictionaries and a Wiener mask.

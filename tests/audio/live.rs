@@ -77,6 +77,20 @@ fn a_microphone_is_heard_and_recorded_and_survives_a_stall() {
 }
 
 #[test]
+fn a_microphone_with_a_short_delay_is_heard_and_recorded() {
+    let studio = Studio::new();
+    let spoken = at_48_khz(&studio, 2);
+    let card = Card::new(&studio, &spoken);
+    let arguments = "live -m woman,man --solo man --delay 10 --record takes --duration 1.5";
+    let output = on(&card, &studio, arguments).output().unwrap();
+    assert!(output.status.success(), "{}", text(&output));
+    let stem = studio.pipe("-m woman,man --solo man --delay 10 --pipe 48000", &spoken).0;
+    assert_eq!(studio.read("takes/man.wav")[..48_000], stem[..48_000]);
+    let wanted: std::collections::HashSet<u32> = stem.iter().map(|sample| sample.to_bits()).collect();
+    assert!(without_gaps(&card.heard()).iter().filter(|sample| wanted.contains(&sample.to_bits())).count() > 12_000);
+}
+
+#[test]
 fn a_pipe_answers_within_a_window_and_gives_the_offline_stem() {
     let studio = Studio::new();
     studio.run("refine -m woman,man --steps 30 --causal");

@@ -3,6 +3,7 @@
 #[cfg(all(target_os = "linux", feature = "live"))]
 mod card;
 mod conversation;
+mod delay;
 mod eval;
 mod faults;
 mod formats;
@@ -14,6 +15,7 @@ mod models;
 mod mutation;
 mod one_recording;
 mod parsers;
+mod plugin;
 mod readme;
 mod recorder;
 mod recordings;

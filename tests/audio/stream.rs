@@ -7,14 +7,35 @@ use separate::{Refiner, Separator, Settings, Stems};
 
 use crate::studio::*;
 
-fn separator(refiner: Option<&Refiner>, rest: bool, real_time: bool) -> Separator {
-    let mut settings = Settings::default();
-    (settings.rest, settings.real_time) = (rest, real_time);
-    Separator::new(&MODELS, refiner, mono(), &settings).unwrap()
+#[derive(Clone, Copy)]
+struct Kind {
+    refiner: Option<&'static Refiner>,
+    rest: bool,
+    delay_ms: Option<f32>,
 }
 
-fn kinds() -> [(Option<&'static Refiner>, bool); 4] {
-    [(None, false), (None, true), (Some(&REFINER), true), (Some(&CAUSAL), false)]
+impl Kind {
+    fn for_format(self, format: Format, real_time: bool) -> Separator {
+        let mut settings = Settings::default();
+        (settings.rest, settings.delay_ms, settings.real_time) = (self.rest, self.delay_ms, real_time);
+        Separator::new(&MODELS, self.refiner, format, &settings).unwrap()
+    }
+}
+
+fn separator(kind: Kind, real_time: bool) -> Separator {
+    kind.for_format(mono(), real_time)
+}
+
+fn kinds() -> [Kind; 6] {
+    let kind = |refiner, rest, delay_ms| Kind { refiner, rest, delay_ms };
+    [
+        kind(None, false, None),
+        kind(None, true, None),
+        kind(Some(&*REFINER), true, None),
+        kind(Some(&*CAUSAL), false, None),
+        kind(None, true, Some(10.0)),
+        kind(None, false, Some(20.0)),
+    ]
 }
 
 fn in_blocks(separator: &mut Separator, samples: &[f32], block: usize) -> Vec<f32> {
@@ -30,10 +51,10 @@ fn in_blocks(separator: &mut Separator, samples: &[f32], block: usize) -> Vec<f3
 #[test]
 fn the_size_of_blocks_changes_nothing() {
     let samples = [&MIX[..2 * RATE], &[0.0; RATE], &MIX[2 * RATE..][..12_345]].concat();
-    for (refiner, rest) in kinds() {
-        let whole = separator(refiner, rest, false).split(&samples).unwrap();
+    for kind in kinds() {
+        let whole = separator(kind, false).split(&samples).unwrap();
         for block in [1, 32, 1000] {
-            assert!(in_blocks(&mut separator(refiner, rest, true), &samples, block) == whole[0], "{block}");
+            assert!(in_blocks(&mut separator(kind, true), &samples, block) == whole[0], "{block}");
         }
     }
 }
@@ -41,8 +62,8 @@ fn the_size_of_blocks_changes_nothing() {
 #[test]
 fn a_seek_gives_the_stems_of_a_run_from_the_start() {
     let samples = MIX.repeat(2);
-    for (refiner, rest) in kinds() {
-        let mut separator = separator(refiner, rest, false);
+    for kind in kinds() {
+        let mut separator = separator(kind, false);
         let whole = separator.split(&samples).unwrap();
         let from = separator.seek(190_001) as usize;
         assert!(
@@ -54,8 +75,8 @@ fn a_seek_gives_the_stems_of_a_run_from_the_start() {
 
 #[test]
 fn level_changes_nothing() {
-    for (refiner, rest) in kinds() {
-        let mut separator = separator(refiner, rest, false);
+    for kind in kinds() {
+        let mut separator = separator(kind, false);
         let usual = separator.split(&MIX).unwrap();
         for gain in [1e-6, 0.01, 30_000.0] {
             assert!(si_sdr(&separator.split(&scaled(&MIX, gain)).unwrap()[0], &usual[0]) > 40.0, "{gain}");
@@ -64,10 +85,11 @@ fn level_changes_nothing() {
 }
 
 #[test]
-fn in_real_time_nothing_is_allocated_and_the_delay_is_one_window() {
-    for (refiner, rest) in kinds() {
-        let (mut separator, mut stems) = (separator(refiner, rest, true), Stems::default());
-        assert_eq!(separator.delay() == 1024, refiner.is_none_or(|refiner| refiner.info().causal));
+fn in_real_time_nothing_is_allocated_and_the_delay_is_kept() {
+    for kind in kinds() {
+        let (mut separator, mut stems) = (separator(kind, true), Stems::default());
+        let asked = (16.0 * kind.delay_ms.unwrap_or(64.0)) as usize;
+        assert_eq!(separator.delay() == asked, kind.refiner.is_none_or(|refiner| refiner.info().causal));
         separator.push(&MIX[..2 * RATE], &mut stems).unwrap();
         let mut lag = 2 * RATE - stems.mixture.len();
         let counted = allocation_counter::measure(|| {
@@ -87,9 +109,9 @@ fn bad_samples_do_not_poison_what_follows() {
     let mut dirty = clean.clone();
     dirty[RATE..RATE + 4].copy_from_slice(&[f32::NAN, f32::INFINITY, 1e30, 1e9]);
     dirty[2 * RATE..3 * RATE].fill(0.0);
-    for (refiner, rest) in kinds() {
+    for kind in kinds() {
         let [clean, dirty] =
-            [&clean, &dirty].map(|samples| separator(refiner, rest, true).split(samples).unwrap().swap_remove(0));
+            [&clean, &dirty].map(|samples| separator(kind, true).split(samples).unwrap().swap_remove(0));
         assert!(dirty.iter().all(|sample| sample.is_finite()));
         assert!(si_sdr(&dirty[9 * RATE..], &clean[9 * RATE..]) > 40.0);
     }
@@ -129,11 +151,10 @@ proptest! {
 
     #[test]
     fn stems_add_up_at_any_rate_channels_and_length(
-        rate in 4000..100_000_u32, channels in 1..4_usize, frames in 0..9000_usize, kind in 0..4_usize,
+        rate in 4000..100_000_u32, channels in 1..4_usize, frames in 0..9000_usize, kind in 0..6_usize,
     ) {
-        let (samples, (refiner, rest), mut settings) = (&MIX[RATE..][..frames * channels], kinds()[kind], Settings::default());
-        settings.rest = rest;
-        let mut separator = Separator::new(&MODELS, refiner, Format::new(rate, channels).unwrap(), &settings).unwrap();
+        let samples = &MIX[RATE..][..frames * channels];
+        let mut separator = kinds()[kind].for_format(Format::new(rate, channels).unwrap(), false);
         let sum = separator.split(samples).unwrap().into_iter().reduce(|sum, stem| add(&sum, &stem)).unwrap();
         prop_assert!(largest_difference(&sum, samples) < 1e-6);
     }

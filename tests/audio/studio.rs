@@ -166,6 +166,17 @@ impl Studio {
         serde_json::from_str(self.run(arguments).lines().next().unwrap()).unwrap()
     }
 
+    /// Runs `live` on a pipe to success, and returns the sound and the notices.
+    #[track_caller]
+    pub fn pipe(&self, flags: &str, samples: &[f32]) -> (Vec<f32>, String) {
+        self.write("input.raw", bytemuck::cast_slice(samples));
+        let input = std::fs::File::open(self.path("input.raw")).unwrap();
+        let output = self.command(&format!("live {flags}")).stdin(input).output().unwrap();
+        let notices = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{flags}: {notices}");
+        (bytemuck::pod_collect_to_vec(&output.stdout), notices)
+    }
+
     /// Checks the exit status, and that the message holds each of `mentions`.
     #[track_caller]
     pub fn refuses(&self, arguments: &str, status: i32, mentions: &[&str]) {

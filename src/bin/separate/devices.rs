@@ -10,21 +10,20 @@ pub struct Devices {
     /// The speaker: an id or part of a name from `separate devices`
     #[arg(long, alias = "device", value_name = "DEVICE")]
     output_device: Option<String>,
-    /// Frames in a device's buffer. Fewer give less delay and more dropouts
-    #[arg(long, value_name = "FRAMES", default_value_t = DeviceChoice::default().buffer)]
-    #[arg(value_parser = clap::value_parser!(u32).range(16..=16_384))]
-    buffer: u32,
+    /// Frames in a device's buffer. Fewer give less delay and more dropouts [default: 512, or 128 with a --delay]
+    #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(16..=16_384))]
+    buffer: Option<u32>,
 }
 
 impl Devices {
-    pub fn choice(&self, name: Option<&String>) -> DeviceChoice {
-        let mut choice = DeviceChoice::default();
-        (choice.name, choice.buffer) = (name.cloned(), self.buffer);
+    pub fn choice(&self, name: Option<&String>, delay_ms: Option<f32>) -> DeviceChoice {
+        let mut choice = DeviceChoice::for_delay(delay_ms);
+        (choice.name, choice.buffer) = (name.cloned(), self.buffer.unwrap_or(choice.buffer));
         choice
     }
 
-    pub fn speaker(&self) -> Outcome<Speaker> {
-        Ok(Speaker::open(&self.choice(self.output_device.as_ref()))?)
+    pub fn speaker(&self, delay_ms: Option<f32>) -> Outcome<Speaker> {
+        Ok(Speaker::open(&self.choice(self.output_device.as_ref(), delay_ms))?)
     }
 }
 

@@ -7,13 +7,16 @@ use separate::audio::Format;
 use separate::live::{self, Mix, Recorder};
 use separate::{Clock, Model, Refiner, Separator, Store};
 
-use crate::sources::Selection;
+use crate::sources::{Selection, parse_delay};
 use crate::ui::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     listening: Listening,
+    /// Hold the sound back for at most this long, from 5 ms. Shorter separates less well [default: the models' window]
+    #[arg(long, value_name = "MS", value_parser = parse_delay)]
+    delay: Option<f32>,
     /// Also write the stems into this folder
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
@@ -71,19 +74,19 @@ pub struct Prepared {
 }
 
 impl Listening {
-    /// `causal` is as for [`Selection::refiner`].
-    pub fn prepare(&self, causal: bool) -> Outcome<Prepared> {
+    /// `causal` and `delay_ms` are as for [`Selection::refiner`].
+    pub fn prepare(&self, causal: bool, delay_ms: Option<f32>) -> Outcome<Prepared> {
         if self.selection.models.is_empty() {
             return Err(ui::usage("name the sources with --models"));
         }
         let (store, mut settings) = (Store::of_user()?, self.selection.settings()?);
-        settings.real_time = true;
+        (settings.real_time, settings.delay_ms) = (true, delay_ms);
         let models = store.load_all(&self.selection.models)?;
         let mut mix = Mix::new(Separator::new(&models, None, Format::new(16_000, 1)?, &settings)?.names());
         self.solo.iter().try_for_each(|name| mix.strip(name).map(|strip| strip.solo = true))?;
         self.mute.iter().try_for_each(|name| mix.strip(name).map(|strip| strip.mute = true))?;
         self.gain.iter().try_for_each(|(name, gain)| mix.strip(name).map(|strip| strip.gain_db = *gain))?;
-        Ok(Prepared { refiner: self.selection.refiner(&store, &models, causal)?, models, settings, mix })
+        Ok(Prepared { refiner: self.selection.refiner(&store, &models, causal, delay_ms)?, models, settings, mix })
     }
 }
 
@@ -96,9 +99,10 @@ impl Prepared {
 pub fn run(arguments: Arguments) -> Outcome {
     let Some(rate) = arguments.pipe else { return arguments.through_devices() };
     let format = Format::new(rate, 1).map_err(ui::usage)?;
-    let prepared = arguments.listening.prepare(true)?;
+    let prepared = arguments.listening.prepare(true, arguments.delay)?;
     let separator = prepared.separator(format)?;
-    ui::notice(format_args!("delay {:.0} ms", 1000.0 * separator.delay() as f64 / f64::from(rate)));
+    let delay_ms = 1000.0 * separator.delay() as f64 / f64::from(rate);
+    ui::notice(format_args!("delay {delay_ms:.*} ms", usize::from(arguments.delay.is_some())));
     let (recorder, files) = arguments.recorder(&separator)?;
     let bytes = arguments.duration.map_or(u64::MAX, |time| 4 * (time.0 * f64::from(rate)).round() as u64);
     let (input, output) = (std::io::stdin().take(bytes), std::io::stdout());
@@ -117,9 +121,9 @@ impl Arguments {
 
     #[cfg(feature = "live")]
     fn through_devices(self) -> Outcome {
-        let prepared = self.listening.prepare(true)?;
-        let microphone = live::Microphone::open(&self.devices.choice(self.input_device.as_ref()))?;
-        let (speaker, separator) = (self.devices.speaker()?, prepared.separator(microphone.format())?);
+        let prepared = self.listening.prepare(true, self.delay)?;
+        let microphone = live::Microphone::open(&self.devices.choice(self.input_device.as_ref(), self.delay))?;
+        let (speaker, separator) = (self.devices.speaker(self.delay)?, prepared.separator(microphone.format())?);
         let (recorder, files) = self.recorder(&separator)?;
         let session = live::Session::listen(microphone, separator, prepared.mix, speaker, recorder)?;
         let outcome = crate::mixer::attend(session, "microphone", self.duration.map(|time| time.0));

@@ -14,6 +14,7 @@ mod models;
 mod notices;
 #[cfg(feature = "live")]
 mod play;
+mod plugin;
 mod refine;
 mod signals;
 mod sources;
@@ -60,6 +61,8 @@ enum Command {
     Play(play::Arguments),
     /// Separate a microphone, or a pipe, as the sound comes
     Live(live::Arguments),
+    /// Choose what the LADSPA plug-in keeps, and print a PipeWire configuration for a virtual microphone
+    Plugin(plugin::Arguments),
     /// List the sound devices
     #[cfg(feature = "live")]
     Devices {
@@ -99,6 +102,7 @@ fn run(cli: Cli) -> ui::Outcome {
         #[cfg(feature = "live")]
         Command::Play(arguments) => play::run(arguments),
         Command::Live(arguments) => live::run(arguments),
+        Command::Plugin(arguments) => plugin::run(arguments),
         #[cfg(feature = "live")]
         Command::Devices { json } => devices::run(json),
         Command::Models(arguments) => models::run(arguments),

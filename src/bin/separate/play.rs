@@ -37,7 +37,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     for notice in input.notices() {
         ui::notice(format_args!("{title}: {notice}"));
     }
-    let prepared = arguments.listening.prepare(false)?;
+    let prepared = arguments.listening.prepare(false, None)?;
     let separator = prepared.separator(input.format())?;
-    crate::mixer::attend(Session::play(input, separator, prepared.mix, arguments.devices.speaker()?)?, &title, None)
+    crate::mixer::attend(Session::play(input, separator, prepared.mix, arguments.devices.speaker(None)?)?, &title, None)
 }

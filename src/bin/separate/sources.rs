@@ -44,6 +44,15 @@ impl From<Quality> for workflow::Quality {
     }
 }
 
+/// Reads the value of `--delay`.
+pub fn parse_delay(text: &str) -> Result<f32, String> {
+    let number = text.to_lowercase().trim_end_matches("ms").trim().parse();
+    let delay_ms = number.map_err(|_| "write it in milliseconds, such as 10")?;
+    let mut settings = Settings::default();
+    settings.delay_ms = Some(delay_ms);
+    settings.check().map(|()| delay_ms).map_err(|error| error.to_string())
+}
+
 impl Selection {
     pub fn settings(&self) -> Outcome<Settings> {
         let mut settings = Settings::default();
@@ -54,9 +63,15 @@ impl Selection {
     }
 
     /// The refiner that `--quality` asks for, trained first if need be. With `causal`, no other kind serves.
-    pub fn refiner(&self, store: &Store, models: &[Model], causal: bool) -> Outcome<Option<Refiner>> {
+    pub fn refiner(
+        &self,
+        store: &Store,
+        models: &[Model],
+        causal: bool,
+        delay_ms: Option<f32>,
+    ) -> Outcome<Option<Refiner>> {
         let mut choice = RefinerChoice::default();
-        choice.quality = self.quality.map(Into::into);
+        choice.quality = if delay_ms.is_some() { Some(workflow::Quality::Fast) } else { self.quality.map(Into::into) };
         choice.refining.causal = causal;
         let mut notify = |notice| crate::notices::tell(&notice, &self.models);
         Ok(ui::with_progress(|progress| choice.choose(models, store, progress, &mut notify))?)
