@@ -12,6 +12,8 @@ pub(super) enum Isa {
     Avx512,
     #[cfg(target_arch = "x86_64")]
     Bf16,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
 }
 
 impl Isa {
@@ -24,7 +26,9 @@ impl Isa {
             let avx512 = avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
             [(Self::Avx2, avx2), (Self::Avx512, avx512), (Self::Bf16, avx512 && has!("avx512bf16"))]
         };
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        let wider = [(Self::Neon, std::arch::is_aarch64_feature_detected!("neon"))];
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let wider = [];
         [(Self::Portable, true)].into_iter().chain(wider).filter(|(_, has)| *has).map(|(isa, _)| isa).collect()
     }
@@ -56,6 +60,9 @@ impl Isa {
 pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     match Isa::chosen() {
         Isa::Portable => work(),
+        // All code for this architecture is compiled with NEON.
+        #[cfg(target_arch = "aarch64")]
+        Isa::Neon => work(),
         // SAFETY: the features were detected.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { on_avx2(work) },
@@ -75,4 +82,10 @@ fn on_avx2<T>(work: impl FnOnce() -> T) -> T {
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
 fn on_avx512<T>(work: impl FnOnce() -> T) -> T {
     work()
+}
+
+#[cfg(all(test, target_arch = "aarch64"))]
+#[test]
+fn the_tests_on_arm_cover_neon() {
+    assert_eq!(Isa::available(), [Isa::Portable, Isa::Neon]);
 }

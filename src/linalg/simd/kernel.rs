@@ -1,5 +1,7 @@
 //! The innermost loop: a few rows times one panel, with every sum held in a register.
 
+#[cfg(target_arch = "aarch64")]
+use std::arch::aarch64::*;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
@@ -44,6 +46,8 @@ pub(super) unsafe fn run(isa: Isa, tile: &Tile) {
             Isa::Avx512 => on_avx512(tile),
             #[cfg(target_arch = "x86_64")]
             Isa::Bf16 => on_bf16(tile),
+            #[cfg(target_arch = "aarch64")]
+            Isa::Neon => on_neon(tile),
         }
     }
 }
@@ -92,7 +96,7 @@ unsafe fn by_rows<L: Lanes, const VECTORS: usize>(tile: &Tile) {
     }
 }
 
-/// Four lanes in plain Rust, which the compiler turns into NEON or SSE.
+/// Four lanes in plain Rust, for any processor.
 struct Portable;
 
 impl Lanes for Portable {
@@ -107,14 +111,13 @@ impl Lanes for Portable {
     #[inline(always)]
     unsafe fn multiply_add(left: [f32; 4], right: [f32; 4], sum: [f32; 4]) -> [f32; 4] {
         // Where there is no fused instruction, `mul_add` is a slow library call.
-        let fused = cfg!(target_arch = "aarch64");
-        std::array::from_fn(|i| if fused { left[i].mul_add(right[i], sum[i]) } else { left[i] * right[i] + sum[i] })
+        std::array::from_fn(|i| left[i] * right[i] + sum[i])
     }
 }
 
-/// Defines the lanes of an x86 instruction set, and the kernel's entry point for it.
-#[cfg(target_arch = "x86_64")]
-macro_rules! x86_lanes {
+/// Defines the lanes of an instruction set, and the kernel's entry point for it.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! lanes {
     ($name:ident, $entry:ident, $features:literal, $vector:ty, $splat:path, $multiply_add:path, [$($vectors:literal),+]) => {
         struct $name;
 
@@ -147,11 +150,22 @@ macro_rules! x86_lanes {
 }
 
 #[cfg(target_arch = "x86_64")]
-x86_lanes!(Avx2, on_avx2, "avx2,fma", __m256, _mm256_set1_ps, _mm256_fmadd_ps, [2]);
+lanes!(Avx2, on_avx2, "avx2,fma", __m256, _mm256_set1_ps, _mm256_fmadd_ps, [2]);
 #[cfg(target_arch = "x86_64")]
-x86_lanes!(Avx512, on_avx512, "avx512f", __m512, _mm512_set1_ps, _mm512_fmadd_ps, [1, 2, 3, 4]);
+lanes!(Avx512, on_avx512, "avx512f", __m512, _mm512_set1_ps, _mm512_fmadd_ps, [1, 2, 3, 4]);
 #[cfg(target_arch = "x86_64")]
-x86_lanes!(Bf16, on_bf16, "avx512f,avx512bf16", __m512, _mm512_set1_ps, super::bf16::multiply_add, [1, 2, 3, 4]);
+lanes!(Bf16, on_bf16, "avx512f,avx512bf16", __m512, _mm512_set1_ps, super::bf16::multiply_add, [1, 2, 3, 4]);
+// Six rows of four vectors hold 24 sums in NEON's 32 registers, and leave room for a row of the panel.
+#[cfg(target_arch = "aarch64")]
+lanes!(Neon, on_neon, "neon", float32x4_t, vdupq_n_f32, neon_multiply_add, [4]);
+
+/// NEON takes the sum first.
+#[cfg(target_arch = "aarch64")]
+#[inline]
+#[target_feature(enable = "neon")]
+fn neon_multiply_add(left: float32x4_t, right: float32x4_t, sum: float32x4_t) -> float32x4_t {
+    vfmaq_f32(sum, right, left)
+}
 
 #[cfg(test)]
 mod tests {
