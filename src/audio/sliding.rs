@@ -145,7 +145,7 @@ mod tests {
                 rest = input.push(rest);
                 for frame in 0..3 {
                     for (channel, samples) in input.frame(frame).enumerate() {
-                        synthesiser.synthesise(analyser.analyse(samples), &vec![1.0; framing.bins()], &mut window);
+                        synthesiser.synthesise(analyser.analyse(samples), &mut window);
                         sum.add(frame, channel, &window);
                     }
                 }

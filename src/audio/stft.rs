@@ -57,22 +57,24 @@ impl Analyser {
         &self.spectrum
     }
 
-    /// Adds the power in each bin of the window at the start of `samples` to `power`.
-    pub(crate) fn add_power<S: Copy + Into<f32>>(&mut self, samples: &[S], power: &mut [f32]) {
-        for (power, bin) in power.iter_mut().zip(self.analyse(samples)) {
+    /// The same, and adds the power in each bin to `power`.
+    pub(crate) fn add_power<S: Copy + Into<f32>>(&mut self, samples: &[S], power: &mut [f32]) -> &[Complex32] {
+        let spectrum = self.analyse(samples);
+        for (power, bin) in power.iter_mut().zip(spectrum) {
             *power += bin.norm_sqr();
         }
+        spectrum
     }
 }
 
-/// From a masked spectrum to the samples of a frame's span.
+/// From a spectrum to the samples of a frame's span.
 #[derive(Clone)]
 pub(crate) struct Synthesiser {
     /// The place of the span in the window.
     start: usize,
     weights: Vec<f32>,
     transform: Arc<dyn ComplexToReal<f32>>,
-    masked: Vec<Complex32>,
+    spectrum: Vec<Complex32>,
     window: Vec<f32>,
     scratch: Vec<Complex32>,
 }
@@ -83,20 +85,21 @@ impl Synthesiser {
         Self {
             start: framing.span().start,
             weights: framing.synthesis_weights(),
-            masked: transform.make_input_vec(),
+            spectrum: transform.make_input_vec(),
             window: transform.make_output_vec(),
             scratch: transform.make_scratch_vec(),
             transform,
         }
     }
 
-    /// Writes the span of the window that has `spectrum` times `mask`, weighted to be overlapped and added.
-    pub(crate) fn synthesise(&mut self, spectrum: &[Complex32], mask: &[f32], out: &mut [f32]) {
-        for ((out, bin), mask) in self.masked.iter_mut().zip(spectrum).zip(mask) {
-            *out = bin * mask;
-        }
+    /// Writes the span of the window that has `spectrum`, weighted to be overlapped and added. Bins that it lacks
+    /// count as zero.
+    pub(crate) fn synthesise(&mut self, spectrum: &[Complex32], out: &mut [f32]) {
+        let given = spectrum.len().min(self.spectrum.len());
+        self.spectrum[..given].copy_from_slice(&spectrum[..given]);
+        self.spectrum[given..].fill(Complex32::ZERO);
         // It fails only on buffers of another size, or on a spectrum that no real signal has.
-        let _ = self.transform.process_with_scratch(&mut self.masked, &mut self.window, &mut self.scratch);
+        let _ = self.transform.process_with_scratch(&mut self.spectrum, &mut self.window, &mut self.scratch);
         for ((out, sample), weight) in out.iter_mut().zip(&self.window[self.start..]).zip(&self.weights) {
             *out = sample * weight;
         }

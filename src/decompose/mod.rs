@@ -191,7 +191,9 @@ fn spectrogram(
         progress.report("reading", frames.read, declared)?;
         check_length(frames.read)?;
         power.fill(0.0);
-        frames.window.frame(0).for_each(|window| analyser.add_power(window, &mut power));
+        for window in frames.window.frame(0) {
+            analyser.add_power(window, &mut power);
+        }
         let filled = amplitudes.len();
         amplitudes.resize(filled + bands.len(), 0.0);
         bands.amplitudes(&power, &mut amplitudes[filled..]);

@@ -88,7 +88,8 @@ impl Tracks {
             for (channel, samples) in frames.window.frame(0).enumerate() {
                 let spectrum = analyser.analyse(samples);
                 for (sum, mask) in sums.iter_mut().zip(&masks) {
-                    synthesiser.synthesise(spectrum, mask, &mut window);
+                    let masked: Vec<_> = spectrum.iter().zip(mask).map(|(bin, mask)| bin * mask).collect();
+                    synthesiser.synthesise(&masked, &mut window);
                     sum.add(0, channel, &window);
                 }
             }

@@ -6,4 +6,6 @@ mod simd;
 pub(crate) mod sparse;
 pub(crate) mod tiles;
 
-pub(crate) use simd::{Packed, Precision, TILE_ROWS, math, multiply, multiply_into, multiply_transposed, vectorized};
+pub(crate) use simd::{
+    PANEL, Packed, Precision, TILE_ROWS, math, multiply, multiply_into, multiply_transposed, sum_transposed, vectorized,
+};

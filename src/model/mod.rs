@@ -122,4 +122,11 @@ impl Model {
     pub(crate) fn bands(&self) -> Bands {
         Bands::new(self.info.training.window_ms, self.info.rate)
     }
+
+    /// Whether sound of this rate could hold its examples: whether they are 50 dB down above its band.
+    pub(crate) fn fits_in(&self, rate: u32) -> bool {
+        // A resampler's slope reaches a little past the band.
+        let within = Bands::new(self.info.training.window_ms, rate + rate / 8).len();
+        self.profile.mean.iter().skip(within).sum::<f32>() < 1e-5
+    }
 }

@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2};
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use super::taps::{TAPS, Taps};
 
@@ -15,12 +16,25 @@ pub(crate) struct Architecture {
     /// For each block, the frames between the three that it sees.
     pub dilations: Vec<usize>,
     pub causal: bool,
+    pub blocks: Blocks,
     /// The length of a row of scores.
     pub scores: usize,
+    /// How many of them, from the first, have no prior.
+    pub unguided: usize,
     /// How many of them, from the first, it adds to.
     pub outputs: usize,
-    /// The length of the trust, which repeats along a row of scores.
+    /// The length of the trust, which repeats along the scores that have a prior.
     pub trusts: usize,
+}
+
+/// How a block makes its values and gates from three frames.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Blocks {
+    /// One matrix takes all three.
+    Dense,
+    /// A matrix takes each alone, and each output then weighs its own three values. That is a third of the work.
+    Separable,
 }
 
 /// The size of one matrix of weights.
@@ -35,6 +49,10 @@ impl Architecture {
         self.dilations.iter().map(|dilation| Taps::new(*dilation, self.causal))
     }
 
+    pub(super) fn taps_of(&self, block: usize) -> Taps {
+        Taps::new(self.dilations[block], self.causal)
+    }
+
     /// The future frames that a frame's scores depend on.
     pub fn look_ahead(&self) -> usize {
         self.taps().map(Taps::ahead).sum()
@@ -47,14 +65,41 @@ impl Architecture {
 
     pub fn layers(&self) -> Vec<Layer> {
         let mut layers = vec![Layer { inputs: self.inputs, outputs: self.width }];
-        layers.extend(self.dilations.iter().map(|_| Layer { inputs: TAPS * self.width, outputs: 2 * self.width }));
+        let inputs = match self.blocks {
+            Blocks::Dense => TAPS * self.width,
+            Blocks::Separable => self.width,
+        };
+        layers.extend(self.dilations.iter().map(|_| Layer { inputs, outputs: 2 * self.width }));
         layers.push(Layer { inputs: self.width, outputs: self.outputs });
         layers
     }
 
     /// The length of each of the [`Weights::vectors`].
     pub fn vectors(&self) -> Vec<usize> {
-        self.layers().iter().map(|layer| layer.outputs).chain([self.trusts]).collect()
+        let mut lengths: Vec<usize> = self.layers().iter().map(|layer| layer.outputs).collect();
+        lengths.push(self.trusts);
+        if self.blocks == Blocks::Separable {
+            lengths.extend(self.dilations.iter().map(|_| TAPS * 2 * self.width));
+        }
+        lengths
+    }
+
+    /// The place of the trust among the vectors.
+    pub(super) fn trust(&self) -> usize {
+        self.dilations.len() + 2
+    }
+
+    /// The place among the vectors of a separable block's weights on its taps.
+    pub(super) fn tap_weights(&self, block: usize) -> usize {
+        self.trust() + 1 + block
+    }
+
+    /// The length of a row that a block's taps see.
+    pub(super) fn tapped(&self) -> usize {
+        match self.blocks {
+            Blocks::Dense => self.width,
+            Blocks::Separable => 2 * self.width,
+        }
     }
 }
 
@@ -62,7 +107,7 @@ impl Architecture {
 #[derive(Clone)]
 pub(crate) struct Weights {
     pub matrices: Vec<Array2<f32>>,
-    /// Each layer's bias, then the trust in the prior.
+    /// Each layer's bias, then the trust in the prior, then each separable block's weights on one tap after another.
     pub vectors: Vec<Array1<f32>>,
 }
 
@@ -79,7 +124,13 @@ impl Weights {
             let bound = 1.0 / (matrix.nrows() as f32).sqrt();
             matrix.mapv_inplace(|_| random.random_range(-bound..bound));
         }
-        weights.vectors[weights.matrices.len()].fill(1.0);
+        weights.vectors[architecture.trust()].fill(1.0);
+        for (vector, taps) in weights.vectors[architecture.tap_weights(0)..].iter_mut().zip(architecture.taps()) {
+            for (index, weight) in vector.iter_mut().enumerate() {
+                let is_present = index / architecture.tapped() == taps.present();
+                *weight = random.random_range(-0.7..0.7) + if is_present { 0.5 } else { 0.0 };
+            }
+        }
         weights
     }
 

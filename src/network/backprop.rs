@@ -2,16 +2,15 @@
 //!
 //! `by_x` is the gradient of the loss with respect to `x`.
 
-use std::ops::Range;
-
-use ndarray::{Array2, ArrayView2, Axis, Zip, s};
+use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use super::architecture::{Architecture, Weights};
-use super::net::{Net, normalise, sigmoid};
-use super::taps::TAPS;
-use crate::linalg::rows::{flat, row, row_mut};
-use crate::linalg::{Packed, Precision, math, multiply, multiply_into, multiply_transposed, vectorized};
+use super::architecture::{Architecture, Blocks, Weights};
+use super::gradient::Gradient;
+use super::net::{Gating, Net, Sight, normalise, sigmoid};
+use super::taps::{Excerpts, weigh};
+use crate::linalg::rows::{row, row_mut};
+use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
 
 /// A network that is being trained: its weights packed for both ways.
 pub(crate) struct Learner {
@@ -41,10 +40,10 @@ impl Learner {
 /// What a block keeps for the way back.
 struct Block {
     normalised: Array2<f32>,
-    taps: Array2<f32>,
-    /// Values and gates, and on the way back their gradient.
-    gates: Array2<f32>,
     scales: Vec<f32>,
+    tapped: Array2<f32>,
+    /// On the way back, its values and gates are replaced by their gradient.
+    gating: Gating,
 }
 
 pub(crate) struct Pass {
@@ -53,50 +52,46 @@ pub(crate) struct Pass {
     pub prior: Array2<f32>,
     /// The network's scores. Before the way back, the caller replaces them by the gradient of a loss.
     pub scores: Array2<f32>,
-    pub gradient: Weights,
-    /// The length of an excerpt.
-    frames: usize,
-    precision: Precision,
+    excerpts: Excerpts,
     entered: Array2<f32>,
     hidden: Array2<f32>,
     blocks: Vec<Block>,
     by_hidden: Array2<f32>,
     by_normalised: Array2<f32>,
-    packed: [Packed; 2],
+    by_tapped: Array2<f32>,
 }
 
 impl Pass {
-    pub fn new(architecture: &Architecture, excerpts: usize, frames: usize, precision: Precision) -> Self {
-        let (rows, width) = (excerpts * frames, architecture.width);
+    /// A pass over `count` excerpts.
+    pub fn new(architecture: &Architecture, count: usize, excerpts: Excerpts) -> Self {
+        let (rows, width) = (count * excerpts.frames, architecture.width);
         let matrix = |columns: usize| Array2::zeros((rows, columns));
         let block = |_| Block {
             normalised: matrix(width),
-            taps: matrix(TAPS * width),
-            gates: matrix(2 * width),
             scales: vec![0.0; rows],
+            tapped: matrix(architecture.tapped()),
+            gating: Gating::new(architecture, rows),
         };
         Self {
             features: matrix(architecture.inputs),
             prior: matrix(architecture.scores),
-            gradient: Weights::zeros(architecture),
-            frames,
-            precision,
+            scores: matrix(architecture.scores),
+            excerpts,
             entered: matrix(width),
             hidden: matrix(width),
             blocks: architecture.dilations.iter().map(block).collect(),
-            scores: matrix(architecture.scores),
             by_hidden: matrix(width),
             by_normalised: matrix(width),
-            packed: Default::default(),
+            by_tapped: matrix(architecture.tapped()),
         }
     }
 
     /// Sets `scores` from `features` and `prior`.
     pub fn forward(&mut self, net: &Net) {
-        let Self { hidden, frames, .. } = self;
+        let hidden = &mut self.hidden;
         net.enter(self.features.view(), self.entered.view_mut());
         hidden.assign(&self.entered);
-        for (index, (block, taps)) in self.blocks.iter_mut().zip(net.architecture.taps()).enumerate() {
+        for (index, block) in self.blocks.iter_mut().enumerate() {
             vectorized(
                 #[inline(always)]
                 || {
@@ -105,94 +100,113 @@ impl Pass {
                     }
                 },
             );
-            for frame in 0..hidden.nrows() {
-                let seen = row_mut(block.taps.view_mut(), frame);
-                taps.gather(block.normalised.view(), frame, &excerpt_of(frame, *frames), seen);
-            }
-            net.block(index, block.taps.view(), block.gates.view_mut(), hidden.view_mut());
+            net.prepare(index, block.normalised.view(), block.tapped.view_mut());
+            let sight = Sight { tapped: block.tapped.view(), first: 0, excerpts: self.excerpts };
+            net.block(index, sight, &mut block.gating, hidden.view_mut());
         }
         self.scores.assign(&self.prior);
         net.leave(hidden.view(), self.scores.view_mut());
     }
 
     /// Sets `gradient`.
-    pub fn backward(&mut self, learner: &Learner) {
-        let (architecture, transposed) = (&learner.net.architecture, &learner.transposed);
-        let Self { gradient, packed, precision, by_hidden, by_normalised, frames, .. } = self;
-        let (last, width) = (architecture.dilations.len() + 1, architecture.width);
-        let by_trust = &mut gradient.vectors[last + 1];
-        by_trust.fill(0.0);
-        let priors = flat(&self.prior).chunks_exact(architecture.trusts);
-        for (by_score, prior) in flat(&self.scores).chunks_exact(architecture.trusts).zip(priors) {
-            Zip::from(&mut *by_trust)
-                .and(by_score)
-                .and(prior)
-                .for_each(|sum, by_score, prior| *sum += by_score * prior);
-        }
-        let mut layer_gradient = |layer: usize, input: ArrayView2<'_, f32>, by_output: ArrayView2<'_, f32>| {
-            packed[0].set(input, *precision);
-            packed[1].set(by_output, *precision);
-            multiply_transposed(&packed[0], &packed[1], gradient.matrices[layer].view_mut());
-            let by_bias = row_mut(gradient.vectors[layer].view_mut().insert_axis(Axis(0)), 0);
-            by_bias.fill(0.0);
-            vectorized(
-                #[inline(always)]
-                || (0..by_output.nrows()).for_each(|frame| math::add_scaled(by_bias, 1.0, row(by_output, frame))),
-            );
-        };
-        let by_output = self.scores.slice(s![.., ..architecture.outputs]);
-        layer_gradient(last, self.hidden.view(), by_output);
-        multiply_into(by_output, &transposed[last - 1], by_hidden.view_mut(), |out, value| *out = value);
-
-        for (index, (block, taps)) in self.blocks.iter_mut().zip(architecture.taps()).enumerate().rev() {
-            through_gates(by_hidden.view(), &mut block.gates);
-            layer_gradient(index + 1, block.taps.view(), block.gates.view());
-            by_normalised.fill(0.0);
-            multiply(
-                block.gates.view(),
-                &transposed[index],
-                #[inline(always)]
-                |frame, first, values| {
-                    for tap in first / width..(first + values.len()).div_ceil(width) {
-                        if let Some(seen) = taps.seen(frame, tap, &excerpt_of(frame, *frames)) {
-                            let start = first.max(tap * width);
-                            let out = &mut row_mut(by_normalised.view_mut(), seen)[start - tap * width..];
-                            math::add_scaled(out, 1.0, &values[start - first..]);
-                        }
+    pub fn backward(&mut self, learner: &Learner, gradient: &mut Gradient) {
+        let architecture = &learner.net.architecture;
+        let by_trust = gradient.cleared(architecture.trust());
+        vectorized(
+            #[inline(always)]
+            || {
+                for frame in 0..self.prior.nrows() {
+                    let [by_scores, priors] = [&self.scores, &self.prior]
+                        .map(|of| row(of.view(), frame)[architecture.unguided..].chunks_exact(architecture.trusts));
+                    for (by_score, prior) in by_scores.zip(priors) {
+                        math::add_products(by_trust, by_score, prior);
                     }
-                },
-            );
-            through_normalisation(by_normalised.view(), block, by_hidden);
+                }
+            },
+        );
+        let (last, by_output) = (self.blocks.len() + 1, self.scores.slice(s![.., ..architecture.outputs]));
+        gradient.set_layer(last, self.hidden.view(), by_output);
+        multiply_into(by_output, &learner.transposed[last - 1], self.by_hidden.view_mut(), |out, value| *out = value);
+
+        for index in (0..self.blocks.len()).rev() {
+            through_gates(self.by_hidden.view(), &mut self.blocks[index].gating.gates);
+            match architecture.blocks {
+                Blocks::Dense => self.through_dense(index, learner, gradient),
+                Blocks::Separable => self.through_separable(index, learner, gradient),
+            }
+            through_normalisation(self.by_normalised.view(), &self.blocks[index], &mut self.by_hidden);
         }
-        by_hidden.zip_mut_with(&self.entered, |by_hidden, entered| {
+        self.by_hidden.zip_mut_with(&self.entered, |by_hidden, entered| {
             *by_hidden = if *entered > 0.0 { *by_hidden } else { 0.0 };
         });
-        layer_gradient(0, self.features.view(), by_hidden.view());
+        gradient.set_layer(0, self.features.view(), self.by_hidden.view());
     }
-}
 
-/// The rows of the excerpt that `frame` is in.
-#[inline(always)]
-fn excerpt_of(frame: usize, length: usize) -> Range<usize> {
-    let start = frame - frame % length;
-    start..start + length
+    /// From the gradient in a block's values and gates, sets that in its weights, and `by_normalised`.
+    fn through_dense(&mut self, index: usize, learner: &Learner, gradient: &mut Gradient) {
+        let Gating { gathered, gates: by_gates } = &self.blocks[index].gating;
+        let (taps, width) = (learner.net.architecture.taps_of(index), self.hidden.ncols());
+        gradient.set_layer(index + 1, gathered.view(), by_gates.view());
+        self.by_normalised.fill(0.0);
+        multiply(
+            by_gates.view(),
+            &learner.transposed[index],
+            #[inline(always)]
+            |frame, first, values| {
+                for tap in first / width..(first + values.len()).div_ceil(width) {
+                    if let Some(seen) = taps.seen(frame, tap, self.excerpts) {
+                        let start = first.max(tap * width);
+                        let out = &mut row_mut(self.by_normalised.view_mut(), seen)[start - tap * width..];
+                        math::add_scaled(out, 1.0, &values[start - first..]);
+                    }
+                }
+            },
+        );
+    }
+
+    /// The same for a separable block.
+    fn through_separable(&mut self, index: usize, learner: &Learner, gradient: &mut Gradient) {
+        let (block, architecture) = (&self.blocks[index], &learner.net.architecture);
+        let (taps, length) = (architecture.taps_of(index), architecture.tapped());
+        let (weights, by_weights) = (learner.net.tap_weights(index), gradient.cleared(architecture.tap_weights(index)));
+        let by_gates = block.gating.gates.view();
+        vectorized(
+            #[inline(always)]
+            || {
+                for frame in 0..by_gates.nrows() {
+                    let seeing = std::array::from_fn(|tap| taps.seeing(frame, tap, self.excerpts));
+                    weigh(by_gates, seeing, weights, row_mut(self.by_tapped.view_mut(), frame));
+                    for (by_weights, seeing) in by_weights.chunks_exact_mut(length).zip(seeing) {
+                        if let Some(seeing) = seeing {
+                            math::add_products(by_weights, row(by_gates, seeing), row(block.tapped.view(), frame));
+                        }
+                    }
+                }
+            },
+        );
+        gradient.set_layer(index + 1, block.normalised.view(), self.by_tapped.view());
+        let by_normalised = self.by_normalised.view_mut();
+        multiply_into(self.by_tapped.view(), &learner.transposed[index], by_normalised, |out, value| *out = value);
+    }
 }
 
 /// Replaces values and gates by the gradient with respect to them.
 fn through_gates(by_hidden: ArrayView2<'_, f32>, gates: &mut Array2<f32>) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for frame in 0..by_hidden.nrows() {
-                let (values, gates) = row_mut(gates.view_mut(), frame).split_at_mut(by_hidden.ncols());
-                for ((value, gate), by_hidden) in values.iter_mut().zip(gates).zip(row(by_hidden, frame)) {
+    for frame in 0..by_hidden.nrows() {
+        let (values, gates) = row_mut(gates.view_mut(), frame).split_at_mut(by_hidden.ncols());
+        let by_hidden = row(by_hidden, frame);
+        // Frame by frame. Over all frames, the compiler takes values and gates to overlap, and does not vectorize.
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((value, gate), by_hidden) in values.iter_mut().zip(gates).zip(by_hidden) {
                     let open = sigmoid(*gate);
                     *gate = by_hidden * *value * open * (1.0 - open);
                     *value = by_hidden * open;
                 }
-            }
-        },
-    );
+            },
+        );
+    }
 }
 
 /// Adds to `by_hidden` the gradient that reaches a block's input through its normalisation.
@@ -224,19 +238,24 @@ mod tests {
     #[test]
     fn the_stream_gives_the_scores_of_the_training_pass() {
         const FRAMES: usize = 150;
-        for (causal, batch) in [(false, 1), (false, 100), (true, 7)] {
+        let cases = [(false, 1), (false, 100), (true, 7)];
+        for (blocks, (causal, batch)) in
+            [Blocks::Dense, Blocks::Separable].into_iter().flat_map(|blocks| cases.map(|case| (blocks, case)))
+        {
             let architecture = Architecture {
                 inputs: 14,
                 width: 9,
                 dilations: vec![1, 4, 2],
                 causal,
-                scores: 15,
-                outputs: 10,
+                blocks,
+                scores: 18,
+                unguided: 3,
+                outputs: 13,
                 trusts: 5,
             };
             let mut random = crate::random::seeded(batch as u64, 0);
             let (mut pass, mut weights) =
-                (Pass::new(&architecture, 1, FRAMES, Precision::Full), Weights::zeros(&architecture));
+                (Pass::new(&architecture, 1, Excerpts { frames: FRAMES, looped: true }), Weights::zeros(&architecture));
             for matrix in weights.matrices.iter_mut().chain([&mut pass.features, &mut pass.prior]) {
                 matrix.mapv_inplace(|_| random.random_range(-0.5..0.5));
             }
@@ -252,7 +271,7 @@ mod tests {
                 let rows = s![start..FRAMES.min(start + batch), ..];
                 stream.run(pass.features.slice(rows), late.slice_mut(rows));
             }
-            // Near the ends, training sees zeros where the stream sees other frames.
+            // Near the ends, training sees the other end where the stream sees other frames.
             let behind = architecture.look_back();
             assert_eq!(late.slice(s![behind + ahead..FRAMES, ..]), pass.scores.slice(s![behind..FRAMES - ahead, ..]));
             assert_ne!(pass.scores, pass.prior);

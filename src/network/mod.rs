@@ -4,13 +4,17 @@
 
 mod architecture;
 mod backprop;
+mod gradient;
 mod net;
 mod optimiser;
+mod orthogonal;
 mod stream;
 mod taps;
 
-pub(crate) use architecture::{Architecture, Weights};
+pub(crate) use architecture::{Architecture, Blocks, Weights};
 pub(crate) use backprop::{Learner, Pass};
+pub(crate) use gradient::Gradient;
 pub(crate) use net::{Net, sigmoid};
-pub(crate) use optimiser::{Optimiser, State};
+pub(crate) use optimiser::{Optimiser, State, learning_rate};
 pub(crate) use stream::Stream;
+pub(crate) use taps::Excerpts;

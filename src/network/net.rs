@@ -1,9 +1,10 @@
 //! The network's layers. Rows are frames.
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use rayon::prelude::*;
 
-use super::architecture::{Architecture, Weights};
+use super::architecture::{Architecture, Blocks, Weights};
+use super::taps::{Excerpts, TAPS, weigh};
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Packed, Precision, math, multiply, vectorized};
 
@@ -12,6 +13,31 @@ pub(crate) struct Net {
     pub architecture: Architecture,
     layers: Vec<Packed>,
     vectors: Vec<Vec<f32>>,
+}
+
+/// What a block is shown.
+#[derive(Clone, Copy)]
+pub(super) struct Sight<'a> {
+    /// The rows from [`Net::prepare`].
+    pub tapped: ArrayView2<'a, f32>,
+    /// The first of them whose output is wanted.
+    pub first: usize,
+    pub excerpts: Excerpts,
+}
+
+/// The memory that a block works in.
+pub(super) struct Gating {
+    /// Three frames side by side. Empty for a separable block.
+    pub gathered: Array2<f32>,
+    /// Values, then gates.
+    pub gates: Array2<f32>,
+}
+
+impl Gating {
+    pub fn new(&Architecture { width, blocks, .. }: &Architecture, rows: usize) -> Self {
+        let gathered = if blocks == Blocks::Dense { TAPS * width } else { 0 };
+        Self { gathered: Array2::zeros((rows, gathered)), gates: Array2::zeros((rows, 2 * width)) }
+    }
 }
 
 impl Net {
@@ -38,15 +64,36 @@ impl Net {
         self.affine(0, features, hidden.view_mut(), |out, value| *out = if value > 0.0 { value } else { 0.0 });
     }
 
-    /// Adds a block's output to `hidden`. `taps` holds its three normalised frames; `gates` gets values, then gates.
-    pub fn block(
-        &self,
-        block: usize,
-        taps: ArrayView2<'_, f32>,
-        mut gates: ArrayViewMut2<'_, f32>,
-        mut hidden: ArrayViewMut2<'_, f32>,
-    ) {
-        self.affine(block + 1, taps, gates.view_mut(), |out, value| *out = value);
+    /// Writes the rows that a block's taps will see, from its normalised input.
+    pub(super) fn prepare(&self, block: usize, normalised: ArrayView2<'_, f32>, mut tapped: ArrayViewMut2<'_, f32>) {
+        match self.architecture.blocks {
+            Blocks::Dense => tapped.assign(&normalised),
+            Blocks::Separable => self.affine(block + 1, normalised, tapped, |out, value| *out = value),
+        }
+    }
+
+    /// Adds a block's output to `hidden`, for some frames of what it `sees`.
+    pub(super) fn block(&self, block: usize, sees: Sight<'_>, gating: &mut Gating, mut hidden: ArrayViewMut2<'_, f32>) {
+        let (architecture, rows) = (&self.architecture, s![..hidden.nrows(), ..]);
+        let Sight { tapped, first, excerpts } = sees;
+        let (taps, mut gates) = (architecture.taps_of(block), gating.gates.slice_mut(rows));
+        match architecture.blocks {
+            Blocks::Dense => {
+                for index in 0..hidden.nrows() {
+                    taps.gather(tapped, first + index, excerpts, row_mut(gating.gathered.view_mut(), index));
+                }
+                self.affine(block + 1, gating.gathered.slice(rows), gates.view_mut(), |out, value| *out = value);
+            }
+            Blocks::Separable => vectorized(
+                #[inline(always)]
+                || {
+                    for index in 0..hidden.nrows() {
+                        let seen = std::array::from_fn(|tap| taps.seen(first + index, tap, excerpts));
+                        weigh(tapped, seen, self.tap_weights(block), row_mut(gates.view_mut(), index));
+                    }
+                },
+            ),
+        }
         vectorized(
             #[inline(always)]
             || {
@@ -60,11 +107,17 @@ impl Net {
         );
     }
 
+    pub(super) fn tap_weights(&self, block: usize) -> &[f32] {
+        &self.vectors[self.architecture.tap_weights(block)]
+    }
+
     /// The last layer: turns the prior `scores` into the network's.
     pub fn leave(&self, hidden: ArrayView2<'_, f32>, mut scores: ArrayViewMut2<'_, f32>) {
-        let trust = &self.vectors[self.layers.len()];
+        let trust = &self.vectors[self.architecture.trust()];
         for frame in 0..scores.nrows() {
-            for part in row_mut(scores.view_mut(), frame).chunks_exact_mut(trust.len()) {
+            let (unguided, guided) = row_mut(scores.view_mut(), frame).split_at_mut(self.architecture.unguided);
+            unguided.fill(0.0);
+            for part in guided.chunks_exact_mut(trust.len()) {
                 part.iter_mut().zip(trust).for_each(|(score, trust)| *score *= trust);
             }
         }

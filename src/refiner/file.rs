@@ -8,27 +8,50 @@ use serde::{Deserialize, Serialize};
 use super::shape::Shape;
 use super::{Refiner, RefinerInfo};
 use crate::archive::{Archive, Contents, Kind, Load};
+use crate::audio::Format;
 use crate::model::MOST_SOURCES;
-use crate::network::{Optimiser, State, Weights};
+use crate::network::{Blocks, Optimiser, State, Weights};
 use crate::{Existing, Result, output};
 
-const REFINER: Kind = Kind { name: "refiner", version: 1 };
-const CHECKPOINT: Kind = Kind { name: "checkpoint", version: 1 };
+const REFINER: Kind = Kind { name: "refiner", version: 2 };
+const CHECKPOINT: Kind = Kind { name: "checkpoint", version: 2 };
 
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct Header<S = Shape> {
     info: RefinerInfo,
-    shape: Shape,
+    shape: S,
     /// Steps taken.
     step: usize,
+}
+
+/// The shape in format 1, whose networks had dense blocks and only masked.
+#[derive(Deserialize)]
+struct FirstShape {
+    sources: usize,
+    bands: usize,
+    atoms: usize,
+    iterations: usize,
+    width: usize,
+    dilations: Vec<usize>,
+    causal: bool,
+}
+
+impl From<Header<FirstShape>> for Header {
+    fn from(Header { info, shape, step }: Header<FirstShape>) -> Self {
+        let FirstShape { sources, bands, atoms, iterations, width, dilations, causal } = shape;
+        let (blocks, filtered, rate) = (Blocks::Dense, 0, None);
+        let shape = Shape { sources, bands, atoms, iterations, width, dilations, causal, blocks, filtered, rate };
+        Self { info, shape, step }
+    }
 }
 
 impl Refiner {
     /// Reads and checks a refiner's file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let archive = Archive::open(path.as_ref(), REFINER, Load::Numbers)?;
-        let Header { info, shape, .. } = match archive.version() {
-            1 => archive.content()?,
+        let Header { info, shape, .. }: Header = match archive.version() {
+            1 => archive.content::<Header<FirstShape>>()?.into(),
+            2 => archive.content()?,
             _ => return Err(archive.unknown_version()),
         };
         let sizes = [shape.bands, shape.atoms, shape.width, shape.iterations];
@@ -36,6 +59,9 @@ impl Refiner {
             && sizes.iter().all(|size| (1..=1 << 14).contains(size))
             && shape.dilations.len() <= 32
             && shape.dilations.iter().all(|dilation| (1..=64).contains(dilation))
+            && shape.filtered < shape.bands
+            && shape.filter().reach() <= shape.architecture().look_ahead()
+            && shape.rate.is_none_or(|rate| Format::new(rate, 1).is_ok())
             && (info.sources.len(), info.causal) == (shape.sources, shape.causal);
         if !sound {
             return Err(archive.damaged("its description is wrong"));

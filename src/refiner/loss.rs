@@ -1,111 +1,196 @@
-//! The loss: the logarithm of the squared error of the masked complex spectrum.
+//! The loss: the logarithm of each stem's squared error, on the waveform in the lower bins and on the spectrum above.
 //!
-//! With a mixture `X` and a source `S`, a mask `m` on a band has the error `m²|X|² − 2m·Re(X·S̄) + |S|²`.
+//! `by_x` is the gradient of the loss with respect to `x`. The stems add up to the mixture, so the last one's error is
+//! minus the sum of the others'.
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::{Array2, ArrayViewMut2, Axis};
+use num_complex::Complex32;
 
-use super::shape::Shape;
-use crate::linalg::rows::{row, row_mut};
+use super::excerpt::Excerpt;
+use super::filter::Filter;
+use super::waveform::Waveform;
+use crate::audio::{Bands, Framing};
+use crate::linalg::rows::row_mut;
 use crate::linalg::{math, vectorized};
 
-/// The weight of the frames' own errors against the excerpt's.
+/// The weight of the frames' own errors against the excerpt's. They make quiet passages and pauses clean too.
 const BY_FRAME: f32 = 0.7;
 /// Errors below these hardly count. A source's mean power is 2.
 const EXCERPT_FLOOR: f32 = 4e-3;
 const FRAME_FLOOR: f32 = 2e-2;
 
-/// The terms of the error, a row for each frame.
-pub(super) struct Targets {
-    /// `|X|²` in each band.
-    pub power: Array2<f32>,
-    /// `Re(X·S̄)` in each band, one source after another.
-    pub agreement: Array2<f32>,
-    /// `|S|²` for each source, summed over the bands.
-    pub energy: Array2<f32>,
-}
-
-impl Targets {
-    pub fn new(rows: usize, &Shape { bands, sources, .. }: &Shape) -> Self {
-        let matrix = |columns: usize| Array2::zeros((rows, columns));
-        Self { power: matrix(bands), agreement: matrix(sources * bands), energy: matrix(sources) }
-    }
-}
-
 #[derive(Clone, Copy, Default)]
 pub(super) struct Errors {
     pub loss: f32,
-    /// The squared error with the masks, and of the mixture as it is.
-    pub masked: f32,
-    pub unmasked: f32,
+    /// The squared error of the stems, and of the mixture taken for each of them.
+    pub separated: f32,
+    pub mixed: f32,
 }
 
-/// Replaces `scores` by the gradient of the loss, for excerpts of `frames` frames.
-///
-/// Each excerpt's error counts, and so does each frame's, which makes quiet passages and pauses clean too.
-pub(super) fn gradient(targets: &Targets, frames: usize, mut scores: ArrayViewMut2<'_, f32>) -> Errors {
-    let (bands, sources) = (targets.power.ncols(), targets.energy.ncols());
-    let (mut total, mut scratch) = (Errors::default(), vec![0.0; bands]);
-    let mut errors = Array2::zeros((frames, sources));
-    let (mut weights, mut by_mask) = (vec![0.0; sources], vec![0.0; sources * bands]);
-    vectorized(
-        #[inline(always)]
-        || {
-            for start in (0..scores.nrows()).step_by(frames) {
-                for index in 0..frames {
-                    let masks = row_mut(scores.view_mut(), start + index);
-                    math::softmax(masks, 1.0, &mut scratch);
-                    targets.measure(start + index, masks, row_mut(errors.view_mut(), index), &mut total);
-                }
-                let means = errors.sum_axis(ndarray::Axis(0)) / frames as f32 + EXCERPT_FLOOR;
-                let by_frame = (&errors + FRAME_FLOOR).ln().sum();
-                total.loss += (1.0 - BY_FRAME) * means.ln().sum() + BY_FRAME * by_frame / frames as f32;
-
-                for index in 0..frames {
-                    for (source, weight) in weights.iter_mut().enumerate() {
-                        let by_error =
-                            (1.0 - BY_FRAME) / means[source] + BY_FRAME / (errors[(index, source)] + FRAME_FLOOR);
-                        *weight = 2.0 * by_error / (frames * bands) as f32;
-                    }
-                    let masks = row_mut(scores.view_mut(), start + index);
-                    targets.gradient_by_mask(start + index, masks, &weights, &mut by_mask);
-                    through_softmax(masks, &by_mask, &mut scratch);
-                }
-            }
-        },
-    );
-    total
+/// One thread's memory for the loss.
+pub(super) struct Loss {
+    bands: Bands,
+    filter: Filter,
+    waveform: Waveform,
+    /// The bins that are judged on the waveform.
+    low: usize,
+    stems: Vec<StemError>,
+    /// For each frame and stem, the mean error in a band, and then the gradient in the frame's whole error.
+    errors: Array2<f32>,
+    /// The filter's terms in each frame.
+    terms: Vec<Vec<Complex32>>,
+    coefficients: Vec<f32>,
+    by_mask: Vec<f32>,
+    by_spectrum: Vec<Complex32>,
+    scratch: Vec<f32>,
 }
 
-impl Targets {
-    /// Writes each source's mean error in a band of one frame, and adds the frame to the `total`.
-    #[inline(always)]
-    fn measure(&self, frame: usize, masks: &[f32], errors: &mut [f32], total: &mut Errors) {
-        let power = row(self.power.view(), frame);
-        let agreements = row(self.agreement.view(), frame).chunks_exact(power.len());
-        for (source, (mask, agreement)) in masks.chunks_exact(power.len()).zip(agreements).enumerate() {
-            let energy = self.energy[(frame, source)];
-            let error = math::sum_pairs(mask, power, |m, p| m * m * p) - 2.0 * math::dot(mask, agreement) + energy;
-            // Rounding can take it below zero. `max` would also hide a NaN, which must reach the loss.
-            errors[source] = if error < 0.0 { 0.0 } else { error / power.len() as f32 };
-            total.masked += error;
-            total.unmasked += math::sum(power) - 2.0 * math::sum(agreement) + energy;
+#[derive(Clone)]
+struct StemError {
+    /// For each frame.
+    spectra: Vec<Vec<Complex32>>,
+    /// Their low bins, overlapped and added.
+    samples: Vec<f32>,
+    by_sample: Vec<f32>,
+}
+
+impl Loss {
+    /// For excerpts of `frames` frames. The waveform has the bins of `framing`.
+    pub fn new(bands: &Bands, filter: Filter, framing: Framing, frames: usize) -> Self {
+        let (waveform, spectrum) = (Waveform::new(framing), vec![Complex32::ZERO; bands.bins()]);
+        let samples = waveform.silence(frames);
+        let stem = StemError { spectra: vec![spectrum.clone(); frames], by_sample: samples.clone(), samples };
+        Self {
+            bands: bands.clone(),
+            filter,
+            low: waveform.bins().min(bands.bins()),
+            waveform,
+            stems: vec![stem; filter.sources],
+            errors: Array2::zeros((frames, filter.sources)),
+            terms: vec![vec![Complex32::ZERO; filter.terms()]; frames],
+            coefficients: vec![0.0; filter.sources * filter.terms()],
+            by_mask: vec![0.0; filter.sources * bands.len()],
+            by_spectrum: spectrum,
+            scratch: vec![0.0; bands.bins().max(2 * filter.terms())],
         }
     }
 
-    /// Writes the gradient with respect to one frame's masks, with a weight on each source's error.
+    /// Replaces the network's `scores` for an excerpt by the gradient of the loss, and adds to the `total`.
+    pub fn gradient(&mut self, excerpt: &Excerpt, mut scores: ArrayViewMut2<'_, f32>, total: &mut Errors) {
+        vectorized(
+            #[inline(always)]
+            || {
+                self.stems.iter_mut().for_each(|stem| stem.samples.fill(0.0));
+                for frame in 0..scores.nrows() {
+                    self.separate(excerpt, frame, row_mut(scores.view_mut(), frame));
+                }
+                self.measure(excerpt, total);
+                self.weigh(total);
+                for frame in 0..scores.nrows() {
+                    self.backward(excerpt, frame, row_mut(scores.view_mut(), frame));
+                }
+            },
+        );
+    }
+
+    /// Turns a frame's scores into masks, and sets the stems' errors in it.
     #[inline(always)]
-    fn gradient_by_mask(&self, frame: usize, masks: &[f32], weights: &[f32], out: &mut [f32]) {
-        let (power, agreements) = (row(self.power.view(), frame), row(self.agreement.view(), frame));
-        let bands = power.len();
-        for (source, weight) in weights.iter().enumerate() {
-            let own = source * bands;
-            let (mask, agreement, out) =
-                (&masks[own..][..bands], &agreements[own..][..bands], &mut out[own..][..bands]);
-            for band in 0..bands {
-                out[band] = weight * (mask[band] * power[band] - agreement[band]);
+    fn separate(&mut self, excerpt: &Excerpt, frame: usize, scores: &mut [f32]) {
+        let (filter, mixture) = (self.filter, &excerpt.mixture[frame]);
+        let (weights, masks) = scores.split_at_mut(filter.weights());
+        math::softmax(masks, 1.0, &mut self.scratch[..self.bands.len()]);
+        filter.write_terms(excerpt.around(frame), &mut self.terms[frame]);
+        filter.write_coefficients(weights, masks, &mut self.coefficients);
+
+        let (others, last) = self.stems.split_at_mut(filter.sources - 1);
+        let remainder = &mut last[0].spectra[frame];
+        remainder.fill(Complex32::ZERO);
+        for (source, stem) in others.iter_mut().enumerate() {
+            let (error, truth) = (&mut stem.spectra[frame], &excerpt.sources[frame][source * mixture.len()..]);
+            self.bands.spread(&masks[source * self.bands.len()..], 0.0, &mut self.scratch[..mixture.len()]);
+            for (((error, bin), mask), truth) in error.iter_mut().zip(mixture).zip(&self.scratch).zip(truth) {
+                *error = bin * mask - truth;
+            }
+            filter.add(&self.coefficients[source * filter.terms()..], &self.terms[frame], error);
+            remainder[self.low..].iter_mut().zip(&error[self.low..]).for_each(|(sum, error)| *sum -= error);
+            self.waveform.add(frame, &error[..self.low], &mut stem.samples);
+        }
+    }
+
+    /// Sets each stem's mean error in a band of each frame.
+    #[inline(always)]
+    fn measure(&mut self, excerpt: &Excerpt, total: &mut Errors) {
+        let (others, last) = self.stems.split_at_mut(self.filter.sources - 1);
+        for stem in others {
+            math::add_scaled(&mut last[0].samples, -1.0, &stem.samples);
+        }
+        for (source, stem) in self.stems.iter().enumerate() {
+            for (frame, mixture) in excerpt.mixture.iter().enumerate() {
+                let high = parts(&stem.spectra[frame][self.low..]);
+                let error = self.waveform.power(frame, &stem.samples) + math::dot(high, high);
+                self.errors[(frame, source)] = error / self.bands.len() as f32;
+                let truth = parts(&excerpt.sources[frame][source * mixture.len()..]);
+                total.separated += error;
+                total.mixed += math::sum_pairs(parts(mixture), truth, |bin, truth| (bin - truth) * (bin - truth));
             }
         }
     }
+
+    /// Adds the loss to the `total`, and sets its gradient in the errors and in the waveforms.
+    #[inline(always)]
+    fn weigh(&mut self, total: &mut Errors) {
+        let frames = self.errors.nrows() as f32;
+        for (stem, mut errors) in self.stems.iter_mut().zip(self.errors.axis_iter_mut(Axis(1))) {
+            let mean = errors.sum() / frames + EXCERPT_FLOOR;
+            total.loss += (1.0 - BY_FRAME) * mean.ln();
+            stem.by_sample.fill(0.0);
+            for (frame, error) in errors.iter_mut().enumerate() {
+                total.loss += BY_FRAME * (*error + FRAME_FLOOR).ln() / frames;
+                *error =
+                    ((1.0 - BY_FRAME) / mean + BY_FRAME / (*error + FRAME_FLOOR)) / (frames * self.bands.len() as f32);
+                self.waveform.add_gradient(frame, *error, &stem.samples, &mut stem.by_sample);
+            }
+        }
+        let (others, last) = self.stems.split_at_mut(self.filter.sources - 1);
+        for stem in others {
+            math::add_scaled(&mut stem.by_sample, -1.0, &last[0].by_sample);
+        }
+    }
+
+    /// Replaces a frame's weights and masks by the gradient in the scores that they came from.
+    #[inline(always)]
+    fn backward(&mut self, excerpt: &Excerpt, frame: usize, scores: &mut [f32]) {
+        let (filter, bands, last) = (self.filter, self.bands.len(), self.filter.sources - 1);
+        let (weights, masks) = scores.split_at_mut(filter.weights());
+        for (source, stem) in self.stems[..last].iter().enumerate() {
+            let (by_low, by_high) = self.by_spectrum.split_at_mut(self.low);
+            self.waveform.backward(frame, &stem.by_sample, by_low);
+            let [own_weight, last_weight] = [source, last].map(|stem| 2.0 * self.errors[(frame, stem)]);
+            let errors = stem.spectra[frame][self.low..].iter().zip(&self.stems[last].spectra[frame][self.low..]);
+            for (by_bin, (own, last)) in by_high.iter_mut().zip(errors) {
+                *by_bin = own * own_weight - last * last_weight;
+            }
+
+            for ((out, bin), by_bin) in self.scratch.iter_mut().zip(&excerpt.mixture[frame]).zip(&self.by_spectrum) {
+                *out = bin.re * by_bin.re + bin.im * by_bin.im;
+            }
+            self.bands.gather(&self.scratch, &mut self.by_mask[source * bands..]);
+            let by_coefficient = &mut self.coefficients[source * filter.terms()..];
+            filter.gradient_by_coefficient(&self.terms[frame], &self.by_spectrum, by_coefficient);
+        }
+        let (by_coefficient, scratch) =
+            (&self.coefficients[..filter.weights()], &mut self.scratch[..2 * filter.terms()]);
+        filter.backward(by_coefficient, masks, weights, &mut self.by_mask, scratch);
+        through_softmax(masks, &self.by_mask, &mut self.scratch[..bands]);
+        // What is smaller would only breed denormal numbers.
+        scores.iter_mut().for_each(|by_score| *by_score = if by_score.abs() < 1e-15 { 0.0 } else { *by_score });
+    }
+}
+
+/// The real and imaginary parts, in turn.
+#[inline(always)]
+fn parts(bins: &[Complex32]) -> &[f32] {
+    bytemuck::cast_slice(bins)
 }
 
 /// Replaces `masks` by the gradient with respect to the scores that they came from.
@@ -120,9 +205,7 @@ fn through_softmax(masks: &mut [f32], by_mask: &[f32], mean: &mut [f32]) {
     }
     for (mask, by_mask) in masks.chunks_exact_mut(bands).zip(by_mask.chunks_exact(bands)) {
         for band in 0..bands {
-            let gradient = mask[band] * (by_mask[band] - mean[band]);
-            // What is smaller would only breed denormal numbers.
-            mask[band] = if gradient.abs() > 1e-15 { gradient } else { 0.0 };
+            mask[band] *= by_mask[band] - mean[band];
         }
     }
 }
@@ -131,30 +214,57 @@ fn through_softmax(masks: &mut [f32], by_mask: &[f32], mean: &mut [f32]) {
 mod tests {
     use rand::RngExt;
 
+    use super::super::shape::Shape;
     use super::*;
     use crate::linalg::Precision;
-    use crate::network::{Learner, Pass, Weights};
+    use crate::network::{Blocks, Excerpts, Gradient, Learner, Pass, Weights};
+
+    const FRAMES: usize = 7;
+
+    /// Eight bins, of which six are judged on the waveform.
+    fn problem(sources: usize, causal: bool, blocks: Blocks) -> (Shape, Loss, Excerpt) {
+        let (bands, dilations) = (Bands::new(8.0, 2000), vec![1, 3]);
+        let shape = Shape {
+            sources,
+            bands: 8,
+            atoms: 2,
+            iterations: 1,
+            width: 5,
+            dilations,
+            causal,
+            blocks,
+            filtered: 3,
+            rate: None,
+        };
+        let (mut excerpt, mut random) = (Excerpt::new(FRAMES, sources, 8), crate::random::seeded(1, 0));
+        for bin in excerpt.sources.iter_mut().flatten() {
+            *bin = Complex32::new(random.random_range(-1.0..1.0), random.random_range(-1.0..1.0));
+        }
+        excerpt.add_up();
+        let loss = Loss::new(&bands, shape.filter(), Framing::new(8.0, 1500), FRAMES);
+        (shape, loss, excerpt)
+    }
 
     #[test]
-    fn a_nan_in_any_term_reaches_the_loss() {
-        let shape = Shape { sources: 2, bands: 3, atoms: 1, iterations: 1, width: 1, dilations: vec![], causal: false };
-        for spoilt in 0..5 {
-            let (mut targets, mut scores) = (Targets::new(4, &shape), Array2::zeros((4, 6)));
-            let terms = [&mut targets.power, &mut targets.agreement, &mut targets.energy, &mut scores];
-            if let Some(term) = terms.into_iter().nth(spoilt) {
-                term[(2, 1)] = f32::NAN;
-            }
-            assert_eq!(gradient(&targets, 4, scores.view_mut()).loss.is_finite(), spoilt == 4, "{spoilt}");
+    fn a_nan_in_a_score_or_a_source_reaches_the_loss() {
+        for (score, bin) in [(None, None), (Some(1), None), (Some(16), None), (Some(22), None), (None, Some(3))] {
+            let (shape, mut loss, mut excerpt) = problem(2, false, Blocks::Separable);
+            let (mut scores, mut total) = (Array2::zeros((FRAMES, shape.architecture().scores)), Errors::default());
+            score.into_iter().for_each(|score| scores[(2, score)] = f32::NAN);
+            bin.into_iter().for_each(|bin: usize| excerpt.sources[2][bin].re = f32::NAN);
+            loss.gradient(&excerpt, scores.view_mut(), &mut total);
+            assert_eq!(total.loss.is_finite(), score.or(bin).is_none(), "{score:?} {bin:?}");
         }
     }
 
     #[test]
     fn gradients_match_finite_differences() {
-        for (sources, causal) in [(2, false), (3, true)] {
-            let shape = Shape { sources, bands: 5, atoms: 4, iterations: 1, width: 7, dilations: vec![1, 3], causal };
-            let (architecture, mut targets) = (shape.architecture(), Targets::new(18, &shape));
-            let mut random = crate::random::seeded(sources as u64, 0);
-            let mut pass = Pass::new(&architecture, 2, 9, Precision::Full);
+        let cases = [(2, false, Blocks::Separable), (3, false, Blocks::Dense), (3, true, Blocks::Separable)];
+        for (sources, causal, blocks) in cases {
+            let (shape, mut loss, excerpt) = problem(sources, causal, blocks);
+            let (architecture, mut random) = (shape.architecture(), crate::random::seeded(sources as u64, 0));
+            let mut pass =
+                Pass::new(&architecture, 2, Excerpts { frames: FRAMES, looped: blocks == Blocks::Separable });
             let mut weights = Weights::zeros(&architecture);
             for matrix in weights.matrices.iter_mut().chain([&mut pass.features, &mut pass.prior]) {
                 matrix.mapv_inplace(|_| random.random_range(-0.5..0.5));
@@ -162,20 +272,25 @@ mod tests {
             weights.vectors.iter_mut().for_each(|vector| vector.mapv_inplace(|_| random.random_range(-0.5..0.5)));
             // No unit of the first layer may sit near its kink.
             weights.vectors[0].mapv_inplace(|bias| 2.0 * bias.signum());
-            targets.agreement.mapv_inplace(|_| random.random());
-            targets.power.fill(1.0);
-            targets.energy.fill(5.0);
             let mut run = |weights: &Weights| {
-                let learner = Learner::new(&architecture, weights, Precision::Full);
+                let (learner, mut total) = (Learner::new(&architecture, weights, Precision::Full), Errors::default());
+                let mut gradient = Gradient::new(&architecture, Precision::Full);
                 pass.forward(&learner.net);
-                let loss = gradient(&targets, 9, pass.scores.view_mut()).loss;
-                pass.backward(&learner);
-                (loss, pass.gradient.clone())
+                for scores in pass.scores.axis_chunks_iter_mut(Axis(0), FRAMES) {
+                    loss.gradient(&excerpt, scores, &mut total);
+                }
+                pass.backward(&learner, &mut gradient);
+                (total.loss, gradient)
             };
+            let (gradient, mut exact) = (run(&weights).1, Weights::zeros(&architecture));
+            for (layer, matrix) in exact.matrices.iter_mut().enumerate() {
+                Gradient::sum_matrix(&[&gradient], layer, matrix);
+            }
+            exact.vectors = gradient.vectors;
             fn entries(weights: &mut Weights) -> Vec<&mut f32> {
                 weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect()
             }
-            for (index, exact) in entries(&mut run(&weights).1).into_iter().enumerate() {
+            for (index, exact) in entries(&mut exact).into_iter().enumerate() {
                 let mut moved = |step: f32| {
                     let mut weights = weights.clone();
                     *entries(&mut weights)[index] += step;

@@ -16,13 +16,16 @@ use crate::random::seeded;
 pub(super) const FRAMES: usize = 32;
 /// The hops from one of them to the next. Neighbouring frames overlap so much that they teach little more than one.
 pub(super) const STRIDE: usize = 2;
+/// The bins of this rate are judged as a waveform. Above them that gains little, and takes longer transforms.
+const JUDGED_RATE: u32 = 8000;
 /// The samples that all pools together may hold.
 const MOST_SAMPLES: usize = 200 << 20;
 
 pub(super) struct Material {
     pub sources: Vec<Source>,
-    pub rate: u32,
     pub framing: Framing,
+    /// That of the waveform on which stems are judged.
+    pub judged: Framing,
     pub bands: Bands,
     pub rooms: Rooms,
     /// Complex Gaussian noise of unit power. None when a source is itself a noise, and so would own any other.
@@ -39,8 +42,7 @@ pub(super) struct Source {
 
 impl Material {
     /// For a training that will draw `frames` frames of each source.
-    pub fn new(models: &[&Model], bands: &Bands, frames: usize, seed: u64) -> Result<Self> {
-        let rate = models.iter().fold(u32::MAX, |rate, model| rate.min(model.info.rate));
+    pub fn new(models: &[&Model], bands: &Bands, rate: u32, frames: usize, seed: u64) -> Result<Self> {
         let framing = Framing::new(models[0].info.training.window_ms, rate);
         let half = framing.window() / 2;
         let source = |model: &&Model| {
@@ -61,8 +63,8 @@ impl Material {
         let noise = (0..(1 << 15) + bands.bins()).map(|_| Complex32::new(part(), part())).collect();
         Ok(Self {
             sources,
-            rate,
             framing,
+            judged: Framing::new(models[0].info.training.window_ms, rate.min(JUDGED_RATE)),
             bands: bands.clone(),
             rooms: Rooms::new(rate, excerpt_samples(framing.stretched(widest)), seed),
             noise: (!models.iter().any(|model| model.is_steady())).then_some(noise),

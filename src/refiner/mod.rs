@@ -1,26 +1,32 @@
 //! A small network that corrects the dictionaries' mask, trained for one set of sources on mixtures of their examples.
 
+mod excerpt;
 mod features;
 mod file;
+mod filter;
 mod loss;
 mod material;
 mod mixer;
 mod pool;
 mod rooms;
 mod scene;
+mod settings;
 mod shape;
+mod shard;
 mod store;
 mod train;
+mod waveform;
 
-pub(crate) use features::write_features;
+pub(crate) use features::{Frames, write_features};
+pub(crate) use filter::{Filter, Neighbours};
 pub(crate) use pool::Trial;
 use serde::{Deserialize, Serialize};
+pub use settings::{Effort, Refining};
 use shape::Shape;
-pub use train::{Effort, Refining};
 pub(crate) use train::{Trained, train};
 
 use crate::linalg::Precision;
-use crate::model::Model;
+use crate::model::{Model, Stack};
 use crate::network::{Net, Weights};
 
 /// The trained network for one set of models.
@@ -102,6 +108,11 @@ impl Refiner {
         &self.shape
     }
 
+    /// The highest sample rate whose bands it may have.
+    pub(crate) fn rate(&self) -> u32 {
+        self.shape.rate.unwrap_or(u32::MAX)
+    }
+
     /// The network, ready to be run.
     pub(crate) fn net(&self) -> Net {
         Net::new(&self.shape.architecture(), &self.weights, Precision::Fast)
@@ -109,8 +120,8 @@ impl Refiner {
 
     pub(crate) fn is_for(&self, ordered: &[&Model]) -> bool {
         let atoms: usize = ordered.iter().map(|model| model.atoms.nrows()).sum();
-        let bands = ordered.iter().map(|model| model.bands().len()).min();
+        let bands = Stack::shared_bands(ordered, self.rate()).len();
         self.info.sources.iter().map(|source| &source.id).eq(ordered.iter().map(|model| &model.info.id))
-            && (self.shape.sources, self.shape.atoms, Some(self.shape.bands)) == (ordered.len(), atoms, bands)
+            && (self.shape.sources, self.shape.atoms, self.shape.bands) == (ordered.len(), atoms, bands)
     }
 }

@@ -8,10 +8,10 @@ use crate::audio::Bands;
 use crate::linalg::{math, vectorized};
 use crate::random::Random;
 
-/// The shares of scenes in which one source is alone, one is much quieter, and some start or stop.
+/// The shares of scenes in which one source is alone, one is much quieter, and some only put in a word.
 const ALONE: f64 = 0.08;
 const QUIET: f64 = 0.1;
-const TURNS: f64 = 0.12;
+const INTERJECTION: f64 = 0.12;
 /// The chances of each augmentation.
 const ROOM: f64 = 0.2;
 const MICROPHONE: f64 = 0.25;
@@ -53,9 +53,12 @@ impl Scene {
                 heard = if source == odd_one || (sources > 2 && random.random_bool(0.3)) { heard } else { 0..0 };
             } else if kind < ALONE + QUIET {
                 decibels -= if source == odd_one { random.random_range(4.0..20.0) } else { 0.0 };
-            } else if kind < ALONE + QUIET + TURNS && (source == odd_one || random.random()) {
-                let change = random.random_range(heard);
-                heard = if random.random() { 0..change } else { change..frames };
+            } else if kind < ALONE + QUIET + INTERJECTION && (source == odd_one || random.random_bool(0.3)) {
+                // The excerpt is a loop, so this is also the end of one turn and the start of the next.
+                let length = random.random_range(frames / 8..frames - 2);
+                let start = random.random_range(1..frames - length);
+                heard = start..start + length;
+                decibels -= if random.random() { random.random_range(0.0..12.0) } else { 0.0 };
             }
             // Colour is much of what tells two voices apart, so each gets only a little of its own.
             colour(random, bands, if microphone { 2.0 } else { 0.5 }, &mut filter);

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::network::Architecture;
+use super::filter::Filter;
+use crate::network::{Architecture, Blocks};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shape {
@@ -15,20 +16,33 @@ pub(crate) struct Shape {
     /// For each block, the frames between the three that it sees.
     pub dilations: Vec<usize>,
     pub causal: bool,
+    pub blocks: Blocks,
+    /// The bins, from the lowest, whose phase it sees and changes.
+    pub filtered: usize,
+    /// The sample rate whose bands it has, if the models' examples hold nothing above that.
+    pub rate: Option<u32>,
 }
 
 impl Shape {
-    /// The network's prior is the dictionaries' score for each source in each band, with a trust for each band.
+    /// A row of the network's scores is the filter's weights, then the score of each source in each band. Those have
+    /// the dictionaries' scores as their prior, with a trust for each band.
     pub fn architecture(&self) -> Architecture {
+        let weights = self.filter().weights();
         Architecture {
-            inputs: self.sources * self.bands + self.atoms,
+            inputs: self.sources * self.bands + self.atoms + 2 * self.filtered,
             width: self.width,
             dilations: self.dilations.clone(),
             causal: self.causal,
-            scores: self.sources * self.bands,
+            blocks: self.blocks,
+            scores: weights + self.sources * self.bands,
+            unguided: weights,
             // The last source's scores need no correction, since only differences count.
-            outputs: (self.sources - 1) * self.bands,
+            outputs: weights + (self.sources - 1) * self.bands,
             trusts: self.bands,
         }
+    }
+
+    pub fn filter(&self) -> Filter {
+        Filter { sources: self.sources, bins: self.filtered, causal: self.causal }
     }
 }

@@ -1,92 +1,35 @@
 //! The training loop.
 
-use std::path::{Path, PathBuf};
-
-use ndarray::{Array2, s};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::features::write_features;
 use super::file::{open_checkpoint, save_checkpoint};
-use super::loss::{self, Errors, Targets};
+use super::loss::Errors;
 use super::material::{FRAMES, Material, STRIDE};
-use super::mixer::{Batch, Mixer};
 use super::pool::Trial;
+use super::settings::{Effort, Refining};
 use super::shape::Shape;
+use super::shard::{EXCERPTS, ShardWorker};
 use super::{Refiner, RefinerInfo};
+use crate::audio::Bands;
 use crate::error::ensure;
 use crate::linalg::Precision;
-use crate::linalg::tiles::TILE;
+use crate::linalg::tiles::Workers;
 use crate::model::{Model, Stack, in_order};
-use crate::network::{Learner, Pass, State, Weights};
-use crate::nmf::Fit;
-use crate::random::{Random, seeded};
-use crate::{EarlyStop, Progress, Result, Step};
+use crate::network::{Blocks, Gradient, Learner, State, learning_rate};
+use crate::random::seeded;
+use crate::{Progress, Result, Step};
 
-/// A batch is this many shards of this many frames.
-const SHARDS: usize = 4;
-const SHARD_FRAMES: usize = 8 * FRAMES;
-const LEARNING_RATE: f32 = 1.5e-3;
+/// A batch is this many shards, each with its own seed, so that the number of threads changes nothing.
+const SHARDS: usize = 16;
+const LEARNING_RATE: f32 = 2.5e-3;
 /// Steps between checkpoints, besides the one made on cancelling.
 const CHECKPOINT_STEPS: usize = 1000;
-
-/// How long a refiner trains.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Effort {
-    /// A fifth of the usual work.
-    Quick,
-    /// Some minutes on two cores.
-    #[default]
-    Normal,
-    /// Up to eight times the usual work, on a wider network.
-    Long,
-}
-
-impl std::fmt::Display for Effort {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// How a refiner is trained.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Refining {
-    /// How long it trains.
-    pub effort: Effort,
-    /// Steps of training, in place of the number that the effort gives.
-    pub steps: Option<usize>,
-    /// Sees no future frames, for live use.
-    pub causal: bool,
-    /// Seeds every random choice.
-    pub seed: u64,
-    /// A file in which training keeps its state when cancelled, and from which the same training resumes.
-    pub checkpoint: Option<PathBuf>,
-    /// Ends the training early, with a refiner that can be used.
-    pub early_stop: EarlyStop,
-}
-
-impl Refining {
-    pub(super) fn total_steps(&self) -> usize {
-        self.steps.unwrap_or(match self.effort {
-            Effort::Quick => 700,
-            Effort::Normal => 3500,
-            Effort::Long => 16_000,
-        })
-    }
-}
-
-/// A fixed share of each batch, with its own seed, so that the number of threads changes nothing.
-struct Shard<'a> {
-    mixer: Mixer<'a>,
-    amplitudes: Array2<f32>,
-    gains: Vec<f32>,
-    targets: Targets,
-    fit: Fit,
-    pass: Pass,
-}
+/// The most steps over which the learning rate falls to zero after an early stop.
+const SETTLING_STEPS: usize = 80;
+/// The top of the bins whose phase the refiner sees and changes.
+const FILTERED_HZ: f32 = 1000.0;
+/// The rates that calls are made at.
+const CALL_RATES: [u32; 2] = [8000, 16_000];
 
 /// A refiner that has no forecast yet, and sound to make one from.
 pub(crate) struct Trained {
@@ -103,103 +46,130 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     ensure!(models.len() > 1, "a refiner tells sources apart, so it needs two models or more");
     let steps = refining.total_steps();
     ensure!((1..=1_000_000).contains(&steps), OverLimit => "{steps} steps is outside the limits of 1 to 1000000");
-    let stack = Stack::new(&ordered, u32::MAX);
-    let shape = Shape {
-        sources: models.len(),
-        bands: stack.bands.len(),
-        atoms: stack.atoms,
-        // The network makes up for a rough fit.
-        iterations: 5,
-        width: if refining.effort == Effort::Long { 256 } else { 192 },
-        dilations: [1, 2, 4, 1].map(|dilation| dilation * STRIDE).into(),
-        causal: refining.causal,
-    };
+
+    // A call that was saved at a higher rate has nothing in the higher bands.
+    let lowest = ordered.iter().fold(u32::MAX, |rate, model| rate.min(model.info.rate));
+    let is_enough = |rate: &u32| *rate < lowest && ordered.iter().all(|model| model.fits_in(*rate));
+    let narrowed = CALL_RATES.into_iter().find(is_enough);
+    let rate = narrowed.unwrap_or(lowest);
+    let stack = Stack::new(&ordered, rate);
+    let shape = Shape { rate: narrowed, ..shape(models.len(), &stack.bands, stack.atoms, refining) };
+
     let info = RefinerInfo::new(&ordered, refining);
     progress.report("refining", 0, steps as u64)?;
-    let material = Material::new(&ordered, &stack.bands, steps * SHARDS * SHARD_FRAMES, refining.seed)?;
-    let checkpoint = refining.checkpoint.as_deref();
-    let resumed = checkpoint.and_then(|path| open_checkpoint(path, &info, &shape));
+    let material = Material::new(&ordered, &stack.bands, rate, steps * SHARDS * EXCERPTS * FRAMES, refining.seed)?;
+    let resumed = refining.checkpoint.as_deref().and_then(|path| open_checkpoint(path, &info, &shape));
     let mut state = resumed.unwrap_or_else(|| State::initial(&shape.architecture(), refining.seed));
-    let save = |state: &State| checkpoint.map_or(Ok(()), |path: &Path| save_checkpoint(path, state, &info, &shape));
-    // On one of the pool's own threads, since a step would otherwise hand over to it and wait several times.
-    rayon::scope(|_| descend(&mut state, &shape, &stack, &material, refining, progress, save))?;
+    let training = Training { shape: &shape, info: &info, stack: &stack, material: &material, refining, progress };
+    rayon::scope(|_| training.descend(&mut state))?;
 
     let info = RefinerInfo { steps: state.step, ..info };
     let trials = material.sources.into_iter().map(|source| source.pool.trial).collect();
-    Ok(Trained { refiner: Refiner { info, shape, weights: state.weights }, trials, rate: material.rate })
+    Ok(Trained { refiner: Refiner { info, shape, weights: state.weights }, trials, rate })
 }
 
-fn descend(
-    state: &mut State,
-    shape: &Shape,
-    stack: &Stack,
-    material: &Material,
-    refining: &Refining,
-    progress: Progress<'_>,
-    save: impl Fn(&State) -> Result<()>,
-) -> Result<()> {
-    let steps = refining.total_steps();
-    let mut architecture = shape.architecture();
-    architecture.dilations.iter_mut().for_each(|dilation| *dilation /= STRIDE);
-    let shard = |_| Shard {
-        mixer: Mixer::new(material),
-        amplitudes: Array2::zeros((SHARD_FRAMES, shape.bands)),
-        gains: vec![0.0; SHARD_FRAMES],
-        targets: Targets::new(SHARD_FRAMES, shape),
-        fit: stack.dictionary.room(TILE),
-        pass: Pass::new(&architecture, SHARD_FRAMES / FRAMES, FRAMES, Precision::Fast),
-    };
-    let mut shards: Vec<Shard<'_>> = (0..SHARDS).map(shard).collect();
-    let mut learner = Learner::new(&architecture, &state.weights, Precision::Fast);
-    let (mut masked, mut unmasked) = (0.0, 0.0);
-    while state.step < steps && !refining.early_stop.is_requested() {
-        // Telling the sources apart is learned slowly, and faster on clean mixtures. Rooms and noise are learned quickly.
-        let augmentation = (5.0 * (state.step as f64 / steps as f64 - 0.3)).clamp(0.0, 1.0);
-        let run = |(index, shard): (usize, &mut Shard<'_>)| {
-            let mut random = seeded(refining.seed, (state.step * SHARDS + index) as u64);
-            shard.prepare(&mut random, augmentation, stack, shape.iterations);
-            shard.learn(&learner)
-        };
-        let errors: Vec<Errors> = shards.par_iter_mut().enumerate().map(run).collect();
-        ensure!(errors.iter().all(|errors| errors.loss.is_finite()), Diverged => "the loss is not finite at step {}", state.step);
-        let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
-        state.descend(&gradients, LEARNING_RATE, steps);
-        learner.set(&state.weights);
+fn shape(sources: usize, bands: &Bands, atoms: usize, refining: &Refining) -> Shape {
+    Shape {
+        sources,
+        bands: bands.len(),
+        atoms,
+        // The network makes up for a rough fit.
+        iterations: 5,
+        width: if refining.effort == Effort::Long { 256 } else { 192 },
+        dilations: [1, 2, 4, 1, 2, 1].map(|dilation| dilation * STRIDE).into(),
+        causal: refining.causal,
+        blocks: Blocks::Separable,
+        filtered: (FILTERED_HZ / bands.hertz(1)).round() as usize,
+        rate: None,
+    }
+}
 
-        masked = 0.97 * masked + errors.iter().map(|errors| errors.masked).sum::<f32>();
-        unmasked = 0.97 * unmasked + errors.iter().map(|errors| errors.unmasked).sum::<f32>();
-        let score = Some(10.0 * (unmasked / masked).log10());
-        let going = progress.send(Step { stage: "refining", done: state.step as u64, total: steps as u64, score });
-        let checkpoint = going.is_err() || (state.step.is_multiple_of(CHECKPOINT_STEPS) && state.step < steps);
-        if checkpoint || state.step == steps {
+/// What stays the same from step to step.
+struct Training<'a> {
+    shape: &'a Shape,
+    info: &'a RefinerInfo,
+    stack: &'a Stack,
+    material: &'a Material,
+    refining: &'a Refining,
+    progress: Progress<'a>,
+}
+
+impl Training<'_> {
+    fn descend(&self, state: &mut State) -> Result<()> {
+        let mut architecture = self.shape.architecture();
+        architecture.dilations.iter_mut().for_each(|dilation| *dilation /= STRIDE);
+        let worker = || ShardWorker::new(self.material, self.stack, self.shape, &architecture);
+        let mut workers = Workers::new(rayon::current_num_threads().min(SHARDS), worker);
+        let shard = |_| (Gradient::new(&architecture, Precision::Fast), Errors::default());
+        let mut shards: Vec<(Gradient, Errors)> = (0..SHARDS).into_par_iter().map(shard).collect();
+        let mut learner = Learner::new(&architecture, &state.weights, Precision::Fast);
+
+        let mut schedule = Schedule { steps: self.info.steps, settling: None };
+        let (mut separated, mut mixed) = (0.0, 0.0);
+        while state.step < schedule.end() {
+            let (step, augmentation) = (state.step, schedule.augmentation(state.step));
+            workers.run(shards.iter_mut().enumerate(), |worker, (index, (gradient, errors))| {
+                worker.prepare(&mut seeded(self.refining.seed, (step * SHARDS + index) as u64), augmentation);
+                *errors = worker.learn(&learner, gradient);
+            });
+            ensure!(shards.iter().all(|shard| shard.1.loss.is_finite()), Diverged => "the loss is not finite at step {step}");
+            let gradients: Vec<&Gradient> = shards.iter().map(|shard| &shard.0).collect();
+            state.descend(&gradients, LEARNING_RATE * schedule.learning_rate(step));
+            learner.set(&state.weights);
+
+            separated = 0.97 * separated + shards.iter().map(|shard| shard.1.separated).sum::<f32>();
+            mixed = 0.97 * mixed + shards.iter().map(|shard| shard.1.mixed).sum::<f32>();
+            if self.refining.early_stop.is_requested() {
+                schedule.settle(state.step);
+            }
+            self.report(state, schedule.end(), 10.0 * (mixed / separated).log10())?;
+        }
+        Ok(())
+    }
+
+    /// Reports a step, and makes a checkpoint if one is due or the caller cancels.
+    fn report(&self, state: &State, end: usize, score: f32) -> Result<()> {
+        let step = Step { stage: "refining", done: state.step as u64, total: end as u64, score: Some(score) };
+        let going = self.progress.send(step);
+        let is_due = going.is_err() || (state.step.is_multiple_of(CHECKPOINT_STEPS) && state.step < end);
+        if is_due || state.step == end {
             ensure!(state.weights.is_finite(), Diverged => "the weights are not finite at step {}", state.step);
         }
-        if checkpoint {
-            save(state)?;
+        if let Some(path) = self.refining.checkpoint.as_deref().filter(|_| is_due) {
+            save_checkpoint(path, state, self.info, self.shape)?;
         }
-        going?;
+        going
     }
-    Ok(())
 }
 
-impl Shard<'_> {
-    /// Sets the gradient on the mixtures that were prepared.
-    fn learn(&mut self, learner: &Learner) -> Errors {
-        self.pass.forward(&learner.net);
-        let errors = loss::gradient(&self.targets, FRAMES, self.pass.scores.view_mut());
-        self.pass.backward(learner);
-        errors
+/// What changes with the step.
+struct Schedule {
+    steps: usize,
+    /// The last steps of a training that was stopped early. Weights are noisy until the learning rate has fallen.
+    settling: Option<std::ops::Range<usize>>,
+}
+
+impl Schedule {
+    fn end(&self) -> usize {
+        self.settling.as_ref().map_or(self.steps, |settling| settling.end)
     }
 
-    /// Draws mixtures, and puts them through the dictionaries as the separator would.
-    fn prepare(&mut self, random: &mut Random, augmentation: f64, stack: &Stack, iterations: usize) {
-        let Self { amplitudes, gains, targets, fit, pass, .. } = self;
-        self.mixer.fill(random, augmentation, &mut Batch { amplitudes, gains, targets });
-        for (gains, start) in gains.chunks(TILE).zip((0..).step_by(TILE)) {
-            let rows = s![start..start + gains.len(), ..];
-            stack.dictionary.fit(amplitudes.slice(rows), None, iterations, fit);
-            let (scores, features) = (pass.prior.slice_mut(rows), pass.features.slice_mut(rows));
-            write_features(stack, fit, amplitudes.slice(rows), gains, scores, features);
+    /// Brings the end forward, the first time that it is called.
+    fn settle(&mut self, step: usize) {
+        self.settling.get_or_insert(step..self.steps.min(step + SETTLING_STEPS.min(step)));
+    }
+
+    fn learning_rate(&self, step: usize) -> f32 {
+        match &self.settling {
+            Some(settling) => {
+                learning_rate(settling.start, self.steps) * (settling.end - step) as f32 / settling.len() as f32
+            }
+            None => learning_rate(step, self.steps),
         }
+    }
+
+    /// Telling the sources apart is learned slowly, and faster on clean mixtures. Rooms and noise are learned quickly.
+    fn augmentation(&self, step: usize) -> f64 {
+        (5.0 * (step as f64 / self.steps as f64 - 0.3)).clamp(0.0, 1.0)
     }
 }

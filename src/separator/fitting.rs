@@ -14,15 +14,17 @@ use crate::linalg::tiles::{TILE, Tiles, Workers};
 use crate::linalg::{math, vectorized};
 use crate::model::Stack;
 use crate::nmf::Fit;
-use crate::refiner::{self, Refiner};
+use crate::refiner::{self, Frames, Refiner};
 
 pub(super) struct Fitting {
     /// The logarithm of each source's estimate, one source after another along a row. Only differences count.
+    /// Before them comes room for the weights of the refiner's filter.
     pub scores: DelayLine,
     /// The share of each band that is not background.
     pub foreground: DelayLine,
     /// The refiner's input.
     pub features: Array2<f32>,
+    first_score: usize,
     /// The two parts of a [`Misfit`].
     misfits: DelayLine,
     fitter: Fitter,
@@ -59,9 +61,10 @@ impl Fitting {
         let delay_line = |width: usize| DelayLine::new(layout.look_ahead, capacity.frames, width);
         let iterations = shape.map_or(iterations, |shape| shape.iterations);
         Self {
-            scores: delay_line(layout.sources * layout.bands.len()),
+            scores: delay_line(layout.filter.weights() + layout.sources * layout.bands.len()),
             foreground: delay_line(layout.bands.len()),
             features: Array2::zeros((capacity.frames, shape.map_or(1, |shape| shape.architecture().inputs))),
+            first_score: layout.filter.weights(),
             misfits: delay_line(2),
             workers: Workers::new(capacity.threads, || stack.dictionary.room(TILE.min(capacity.frames))),
             fitter: Fitter { stack, iterations, role, refined: refiner.is_some() },
@@ -71,26 +74,27 @@ impl Fitting {
     /// Frames that are not needed get zeros throughout.
     pub(super) fn run(
         &mut self,
-        amplitudes: ArrayView2<'_, f32>,
+        fresh: Frames<'_>,
         tracking: &Tracking,
         is_needed: impl Fn(&Range<usize>) -> bool + Sync,
     ) {
-        let frames = amplitudes.nrows();
+        let frames = fresh.gains.len();
         let mut foreground = Tiles::new(self.foreground.fresh_mut(frames));
         let mut features = Tiles::new(self.features.slice_mut(s![..frames, ..]));
         let mut misfits = Tiles::new(self.misfits.fresh_mut(frames));
-        let tiles = Tiles::new(self.scores.fresh_mut(frames)).map_while(|scores| {
-            Some(Outputs {
-                frames: scores.frames,
-                scores: scores.rows,
-                foreground: foreground.next()?.rows,
-                features: features.next()?.rows,
-                misfits: misfits.next()?.rows,
-            })
-        });
+        let tiles =
+            Tiles::new(self.scores.fresh_mut(frames).slice_move(s![.., self.first_score..])).map_while(|scores| {
+                Some(Outputs {
+                    frames: scores.frames,
+                    scores: scores.rows,
+                    foreground: foreground.next()?.rows,
+                    features: features.next()?.rows,
+                    misfits: misfits.next()?.rows,
+                })
+            });
         self.workers.run(tiles, |fit, mut outputs| {
             if is_needed(&outputs.frames) {
-                return self.fitter.fit(amplitudes, tracking, fit, outputs);
+                return self.fitter.fit(fresh, tracking, fit, outputs);
             }
             outputs.scores.fill(0.0);
             outputs.features.fill(0.0);
@@ -118,9 +122,9 @@ impl Fitting {
 }
 
 impl Fitter {
-    fn fit(&self, amplitudes: ArrayView2<'_, f32>, tracking: &Tracking, fit: &mut Fit, mut out: Outputs<'_>) {
+    fn fit(&self, fresh: Frames<'_>, tracking: &Tracking, fit: &mut Fit, mut out: Outputs<'_>) {
         let (rows, dictionary) = (s![out.frames.clone(), ..], &self.stack.dictionary);
-        let amplitudes = amplitudes.slice(rows);
+        let amplitudes = fresh.amplitudes.slice(rows);
         let floor = (self.role == Some(Role::UnknownNoise)).then(|| tracking.noise.slice(rows));
         // Every update leaves silence as it is.
         let iterations = if amplitudes.iter().any(|amplitude| *amplitude > 0.0) { self.iterations } else { 0 };
@@ -147,7 +151,9 @@ impl Fitter {
             // The refiner learned from fits without the floor.
             dictionary.fit(amplitudes, None, iterations, fit);
         }
-        refiner::write_features(&self.stack, fit, amplitudes, &tracking.gains[out.frames], out.scores, out.features);
+        let (gains, low_bins) = (&fresh.gains[out.frames], fresh.low_bins.slice(rows));
+        let frames = Frames { amplitudes, gains, low_bins, channels: fresh.channels };
+        refiner::write_features(&self.stack, fit, frames, out.scores, out.features);
     }
 }
 

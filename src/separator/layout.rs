@@ -2,6 +2,7 @@
 
 use crate::audio::{Bands, Framing};
 use crate::linalg::tiles::{Capacity, TILE};
+use crate::refiner::Filter;
 
 /// The samples of synthesised windows that a batch may hold.
 const BATCH_SAMPLES: usize = 1 << 21;
@@ -17,6 +18,8 @@ pub(super) struct Layout {
     pub stems: usize,
     /// The frames by which masks lag the input.
     pub look_ahead: usize,
+    /// The refiner's, or one of no bins.
+    pub filter: Filter,
     /// Whether all work stays on the calling thread.
     pub real_time: bool,
 }
@@ -46,7 +49,9 @@ impl Layout {
         // The input, the sums, and a block of each stem.
         let samples = 2 * held * self.channels * (self.stems + 1) + frames * self.synthesised();
         let rows = (frames + self.look_ahead) * bands * (self.stems + 3);
+        let filter =
+            (frames + self.look_ahead) * 2 * (self.sources * self.filter.terms() + self.channels * self.filter.bins);
         let dictionary = 4 * atoms * bands + threads * TILE * (3 * atoms + 4 * bands);
-        4.0 * (samples + rows + dictionary) as f64 + refiner
+        4.0 * (samples + rows + filter + dictionary) as f64 + refiner
     }
 }

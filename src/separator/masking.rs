@@ -13,10 +13,13 @@ use super::settings::{Settings, Strength};
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::tiles::{Tiles, Workers};
 use crate::linalg::{math, vectorized};
+use crate::refiner::Filter;
 
 pub(super) struct Masking {
     /// A row for each delayed frame, with one stem after another.
     pub masks: Array2<f32>,
+    /// The same for each source's coefficients in the refiner's filter.
+    pub coefficients: Array2<f32>,
     rules: Rules,
     workers: Workers<Scratch>,
 }
@@ -25,6 +28,8 @@ pub(super) struct Masking {
 struct Scratch {
     /// A value for each band.
     bands: Vec<f32>,
+    /// The sources' masks, before anything else has had its share.
+    shares: Vec<f32>,
     room_tone: Option<RoomTone>,
 }
 
@@ -36,6 +41,7 @@ struct Rules {
     role: Option<Role>,
     guide: Guide,
     by_turns: Option<ByTurns>,
+    filter: Filter,
 }
 
 /// What one frame's masks are made from.
@@ -60,10 +66,18 @@ impl Masking {
         let (capacity, bands) = (layout.capacity(), layout.bands.len());
         let exponent = if refined { 1.0 } else { settings.exponent };
         let room_tone = settings.turns.as_ref().and_then(|turns| RoomTone::new(&turns.room_tone, layout));
-        let scratch = Scratch { bands: vec![0.0; bands], room_tone };
+        let scratch = Scratch { bands: vec![0.0; bands], shares: vec![0.0; layout.sources * bands], room_tone };
         Self {
             masks: Array2::zeros((capacity.frames, layout.stems * bands)),
-            rules: Rules { exponent, strength: settings.strength.power(), role, guide, by_turns },
+            coefficients: Array2::zeros((capacity.frames, layout.sources * layout.filter.terms())),
+            rules: Rules {
+                exponent,
+                strength: settings.strength.power(),
+                role,
+                guide,
+                by_turns,
+                filter: layout.filter,
+            },
             workers: Workers::new(capacity.threads, || scratch.clone()),
         }
     }
@@ -75,19 +89,24 @@ impl Masking {
     /// `origin` is the sample at which the first delayed frame's span starts.
     pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, fitting: &Fitting, origin: i64, frames: usize) {
         let (scores, foreground) = (fitting.scores.delayed(), fitting.foreground.delayed());
-        self.workers.run(Tiles::new(self.masks.slice_mut(s![..frames, ..])), |scratch, mut tile| {
+        let rows = s![..frames, ..];
+        let tiles = Tiles::new(self.masks.slice_mut(rows)).zip(Tiles::new(self.coefficients.slice_mut(rows)));
+        self.workers.run(tiles, |scratch, (mut tile, mut coefficients)| {
             vectorized(
                 #[inline(always)]
                 || {
                     for (index, frame) in tile.frames.enumerate() {
+                        let (weights, scores) = row(scores, frame).split_at(layout.filter.weights());
                         let frame = Frame {
                             number: origin.div_euclid(layout.framing.hop() as i64) + frame as i64,
                             seconds: layout.framing.centre(origin, frame),
                             amplitudes: row(analysis.amplitudes.delayed(), frame),
-                            scores: row(scores, frame),
+                            scores,
                             foreground: row(foreground, frame),
                         };
-                        self.rules.apply(&frame, row_mut(tile.rows.view_mut(), index), scratch);
+                        let masks = row_mut(tile.rows.view_mut(), index);
+                        self.rules.apply(&frame, masks, scratch);
+                        self.rules.filter(weights, masks, scratch, row_mut(coefficients.rows.view_mut(), index));
                     }
                 },
             );
@@ -97,7 +116,7 @@ impl Masking {
 
 impl Rules {
     #[inline(always)]
-    fn apply(&self, frame: &Frame<'_>, masks: &mut [f32], Scratch { bands: scratch, room_tone }: &mut Scratch) {
+    fn apply(&self, frame: &Frame<'_>, masks: &mut [f32], Scratch { bands: scratch, shares, room_tone }: &mut Scratch) {
         let (bands, known) = (scratch.len(), frame.scores.len());
         masks[..known].copy_from_slice(frame.scores);
         if let Some(by_turns) = &self.by_turns {
@@ -105,6 +124,7 @@ impl Rules {
         } else {
             math::softmax(&mut masks[..known], self.exponent * self.strength, scratch);
         }
+        shares.copy_from_slice(&masks[..known]);
         if let Some(room_tone) = room_tone {
             room_tone.share(frame.number, frame.amplitudes, masks);
         }
@@ -120,6 +140,22 @@ impl Rules {
         }
         if let (Some((stem, hold)), None) = (guided, before_rest) {
             hand_over(masks, bands, stem, hold);
+        }
+    }
+
+    /// Writes the filter's `coefficients`. It acts only as far as every source has kept its share of a bin.
+    #[inline(always)]
+    fn filter(&self, weights: &[f32], masks: &[f32], scratch: &mut Scratch, coefficients: &mut [f32]) {
+        self.filter.write_coefficients(weights, &scratch.shares, coefficients);
+        let (bands, kept) = (scratch.bands.len(), &mut scratch.bands[..self.filter.bins]);
+        kept.fill(1.0);
+        for (masks, shares) in masks.chunks_exact(bands).zip(scratch.shares.chunks_exact(bands)) {
+            for ((kept, mask), share) in kept.iter_mut().zip(masks).zip(shares) {
+                *kept = if mask < share { kept.min(mask / share).max(0.0) } else { *kept };
+            }
+        }
+        for term in coefficients.chunks_exact_mut(kept.len().max(1)) {
+            term.iter_mut().zip(&*kept).for_each(|(coefficient, kept)| *coefficient *= kept);
         }
     }
 }

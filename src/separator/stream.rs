@@ -18,6 +18,7 @@ use super::tracking::Tracking;
 use crate::audio::{Format, Framing, Level};
 use crate::error::ensure;
 use crate::model::{Model, Stack, check_distinct, in_order};
+use crate::refiner::Frames;
 use crate::{Error, ErrorKind, Refiner, Result, memory, network};
 
 /// The name of the stem that [`Settings::rest`] adds.
@@ -73,7 +74,7 @@ impl Separator {
         ensure!(!framing.is_lopsided() || refiner.is_none(), "the refiner was trained for another delay");
 
         // A refiner sees all its bands, and finds those above the input's empty.
-        let rate = if refiner.is_some() { u32::MAX } else { format.rate };
+        let rate = refiner.map_or(format.rate, Refiner::rate);
         let layout = Layout {
             framing,
             bands: Stack::shared_bands(&ordered, rate),
@@ -81,6 +82,7 @@ impl Separator {
             sources: models.len(),
             stems: names.len(),
             look_ahead: refiner.map_or(0, |refiner| refiner.shape().architecture().look_ahead()),
+            filter: refiner.map(|refiner| refiner.shape().filter()).unwrap_or_default(),
             real_time: settings.real_time,
         };
         check_memory(&layout, &ordered, refiner)?;
@@ -218,12 +220,14 @@ impl Separator {
         let is_needed = |fresh: &Range<usize>| {
             self.by_turns.as_ref().is_none_or(|turns| turns.needs_scores(time(fresh.start), time(fresh.end)))
         };
-        self.fitting.run(amplitudes, &self.tracking, is_needed);
+        let (gains, low_bins) = (&self.tracking.gains[..frames], self.analysis.low_bins.fresh(frames));
+        let fresh = Frames { amplitudes, gains, low_bins, channels: self.layout.channels };
+        self.fitting.run(fresh, &self.tracking, is_needed);
         if let Some(refining) = &mut self.refining {
             refining.run(self.fitting.features.slice(s![..frames, ..]), self.fitting.scores.delayed_mut(frames));
         }
         self.masking.run(&self.layout, &self.analysis, &self.fitting, self.origin, frames);
-        self.synthesis.run(&self.layout, &self.analysis, self.masking.masks.view(), frames);
+        self.synthesis.run(&self.layout, &self.analysis, &self.masking, frames);
     }
 
     fn emit(&self, frames: usize, stems: &mut Stems) {

@@ -4,10 +4,12 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, s};
+use num_complex::Complex32;
 
 use super::analysis::Analysis;
 use super::layout::Layout;
+use super::masking::Masking;
 use super::stems::Stems;
 use crate::audio::{Analyser, OverlapAdd, Synthesiser};
 use crate::linalg::math;
@@ -33,6 +35,9 @@ struct Scratch {
     synthesiser: Synthesiser,
     /// A mask on each bin.
     mask: Vec<f32>,
+    /// The terms of the refiner's filter.
+    terms: Vec<Complex32>,
+    stem: Vec<Complex32>,
 }
 
 impl Synthesis {
@@ -42,6 +47,8 @@ impl Synthesis {
             analyser: Analyser::for_masking(framing),
             synthesiser: Synthesiser::new(framing),
             mask: vec![0.0; layout.bins()],
+            terms: vec![Complex32::ZERO; layout.filter.terms()],
+            stem: vec![Complex32::ZERO; framing.bins()],
         };
         Self {
             windows: Array2::zeros((capacity.frames, layout.synthesised())),
@@ -51,14 +58,14 @@ impl Synthesis {
         }
     }
 
-    pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, masks: ArrayView2<'_, f32>, frames: usize) {
+    pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, masking: &Masking, frames: usize) {
         if self.sums.is_empty() {
             return;
         }
         let tiles = Tiles::of_height(JOB_FRAMES, self.windows.slice_mut(s![..frames, ..]));
         self.workers.run(tiles, |scratch, mut tile| {
             for (index, frame) in tile.frames.enumerate() {
-                scratch.synthesise(layout, analysis, frame, row(masks, frame), row_mut(tile.rows.view_mut(), index));
+                scratch.synthesise(layout, analysis, masking, frame, row_mut(tile.rows.view_mut(), index));
             }
         });
         for frame in 0..frames {
@@ -94,20 +101,34 @@ impl Synthesis {
 
 impl Scratch {
     /// Writes the `windows` of one delayed frame.
-    fn synthesise(&mut self, layout: &Layout, analysis: &Analysis, frame: usize, masks: &[f32], windows: &mut [f32]) {
+    fn synthesise(
+        &mut self,
+        layout: &Layout,
+        analysis: &Analysis,
+        masking: &Masking,
+        frame: usize,
+        windows: &mut [f32],
+    ) {
         let (bands, span) = (&layout.bands, layout.framing.span().len());
+        let (masks, coefficients) = (row(masking.masks.view(), frame), row(masking.coefficients.view(), frame));
+        let filter = layout.filter;
         // Above the models' band a mask continues as its mean over the top octave, weighted by power.
         let top = bands.top_octave();
         let high = &row(analysis.amplitudes.delayed(), frame)[top..];
         let power = math::dot(high, high);
         for (channel, samples) in analysis.input.frame(frame).enumerate() {
             let spectrum = self.analyser.analyse(samples);
+            filter.write_terms(analysis.neighbours(filter, frame, channel), &mut self.terms);
             let outs = windows.chunks_exact_mut(span).skip(channel).step_by(layout.channels);
-            for (mask, out) in masks.chunks_exact(bands.len()).zip(outs) {
+            for (source, (mask, out)) in masks.chunks_exact(bands.len()).zip(outs).enumerate() {
                 let kept = math::sum_pairs(&mask[top..], high, |mask, amplitude| mask * amplitude * amplitude);
                 let above = if power > 0.0 { kept / power } else { mask[bands.len() - 1] };
                 bands.spread(mask, above, &mut self.mask);
-                self.synthesiser.synthesise(spectrum, &self.mask, out);
+                for ((out, bin), mask) in self.stem.iter_mut().zip(spectrum).zip(&self.mask) {
+                    *out = bin * mask;
+                }
+                filter.add(&coefficients[source * filter.terms()..], &self.terms, &mut self.stem);
+                self.synthesiser.synthesise(&self.stem, out);
             }
         }
     }

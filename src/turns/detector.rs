@@ -16,7 +16,7 @@ use super::survey::Survey;
 use crate::audio::Reader;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Precision, vectorized};
-use crate::network::{Architecture, Learner, Pass, State, Weights};
+use crate::network::{Architecture, Blocks, Excerpts, Gradient, Learner, Pass, State, learning_rate};
 use crate::random::seeded;
 use crate::{Progress, Result};
 
@@ -40,6 +40,7 @@ pub(super) struct Detector {
 struct Shard {
     player: Player,
     pass: Pass,
+    gradient: Gradient,
     targets: Targets,
 }
 
@@ -51,7 +52,9 @@ impl Detector {
             width: 64,
             dilations: vec![1, 3],
             causal: false,
+            blocks: Blocks::Dense,
             scores,
+            unguided: 0,
             outputs: scores,
             trusts: scores,
         };
@@ -64,7 +67,8 @@ impl Detector {
     pub fn learn(&mut self, material: &Material<'_>, until: f32, progress: Progress<'_>) -> Result<()> {
         let shard = |_| Shard {
             player: material.player(self.speakers),
-            pass: Pass::new(&self.learner.net.architecture, SHARD_SCENES, SCENE, Precision::Fast),
+            pass: Pass::new(&self.learner.net.architecture, SHARD_SCENES, Excerpts { frames: SCENE, looped: false }),
+            gradient: Gradient::new(&self.learner.net.architecture, Precision::Fast),
             targets: Targets::new(SHARD_SCENES * SCENE, self.speakers, self.features.zones()),
         };
         let mut shards: Vec<Shard> = (0..SHARDS).map(shard).collect();
@@ -72,15 +76,15 @@ impl Detector {
         rayon::scope(|_| {
             while (self.state.step as f32) < until * STEPS as f32 {
                 progress.report("learning the voices", self.state.step as u64, STEPS as u64)?;
-                shards.par_iter_mut().enumerate().for_each(|(index, Shard { player, pass, targets })| {
+                shards.par_iter_mut().enumerate().for_each(|(index, Shard { player, pass, gradient, targets })| {
                     let mut random = seeded(self.seed, (self.state.step * SHARDS + index) as u64);
                     material.fill(player, &mut random, pass.features.view_mut(), targets);
                     pass.forward(&self.learner.net);
                     targets.gradient(pass.scores.view_mut());
-                    pass.backward(&self.learner);
+                    pass.backward(&self.learner, gradient);
                 });
-                let gradients: Vec<&Weights> = shards.iter().map(|shard| &shard.pass.gradient).collect();
-                self.state.descend(&gradients, LEARNING_RATE, STEPS);
+                let gradients: Vec<&Gradient> = shards.iter().map(|shard| &shard.gradient).collect();
+                self.state.descend(&gradients, LEARNING_RATE * learning_rate(self.state.step, STEPS));
                 self.learner.set(&self.state.weights);
             }
             Ok(())
@@ -174,7 +178,7 @@ impl Detector {
         seen: Range<usize>,
         spectrum: impl Fn(usize) -> &'a [Complex32],
     ) -> Array2<f32> {
-        let mut pass = Pass::new(&self.learner.net.architecture, 1, seen.len(), Precision::Fast);
+        let mut pass = Pass::new(&self.learner.net.architecture, 1, Excerpts { frames: seen.len(), looped: false });
         vectorized(
             #[inline(always)]
             || {

@@ -24,18 +24,15 @@ impl Store {
         existing: Existing,
         progress: Progress<'_>,
     ) -> Result<Refiner> {
-        let enough = || -> Result<Option<Refiner>> {
-            let stored = if existing == Existing::Keep { self.refiner(models, refining.causal)? } else { None };
-            Ok(stored.filter(|stored| stored.satisfies(refining)))
-        };
-        if let Some(stored) = enough()? {
+        let kept = || if existing == Existing::Keep { self.refiner(models, refining.causal) } else { Ok(None) };
+        if let Some(stored) = kept()?.filter(|stored| stored.satisfies(refining)) {
             return Ok(stored);
         }
         check_writable(self.folder())?;
         let checkpoint = Some(self.checkpoint_path(models, refining.causal));
         let refiner = Refiner::train(models, &Refining { checkpoint, ..refining.clone() }, progress)?;
-        // Another process may have stored a better one meanwhile.
-        if enough()?.is_none() {
+        // A better one may be there: another process's, or one that an early stop fell short of.
+        if kept()?.is_none_or(|stored| stored.info.steps < refiner.info.steps) {
             self.save_refiner(models, &refiner)?;
         }
         self.remove_checkpoint(models, refining.causal)?;

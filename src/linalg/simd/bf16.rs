@@ -16,8 +16,12 @@ pub(super) fn multiply_add(left: __m512, right: __m512, sum: __m512) -> __m512 {
 #[target_feature(enable = "avx512f")]
 fn load(values: &[f32], start: usize) -> __m512 {
     let rest = values.get(start..).unwrap_or_default();
+    if rest.len() >= 16 {
+        // SAFETY: `rest` holds them all.
+        return unsafe { _mm512_loadu_ps(rest.as_ptr()) };
+    }
     // SAFETY: the mask covers only what `rest` holds.
-    unsafe { _mm512_maskz_loadu_ps(((1_u32 << rest.len().min(16)) - 1) as u16, rest.as_ptr()) }
+    unsafe { _mm512_maskz_loadu_ps(((1_u32 << rest.len()) - 1) as u16, rest.as_ptr()) }
 }
 
 /// Writes words that hold neighbouring values.

@@ -24,6 +24,8 @@ pub(super) struct Tile {
     pub panel: *const f32,
     pub out: *mut f32,
     pub out_stride: usize,
+    /// Whether the sums go on from those in `out`. Otherwise they start at zero, and `out` is not read.
+    pub resume: bool,
 }
 
 /// Writes the tile's product to `tile.out`.
@@ -65,6 +67,11 @@ unsafe fn accumulate<L: Lanes, const ROWS: usize, const VECTORS: usize>(tile: &T
     // SAFETY: every offset is inside the sizes in `tile`, and the caller enabled the features of `L`.
     unsafe {
         let mut sums = [[L::splat(0.0); VECTORS]; ROWS];
+        if tile.resume {
+            for (row, sums) in sums.iter_mut().enumerate() {
+                *sums = tile.out.add(row * tile.out_stride).cast::<[L::Vector; VECTORS]>().read_unaligned();
+            }
+        }
         for word in 0..tile.words {
             let right = tile.panel.add(word * VECTORS * L::WIDTH).cast::<[L::Vector; VECTORS]>().read_unaligned();
             let column = tile.left.offset(word as isize * tile.left_strides[1]);
@@ -178,8 +185,17 @@ mod tests {
                 let outcome = std::panic::catch_unwind(|| {
                     let (operand, mut out) = ([0.0; 1024], [0.0; 1024]);
                     let (left, out) = (operand.as_ptr(), out.as_mut_ptr());
-                    let tile =
-                        Tile { rows, columns, words: 1, left, left_strides: [1, 1], panel: left, out, out_stride: 128 };
+                    let tile = Tile {
+                        rows,
+                        columns,
+                        words: 1,
+                        left,
+                        left_strides: [1, 1],
+                        panel: left,
+                        out,
+                        out_stride: 128,
+                        resume: false,
+                    };
                     // SAFETY: both buffers are larger than any of these shapes.
                     unsafe { run(isa, &tile) };
                 });

@@ -44,6 +44,14 @@ pub(crate) fn add_scaled(out: &mut [f32], scale: f32, values: &[f32]) {
     }
 }
 
+/// `out += first · second`, entry by entry.
+#[inline(always)]
+pub(crate) fn add_products(out: &mut [f32], first: &[f32], second: &[f32]) {
+    for ((out, a), b) in out.iter_mut().zip(first).zip(second) {
+        *out += a * b;
+    }
+}
+
 /// The natural logarithm of a positive normal number, to about six digits.
 #[inline(always)]
 pub(crate) fn ln(x: f32) -> f32 {

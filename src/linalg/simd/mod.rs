@@ -12,8 +12,10 @@ mod kernel;
 pub(crate) mod math;
 mod packed;
 mod product;
+mod transposed;
 
 pub(crate) use isa::vectorized;
 pub(crate) use kernel::TILE_ROWS;
 pub(crate) use packed::{Packed, Precision};
-pub(crate) use product::{multiply, multiply_into, multiply_transposed};
+pub(crate) use product::{multiply, multiply_into};
+pub(crate) use transposed::{PANEL, multiply_transposed, sum_transposed};

@@ -64,46 +64,6 @@ pub(crate) fn multiply_into(
     );
 }
 
-/// Sets `out`, which has no gaps, to `leftᵀ · right`. Both were packed with one depth and precision.
-///
-/// This is faster than [`multiply`] on a transposed view, which gathers every tile from all over its operand.
-pub(crate) fn multiply_transposed(left: &Packed, right: &Packed, mut out: ArrayViewMut2<'_, f32>) {
-    assert_eq!((left.isa, left.depth, out.dim()), (right.isa, right.depth, (left.columns, right.columns)));
-    let (out, panel) = (out.as_slice_mut().expect("the result has gaps"), right.isa.panel());
-    let mut sums = Sums([[MaybeUninit::uninit(); SPAN]; TILE_ROWS]);
-    // A matrix times itself is symmetric, so the panels under the diagonal are copied from above it.
-    let (symmetric, columns) = (std::ptr::eq(left, right), right.columns);
-    for first in (0..left.columns).step_by(panel) {
-        let (height, copied) = (panel.min(left.columns - first), if symmetric { first } else { 0 });
-        let (above, out) = out.split_at_mut(first * columns);
-        for (row, out) in (first..first + height).zip(out.chunks_exact_mut(columns.max(1))) {
-            out[..copied].iter_mut().enumerate().for_each(|(column, out)| *out = above[column * columns + row]);
-        }
-        for column in (copied..columns).step_by(panel) {
-            let width = panel.min(columns - column);
-            for row in (0..height).step_by(TILE_ROWS) {
-                let (out, direct) = (&mut out[row * columns + column..], width.is_multiple_of(16));
-                let tile = Tile {
-                    rows: TILE_ROWS.min(height - row),
-                    columns: width.next_multiple_of(16),
-                    words: right.words(),
-                    left: left.panel(first).wrapping_add(row),
-                    left_strides: [1, height.next_multiple_of(16) as isize],
-                    panel: right.panel(column),
-                    out: if direct { out.as_mut_ptr() } else { sums.0.as_mut_ptr().cast() },
-                    out_stride: if direct { columns } else { SPAN },
-                };
-                // SAFETY: the shapes were checked, panels are padded to 16 columns, and padding goes only to `sums`.
-                unsafe { kernel::run(right.isa, &tile) };
-                for (sums, out) in sums.0[..tile.rows].iter().zip(out.chunks_mut(columns)).filter(|_| !direct) {
-                    // SAFETY: the kernel wrote these rows and columns.
-                    out[..width].copy_from_slice(unsafe { sums[..width].assume_init_ref() });
-                }
-            }
-        }
-    }
-}
-
 /// Multiplies up to [`TILE_ROWS`] rows by `width` columns from `first` on.
 fn fill(rows: ArrayView2<'_, f32>, right: &Packed, first: usize, width: usize, sums: &mut Sums) {
     #[cfg(target_arch = "x86_64")]
@@ -124,6 +84,7 @@ fn fill(rows: ArrayView2<'_, f32>, right: &Packed, first: usize, width: usize, s
             panel: right.panel(first + start),
             out: sums.0.as_mut_ptr().cast::<f32>().wrapping_add(start),
             out_stride: SPAN,
+            resume: false,
         };
         // SAFETY: the shapes were checked, panels are padded to 16 columns, and so is `SPAN`.
         unsafe { kernel::run(right.isa, &tile) };
@@ -193,6 +154,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::super::isa::Isa;
+    use super::super::multiply_transposed;
     use super::super::packed::Precision;
     use super::*;
 
