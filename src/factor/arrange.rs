@@ -1,7 +1,9 @@
 //! The two changes that leave DH as it is: the order of the components, and their scale.
 
-use ndarray::{Array1, Array2, Axis, concatenate, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
 
+use crate::Result;
+use crate::error::ensure;
 use crate::linalg::dense::product;
 use crate::nmf::solve::{Pair, best_match};
 
@@ -59,6 +61,12 @@ pub(super) fn matching([d, h]: &Pair, held: usize) -> Vec<usize> {
     let free = (d * h).slice_move(s![held.., held..]);
     let matched = if free.is_empty() { Vec::new() } else { best_match(&free) };
     (0..held).chain(matched.into_iter().map(|k| k + held)).collect()
+}
+
+/// Like [`Fit::shares`](super::Fit::shares), for any factors. Fails if they differ in their number of components.
+pub fn shares_of(d: ArrayView2<'_, f64>, h: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+    ensure!(d.ncols() == h.nrows(), "there are {} components, and activations for {}", d.ncols(), h.nrows());
+    Ok(shares(&[d.t().to_owned(), h.to_owned()]))
 }
 
 /// Each component's share of each column's total in DH. A column of zeros has shares of zero.

@@ -1,39 +1,104 @@
 //! Everything that can be refused before any work.
 
+use ndarray::Array2;
+
+use super::data::LARGEST;
 use super::restarts::MOST_COMPARED;
 use super::{Data, Rank, Settings, VolumeWeight};
 use crate::error::ensure;
 use crate::linalg::sparse::Entry;
-use crate::nmf::solve::Shrink;
+use crate::nmf::solve::{Matrix, Shrink};
 use crate::{Divergence, Error, ErrorKind, Result};
 
 const MOST_COMPONENTS: usize = 10_000;
 const MOST_RESTARTS: usize = 100_000;
 
+/// The observations, and what is known of how they were made.
+#[derive(Clone, Copy)]
+pub(super) struct Observed<'a> {
+    pub values: Matrix<'a>,
+    /// That of DH.
+    pub shape: [usize; 2],
+    /// Whether they are the entries of DH.
+    pub is_matrix: bool,
+    /// Whether an entry of DH has a negative part in one.
+    pub signed: bool,
+}
+
+impl<'a> Observed<'a> {
+    /// The entries of DH themselves.
+    pub fn entries(values: Matrix<'a>) -> Self {
+        Self { values, shape: values.shape(), is_matrix: true, signed: false }
+    }
+}
+
 pub(super) fn check(data: &Data, settings: &Settings) -> Result<()> {
+    observed(data.observed(), settings)?;
+    let prunes_dictionary = settings.dictionary.is_some() && settings.prunes(data);
+    ensure!(!prunes_dictionary, "the rank beside a dictionary cannot be found by pruning; give it as a number");
+    Ok(())
+}
+
+pub(super) fn observed(data: Observed<'_>, settings: &Settings) -> Result<()> {
     settings.check()?;
     memory(data, settings)?;
-    settings.rows.geometry(data.shape()[0], "row")?;
-    settings.columns.geometry(data.shape()[1], "column")?;
-    let plain = penalised(settings) || constrained(settings);
-    ensure!(!plain || data.is_matrix(), "penalties, minimum volume and unimodal components need a plain matrix");
-    let (weighted, squares) = (data.weights().is_some(), settings.loss == Divergence::Squares);
+    settings.rows.geometry(data.shape[0], "row")?;
+    settings.columns.geometry(data.shape[1], "column")?;
+    let plain = penalised(settings) || constrained(settings) || settings.initial.is_some();
+    ensure!(!plain || data.is_matrix, "penalties, minimum volume and unimodal components need a plain matrix");
+    let weighted = matches!(data.values, Matrix::Dense { weights: Some(_), .. });
+    let squares = settings.loss == Divergence::Squares;
     ensure!(!weighted || squares, "uncertainties are for the squares loss; {} has a noise of its own", settings.loss);
     ensure!(
-        !(settings.rows.unimodal && settings.columns.unimodal) || (squares && !weighted && data.missing() == 0),
+        !(settings.rows.unimodal && settings.columns.unimodal)
+            || (squares && !weighted && data.values.observed() == data.values.len()),
         "both factors can be unimodal only under squares, with no missing values or uncertainties"
     );
     if let Some(dictionary) = &settings.dictionary {
-        let (rows, features) = (dictionary.nrows(), data.shape()[0]);
-        ensure!(rows == features, "the dictionary has {rows} rows, but the data have {features}");
-        ensure!(
-            dictionary.iter().all(|value| (0.0..1e50).contains(value)),
-            "the dictionary has a negative or missing value"
-        );
+        self::dictionary(dictionary, data.shape[0])?;
         ensure!(dictionary.sum() > 1e-50, "the dictionary is all zero");
-        ensure!(!settings.prunes(data), "the rank beside a dictionary cannot be found by pruning; give it as a number");
     }
-    signs(data, settings.loss)
+    if let Some([d, h]) = &settings.initial {
+        let fits = [d.nrows(), h.ncols()] == data.shape && d.ncols() == h.nrows();
+        ensure!(
+            fits && settings.rank == Rank::Fixed(h.nrows()),
+            "the starting factors do not fit the data and the rank"
+        );
+        ensure!(is_factor(d) && is_factor(h), "a starting factor has a negative or missing value");
+        ensure!(d.sum() > 0.0 && h.sum() > 0.0, "a starting factor is all zero");
+    }
+    signs(data.values, settings.loss)?;
+    let loss = settings.loss;
+    ensure!(squares || !data.signed, WrongSign => "the {loss} loss takes no negative weights");
+    Ok(())
+}
+
+/// Checks that the activations of a matrix can be found, and returns the dictionary.
+pub(super) fn projection<'a>(matrix: Matrix<'_>, settings: &'a Settings) -> Result<&'a Array2<f64>> {
+    let known = settings.dictionary.as_ref().ok_or_else(|| Error::Invalid("activations need a dictionary".into()))?;
+    let ([rows, columns], rank) = (matrix.shape(), known.ncols());
+    ensure!((1..=MOST_COMPONENTS).contains(&rank), "the rank must be from 1 to {MOST_COMPONENTS}");
+    let numbers = rank as f64 * (3.0 * rows as f64 + columns as f64 + rank as f64);
+    crate::memory::room_for(8.0 * numbers, || format!("a {rows} × {columns} matrix at rank {rank}"))
+        .map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))?;
+    dictionary(known, rows)?;
+    let Shrink { l1, l2 } = settings.columns.shrink();
+    ensure!(l1 >= 0.0 && l2 >= 0.0, "a penalty cannot be negative");
+    let largest = matrix.largest();
+    ensure!(largest.is_nan() || largest < LARGEST, "the data reach {largest:e}; rescale them to under 1e50");
+    signs(matrix, settings.loss)?;
+    Ok(known)
+}
+
+fn dictionary(dictionary: &Array2<f64>, features: usize) -> Result<()> {
+    let rows = dictionary.nrows();
+    ensure!(rows == features, "the dictionary has {rows} rows, but the data have {features}");
+    ensure!(is_factor(dictionary), "the dictionary has a negative or missing value");
+    Ok(())
+}
+
+fn is_factor(values: &Array2<f64>) -> bool {
+    values.iter().all(|value| (0.0..LARGEST).contains(value))
 }
 
 fn constrained(settings: &Settings) -> bool {
@@ -75,6 +140,10 @@ pub(super) fn settings(settings: &Settings) -> Result<()> {
         let usable = !matches!(weight, VolumeWeight::Fixed(weight) if !(0.0..=1.0).contains(&weight));
         ensure!(usable, "the volume's weight must be from 0 to 1");
     }
+    ensure!(
+        settings.initial.is_none() || !(process || settings.min_volume.is_some() || settings.held() > 0),
+        "starting factors are for plain NMF, with no priors, minimum volume or dictionary"
+    );
     if let held @ 1.. = settings.held() {
         let lowest = if settings.rank == Rank::Auto { most } else { least };
         ensure!(settings.rank != Rank::Pruned, CannotPrune => "a dictionary's components are not pruned");
@@ -97,49 +166,51 @@ pub(super) fn settings(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-fn signs(data: &Data, loss: Divergence) -> Result<()> {
+fn signs(values: Matrix<'_>, loss: Divergence) -> Result<()> {
     let (least, needs) = match loss {
         Divergence::Squares => return Ok(()),
         Divergence::Kl => (0.0, "no negative data"),
         Divergence::ItakuraSaito => (f64::MIN_POSITIVE, "only data above 0"),
     };
-    let too_low = match data.as_sparse().filter(|_| loss == Divergence::Kl) {
-        Some(sparse) => sparse.entries().find(|entry| entry.value < least),
-        None => data.values().indexed_iter().find(|(_, value)| **value < least).map(|((row, column), &value)| Entry {
-            row: row as u32,
-            column: column as u32,
-            value,
-        }),
+    let too_low = match values {
+        Matrix::Sparse(sparse) if loss == Divergence::Kl => sparse.entries().find(|entry| entry.value < least),
+        Matrix::Sparse(sparse) => return signs(sparse.to_dense()?.view().into(), loss),
+        Matrix::Dense { .. } if values.least() >= least => None,
+        Matrix::Dense { values, .. } => {
+            let entry =
+                |(row, column)| Entry { row: row as u32, column: column as u32, value: values.get(row, column) };
+            ndarray::indices(values.dim()).into_iter().map(entry).find(|entry| entry.value < least)
+        }
     };
     if let Some(Entry { row, column, value }) = too_low {
         let (row, column) = (row + 1, column + 1);
         let cause = format!("the {loss} loss takes {needs}, but feature {row} of sample {column} is {value}");
         return Err(Error::of(ErrorKind::WrongSign, cause));
     }
-    ensure!(!data.is_signed(), WrongSign => "the {loss} loss takes no negative weights");
     Ok(())
 }
 
 /// Refuses a job whose arrays, counted roughly, exceed the memory.
-fn memory(data: &Data, settings: &Settings) -> Result<()> {
-    let ([rows, columns], rank) = (data.shape(), settings.largest_rank(data.shape()));
+fn memory(data: Observed<'_>, settings: &Settings) -> Result<()> {
+    let ([rows, columns], rank) = (data.shape, settings.largest_rank(data.shape));
     let entries = rows as f64 * columns as f64;
     let stays_sparse = !settings.has_priors() && settings.loss != Divergence::ItakuraSaito;
-    let observed = match data.as_sparse() {
-        Some(sparse) if stays_sparse => sparse.stored().len() as f64,
-        Some(_) => entries,
-        None => data.values().len() as f64,
+    let observed = match data.values {
+        Matrix::Sparse(sparse) if stays_sparse => sparse.stored().len() as f64,
+        Matrix::Sparse(_) => entries,
+        Matrix::Dense { .. } => data.values.len() as f64,
     };
     let factors = rank as f64 * (rows as f64 + columns as f64) + (rank as f64).powi(2);
     let at_once = settings.restarts().min(rayon::current_num_threads()) as f64;
-    let copies = if settings.has_priors() || !data.is_matrix() { 50.0 } else { 12.0 };
+    let copies = if settings.has_priors() || !data.is_matrix { 50.0 } else { 12.0 };
     let sampled = if settings.samples > 0 { 3.0 * entries + settings.samples as f64 * factors } else { 0.0 };
     let compared =
         settings.restarts().min(MOST_COMPARED) as f64 * factors + settings.restarts() as f64 * columns as f64;
     let numbers = 4.0 * observed + at_once * copies * factors + sampled + compared;
     let what = || {
         let samples = if settings.samples > 0 { format!(" with {} samples", settings.samples) } else { String::new() };
-        let dense = if data.as_sparse().is_some() && !stays_sparse { ", with its zeros written out," } else { "" };
+        let written_out = matches!(data.values, Matrix::Sparse(_)) && !stays_sparse;
+        let dense = if written_out { ", with its zeros written out," } else { "" };
         format!("a {rows} × {columns} matrix at rank {rank}{samples}{dense}")
     };
     crate::memory::room_for(8.0 * numbers, what).map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))

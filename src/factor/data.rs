@@ -4,14 +4,15 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::Result;
+use super::check::Observed;
 use crate::error::ensure;
 use crate::gp::{Bilinear, Identity, Operator, Term, Weighted};
 use crate::linalg::sparse::Sparse;
 use crate::nmf::solve::{Matrix, Pair};
+use crate::{Divergence, Result};
 
 /// Sizes beyond this, or all under its reciprocal, would leave the range of the arithmetic once squared twice.
-const LARGEST: f64 = 1e50;
+pub(super) const LARGEST: f64 = 1e50;
 /// A matrix with more than this share of its entries stored is faster to fit as a dense one.
 const DENSE_SHARE: f64 = 0.25;
 
@@ -97,11 +98,10 @@ impl Data {
     /// memory in proportion to the stored entries. Other fits write the zeros out, if there is room.
     pub fn sparse(values: Sparse) -> Result<Self> {
         let [rows, columns] = values.shape();
-        let stored = values.stored();
-        if stored.len() as f64 > DENSE_SHARE * rows as f64 * columns as f64 || stored.iter().any(|x| x.is_nan()) {
+        if !suits_sparse(&values, Divergence::Squares) {
             return Self::matrix(values.to_dense()?);
         }
-        check_size(stored.iter().fold(0.0, |most, value| value.abs().max(most)))?;
+        check_size(Matrix::Sparse(&values).largest())?;
         let operator = Box::new(Identity([rows, columns]));
         Ok(Self { dense: OnceLock::new(), sparse: Some(values), weights: None, operator, signed: false })
     }
@@ -136,7 +136,7 @@ impl Data {
     }
 
     fn new(values: Array2<f64>, operator: Box<dyn Operator>, signed: bool) -> Result<Self> {
-        check_size(values.fold(f64::NAN, |most, value| most.max(value.abs())))?;
+        check_size(Matrix::from(values.view()).largest())?;
         let values = if values.is_standard_layout() { values } else { values.as_standard_layout().into_owned() };
         Ok(Self { dense: values.into(), sparse: None, weights: None, operator, signed })
     }
@@ -167,7 +167,7 @@ impl Data {
     /// The same for other `values` in the place of the observations, such as those with a fold hidden.
     pub(super) fn matrix_of<'a>(&'a self, values: &'a [f64]) -> Option<Matrix<'a>> {
         let values = self.operator.as_matrix(values)?;
-        Some(Matrix::Dense { values, weights: self.weights.as_ref().map(|weights| weights.view()) })
+        Some(Matrix::Dense { values: values.into(), weights: self.weights.as_ref().map(|weights| weights.view()) })
     }
 
     pub(crate) fn as_sparse(&self) -> Option<&Sparse> {
@@ -196,8 +196,13 @@ impl Data {
         &*self.operator
     }
 
-    pub(super) fn is_signed(&self) -> bool {
-        self.signed
+    pub(super) fn observed(&self) -> Observed<'_> {
+        let weights = self.weights.as_ref().map(|weights| weights.view());
+        let values = match &self.sparse {
+            Some(sparse) => Matrix::Sparse(sparse),
+            None => Matrix::Dense { values: self.values().into(), weights },
+        };
+        Observed { values, shape: self.shape(), is_matrix: self.is_matrix(), signed: self.signed }
     }
 
     /// The constant DH that fits best, kept above its own standard error: the mean, for a plain matrix.
@@ -217,8 +222,15 @@ impl Data {
     }
 }
 
+/// Whether a matrix can be fitted under this loss without its zeros, and is faster that way.
+pub(super) fn suits_sparse(values: &Sparse, loss: Divergence) -> bool {
+    let ([rows, columns], stored) = (values.shape(), values.stored());
+    let few = stored.len() as f64 <= DENSE_SHARE * rows as f64 * columns as f64;
+    few && loss != Divergence::ItakuraSaito && !stored.iter().any(|x| x.is_nan())
+}
+
 /// Refuses data by the size of their `largest` value, which is NaN if they have none.
-fn check_size(largest: f64) -> Result<()> {
+pub(super) fn check_size(largest: f64) -> Result<()> {
     ensure!(!largest.is_nan(), "the data hold no values");
     ensure!(largest > 0.0, "the data are all zero");
     ensure!(

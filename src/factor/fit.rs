@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 use serde::Serialize;
 
 use super::arrange::shares;
-use super::{Choice, Consensus, Data, Posterior, Rank, Settings, Stability, Warning};
+use super::{Choice, Consensus, Posterior, Rank, Settings, Stability, Warning};
 use crate::linalg::dense::product;
 use crate::nmf::solve::{Matrix, Pair, greatest, labels};
 use crate::{Divergence, Error, Result};
@@ -153,7 +153,7 @@ impl Fit {
         self.warned.push(warning);
     }
 
-    pub(super) fn add_warnings(&mut self, data: &Data, settings: &Settings) {
+    pub(super) fn add_warnings(&mut self, matrix: Option<Matrix<'_>>, settings: &Settings) {
         if !self.converged {
             self.warn(Warning::NotConverged(settings.iterations));
         }
@@ -168,9 +168,11 @@ impl Fit {
         if let Some(warning) = self.stability.as_ref().and_then(Stability::warning) {
             self.warn(warning);
         }
-        let Some(Matrix::Dense { values: matrix, .. }) = data.as_matrix() else { return };
+        let Some(Matrix::Dense { values, .. }) = matrix else { return };
         for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
-            let blank = matrix.axis_iter(Axis(side)).filter(|line| line.iter().all(|value| value.is_nan())).count();
+            let lines = if side == 0 { values } else { values.transposed() };
+            let (count, length) = lines.dim();
+            let blank = (0..count).filter(|&line| (0..length).all(|at| lines.get(line, at).is_nan())).count();
             let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.held() == self.rank);
             if blank > 0 && !inferred {
                 self.warn(warning(blank));

@@ -34,6 +34,7 @@ impl Balanced {
         match matrix {
             Matrix::Dense { weights: Some(_), .. } => None,
             Matrix::Dense { values, .. } => {
+                let values = values.double();
                 let scales = relative(values.map_axis(Axis(0), |column| {
                     let observed = || column.iter().filter(|value| !value.is_nan());
                     observed().map(|value| value.abs()).sum::<f64>() / observed().count().max(1) as f64

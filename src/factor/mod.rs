@@ -43,10 +43,12 @@ mod restarts;
 mod sampling;
 mod search;
 mod settings;
+mod view;
 mod warning;
 
 use std::ops::RangeInclusive;
 
+pub use arrange::shares_of;
 pub use choice::{Choice, Criterion, Trial};
 pub use data::{Data, Weight};
 pub use example::{Example, Generated};
@@ -56,6 +58,7 @@ pub use kernel::{Kernel, Length, Link};
 pub use prior::{Grid, Mirror, Prior};
 pub use restarts::Stability;
 pub use settings::{Rank, Settings, Start, VolumeWeight};
+pub use view::View;
 pub use warning::Warning;
 
 pub use crate::nmf::solve::Consensus;
@@ -73,8 +76,8 @@ pub fn factor(data: &Data, settings: &Settings, progress: Progress<'_>) -> Resul
             Rank::Survey(least, most) => survey(data, settings, least..=most, progress)?,
             _ => fit_once(data, settings, progress)?,
         };
-        fit.add_warnings(data, settings);
-        fit.settings = record::record(data, settings);
+        fit.add_warnings(data.as_matrix(), settings);
+        fit.settings = record::record(data.weights().is_some(), settings);
         Ok(fit)
     })
 }

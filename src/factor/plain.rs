@@ -24,7 +24,7 @@ pub(super) fn fit(data: &Data, matrix: Matrix<'_>, settings: &Settings, progress
     Ok(Fit { choices: vec![chosen.choice], ..fit_rank(matrix, chosen.rank, settings, progress)? })
 }
 
-fn fit_rank(matrix: Matrix<'_>, rank: usize, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
+pub(super) fn fit_rank(matrix: Matrix<'_>, rank: usize, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
     let (restarts, done) = (settings.restarts(), AtomicU64::new(0));
     let tick = |iteration: usize| match restarts {
         1 => progress.report("fitting", iteration as u64, 0),
@@ -57,8 +57,9 @@ fn fit_rank(matrix: Matrix<'_>, rank: usize, settings: &Settings, progress: Prog
     }
 
     let (best, all) = best_of(restarts, |restart| {
-        let start = match &first {
-            Some(first) if restart == 0 && settings.start == Start::Nndsvd => first.clone(),
+        let start = match (&settings.initial, &first) {
+            (Some([d, h]), _) if restart == 0 => [d.t().to_owned(), h.clone()],
+            (_, Some(first)) if restart == 0 && settings.start == Start::Nndsvd => first.clone(),
             _ => start(&problem, rank, settings, restart),
         };
         let solution = problem.solve(&settle(&problem, start, &plan, &tick)?, &plan, &tick)?;
@@ -132,6 +133,7 @@ fn penalty(settings: &Settings) -> Penalty {
 /// Scales and orders the components, as far as the settings leave that open.
 fn present(mut factors: Pair, settings: &Settings) -> Pair {
     match penalty(settings) {
+        _ if settings.initial.is_some() => factors,
         penalty if penalty == Penalty::NONE || settings.dictionary.is_some() => {
             standard(factors, settings.dictionary.as_ref())
         }

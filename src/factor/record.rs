@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Data, Prior, Rank, Settings, Start, VolumeWeight};
+use super::{Prior, Rank, Settings, Start, VolumeWeight};
 
-/// Every setting that bears on the fit. One that is off is left out.
-pub(super) fn record(data: &Data, settings: &Settings) -> BTreeMap<String, String> {
+/// Every setting that bears on the fit. One that is off is left out. `weighted` data have uncertainties.
+pub(super) fn record(weighted: bool, settings: &Settings) -> BTreeMap<String, String> {
     let mut record = BTreeMap::new();
     let mut note = |name: &str, value: String| {
         record.insert(name.to_owned(), value);
@@ -24,14 +24,15 @@ pub(super) fn record(data: &Data, settings: &Settings) -> BTreeMap<String, Strin
     }
     note("loss", settings.loss.to_string());
     note("restarts", settings.restarts().to_string());
-    note("start", if settings.start == Start::Random { "random" } else { "nndsvd" }.to_owned());
+    let start = if settings.start == Start::Random { "random" } else { "nndsvd" };
+    note("start", if settings.initial.is_some() { "given" } else { start }.to_owned());
     note("seed", settings.seed.to_string());
     note("iterations", settings.iterations.to_string());
     note("tolerance", format!("{:e}", settings.tolerance));
     if let Some(noise) = settings.noise {
         note("noise", noise.to_string());
     }
-    if data.weights().is_some() {
+    if weighted {
         note("uncertainty", "one for each value".to_owned());
     }
     if settings.dictionary.is_some() {

@@ -70,6 +70,8 @@ pub struct Settings {
     pub restarts: Option<usize>,
     /// Where the first fit starts.
     pub start: Start,
+    /// Plain NMF: D and H to start from instead. The components then keep their order, and are not rescaled.
+    pub initial: Option<[Array2<f64>; 2]>,
     /// Decides everything random. Default 0.
     pub seed: u64,
     /// The most iterations in a fit. Default 3,000.
@@ -96,6 +98,7 @@ impl Settings {
             min_volume: None,
             restarts: None,
             start: Start::default(),
+            initial: None,
             seed: 0,
             iterations: 3000,
             tolerance: 1e-6,

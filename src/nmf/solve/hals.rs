@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::sparse::Lines;
 use super::volume::{Volume, project_on_simplex};
-use super::{Constraint, Pair, Shrinkage, Step, Sweep, flat, narrow, unimodal};
+use super::{Constraint, Pair, Shrinkage, Step, Sweep, Values, flat, narrow, unimodal};
 use crate::linalg::sparse::Sparse;
 use crate::linalg::{Packed, Precision, dense, math, multiply, multiply_into, vectorized};
 
@@ -37,7 +37,7 @@ struct Strip {
 enum Source<'a> {
     /// For each side, `strips` holds the scaled data with that side's points as columns.
     Dense {
-        data: ArrayView2<'a, f64>,
+        data: Values<'a>,
         strips: [Vec<Strip>; 2],
     },
     Sparse {
@@ -47,20 +47,31 @@ enum Source<'a> {
 }
 
 impl<'a> Hals<'a> {
-    pub fn dense(data: ArrayView2<'a, f64>, unit: f64) -> Self {
-        let scaled = narrow(data, unit.recip());
-        let strips = [scaled.t(), scaled.view()].map(|data| {
-            data.axis_chunks_iter(Axis(1), STRIP)
-                .map(|strip| Strip { packed: Packed::new(strip, Precision::Full), width: strip.ncols() })
-                .collect()
-        });
-        let energy = 0.5 * data.outer_iter().map(|row| row.dot(&row)).sum::<f64>() / (unit * unit);
-        Self { source: Source::Dense { data, strips }, unit, energy }
+    /// `squares` is the sum of the data's squares.
+    pub fn dense(data: Values<'a>, unit: f64, squares: f64) -> Self {
+        let pack = |strip: Values<'_>| Strip {
+            packed: Packed::new(strip.narrow(unit.recip()).view(), Precision::Full),
+            width: strip.dim().1,
+        };
+        let strips = [data.transposed(), data].map(|data| data.strips(STRIP).into_par_iter().map(pack).collect());
+        Self { source: Source::Dense { data, strips }, unit, energy: 0.5 * squares / (unit * unit) }
     }
 
     pub fn sparse(data: &'a Sparse, lines: Arc<Lines>, unit: f64) -> Self {
         let energy = 0.5 * dense::dot(data.stored(), data.stored()) / (unit * unit);
         Self { source: Source::Sparse { data, lines }, unit, energy }
+    }
+
+    /// The product of the data with the factor that is not on `side`.
+    fn targets(&self, side: usize, other: ArrayView2<'_, f32>) -> Array2<f32> {
+        match &self.source {
+            Source::Dense { strips, .. } => {
+                let parts: Vec<_> = strips[side].par_iter().map(|strip| times(other, strip)).collect();
+                concatenate(Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>())
+                    .expect("as many components")
+            }
+            Source::Sparse { lines, .. } => lines.times(side, other),
+        }
     }
 
     /// Updates one side, if it has `steps`. Returns the sum of data times prediction from before.
@@ -91,17 +102,9 @@ impl<'a> Hals<'a> {
         agreements.iter().sum()
     }
 
-    /// The same for a side whose components are constrained, and so must be updated whole.
+    /// Like [`Self::update`], for a side whose components are constrained, and so must be updated whole.
     fn update_whole(&self, side: usize, factors: &mut Pair<f32>, steps: &[Step], constraint: Constraint) -> f64 {
-        let other = factors[1 - side].view();
-        let targets = match &self.source {
-            Source::Dense { strips, .. } => {
-                let parts: Vec<_> = strips[side].par_iter().map(|strip| times(other, strip)).collect();
-                concatenate(Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>())
-                    .expect("as many components")
-            }
-            Source::Sparse { lines, .. } => lines.times(side, other),
-        };
+        let targets = self.targets(side, factors[1 - side].view());
         let agreement = agreement(factors[side].view(), targets.view());
         let mut gram = gram(&factors[1 - side]).mapv(f64::from);
         if let Constraint::Volume(weight) = constraint {
@@ -135,9 +138,12 @@ impl<'a> Hals<'a> {
         let (mut sum, scale) = (0.0, self.unit.recip());
         match &self.source {
             Source::Dense { data, .. } => {
-                multiply(d.t(), &Packed::new(h.view(), Precision::Full), |row, first, predicted| {
-                    let data = data.slice(ndarray::s![row, first..]);
-                    sum += data.iter().zip(predicted).map(|(x, &y)| (x * scale - f64::from(y)).powi(2)).sum::<f64>();
+                // The product is formed in the order in which the data lie.
+                let (data, [left, right]) =
+                    if data.lies_by_rows() { (*data, [d, h]) } else { (data.transposed(), [h, d]) };
+                multiply(left.t(), &Packed::new(right.view(), Precision::Full), |row, first, predicted| {
+                    let error = |(column, &y): (usize, &f32)| data.get(row, column) * scale - f64::from(y);
+                    sum += (first..).zip(predicted).map(|entry| error(entry).powi(2)).sum::<f64>();
                 })
             }
             Source::Sparse { data, .. } => {
@@ -183,6 +189,10 @@ impl Sweep for Hals<'_> {
 
     fn overshoot(&self, from: &mut [f32], to: &[f32], momentum: f32) {
         from.iter_mut().zip(to).for_each(|(from, to)| *from = (to + momentum * (to - *from)).max(0.0));
+    }
+
+    fn times(&self, side: usize, other: ArrayView2<'_, f32>) -> Option<Array2<f32>> {
+        Some(self.targets(side, other))
     }
 }
 

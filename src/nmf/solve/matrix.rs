@@ -1,21 +1,22 @@
 //! The forms that the data of a fit can take.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis, aview1};
 
+use super::Values;
 use crate::linalg::sparse::Sparse;
 
 /// The entries of X.
 #[derive(Clone, Copy)]
 pub(crate) enum Matrix<'a> {
     /// NaN marks a missing value. Under squares, each value's misfit may have a weight.
-    Dense { values: ArrayView2<'a, f64>, weights: Option<ArrayView2<'a, f64>> },
+    Dense { values: Values<'a>, weights: Option<ArrayView2<'a, f64>> },
     /// With no missing values, for squares and KL.
     Sparse(&'a Sparse),
 }
 
 impl<'a> From<ArrayView2<'a, f64>> for Matrix<'a> {
     fn from(values: ArrayView2<'a, f64>) -> Self {
-        Self::Dense { values, weights: None }
+        Self::Dense { values: values.into(), weights: None }
     }
 }
 
@@ -24,7 +25,7 @@ impl Matrix<'_> {
     pub(crate) fn reborrow(&self) -> Matrix<'_> {
         match self {
             Self::Dense { values, weights } => {
-                Matrix::Dense { values: values.view(), weights: weights.as_ref().map(|weights| weights.view()) }
+                Matrix::Dense { values: values.reborrow(), weights: weights.as_ref().map(|weights| weights.view()) }
             }
             Self::Sparse(sparse) => Matrix::Sparse(sparse),
         }
@@ -44,17 +45,32 @@ impl Matrix<'_> {
 
     /// The sum of `term` over the observed values. It must be 0 for a value of 0.
     pub(super) fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
-        let add = |sum: f64, value: &f64| if value.is_nan() { sum } else { sum + term(*value) };
-        match self {
-            Self::Dense { values, .. } => values.fold(0.0, add),
-            Self::Sparse(sparse) => sparse.stored().iter().fold(0.0, add),
-        }
+        self.reduce(0.0, |value| if value.is_nan() { 0.0 } else { term(value) }, |a, b| a + b)
     }
 
-    pub(super) fn observed(&self) -> usize {
-        match self {
-            Self::Dense { values, .. } => values.fold(0, |count, value| count + usize::from(!value.is_nan())),
-            Self::Sparse(_) => self.len(),
-        }
+    /// The number of values that are not missing.
+    pub(crate) fn observed(&self) -> usize {
+        self.len() - self.reduce(0.0, |value| f64::from(value.is_nan()), |a, b| a + b) as usize
+    }
+
+    /// The greatest size of an observed value, or NaN if there is none.
+    pub(crate) fn largest(&self) -> f64 {
+        let none = if matches!(self, Self::Sparse(_)) { 0.0 } else { -1.0 };
+        let largest = self.reduce(none, f64::abs, |most, size| if size > most { size } else { most });
+        if largest < 0.0 { f64::NAN } else { largest }
+    }
+
+    /// The least value that is stored, or infinity if there is none.
+    pub(crate) fn least(&self) -> f64 {
+        self.reduce(f64::INFINITY, |value| value, |least, value| if value < least { value } else { least })
+    }
+
+    /// Over the stored values, with those that are missing.
+    fn reduce(&self, identity: f64, term: impl Fn(f64) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+        let values = match self {
+            Self::Dense { values, .. } => values.reborrow(),
+            Self::Sparse(sparse) => aview1(sparse.stored()).insert_axis(Axis(0)).into(),
+        };
+        values.reduce(identity, term, join)
     }
 }

@@ -12,6 +12,7 @@ mod hals;
 mod matrix;
 mod multiplicative;
 mod penalty;
+mod projection;
 mod regularise;
 mod sparse;
 mod start;
@@ -19,6 +20,7 @@ mod start;
 mod tests;
 mod unimodal;
 mod update;
+mod values;
 mod volume;
 
 use std::sync::Arc;
@@ -32,7 +34,9 @@ pub(crate) use matrix::Matrix;
 use multiplicative::Multiplicative;
 use ndarray::{Array2, ArrayView2};
 pub(crate) use penalty::{Penalty, Shrink};
+pub(crate) use projection::{Projection, Sample};
 use sparse::{Lines, SparseKl};
+pub(crate) use values::Values;
 
 use super::Divergence;
 
@@ -48,6 +52,10 @@ trait Sweep: Send + Sync {
     fn sweep(&self, factors: &mut Pair<f32>, shrink: &Shrinkage<'_>, constraint: Constraint) -> f64;
     /// Moves `from` to `to`, and then on by `momentum` times that step.
     fn overshoot(&self, from: &mut [f32], to: &[f32], momentum: f32);
+    /// H·X' for side 0, and D'·X for side 1, where `other` is H or D', if it keeps the scaled data in a form for that.
+    fn times(&self, _side: usize, _other: ArrayView2<'_, f32>) -> Option<Array2<f32>> {
+        None
+    }
 }
 
 /// How one component is to be updated.
@@ -98,7 +106,7 @@ impl<'a> Problem<'a> {
         let mut lines = None;
         let method: Box<dyn Sweep> = match data {
             Matrix::Dense { values, weights: None } if loss == Divergence::Squares && !scaling.gaps => {
-                Box::new(Hals::dense(values, unit))
+                Box::new(Hals::dense(values, unit, data.sum(|x| x * x)))
             }
             Matrix::Dense { values, weights } => {
                 scaling.weight = weights.and_then(|weights| weights.mean()).unwrap_or(1.0);
@@ -132,6 +140,7 @@ impl<'a> Problem<'a> {
     pub(crate) fn size(&self) -> f64 {
         match (self.loss, self.data) {
             (Divergence::Squares, Matrix::Dense { values, weights: Some(weights) }) => {
+                let values = values.double();
                 values.iter().zip(weights).filter(|(x, _)| !x.is_nan()).map(|(x, weight)| weight * x * x).sum()
             }
             (Divergence::Squares, _) => self.data.sum(|x| x * x),
@@ -158,11 +167,11 @@ fn flat(matrix: &Array2<f32>) -> &[f32] {
 }
 
 /// `values · scale` in single precision and row-major order.
-fn narrow(values: ArrayView2<'_, f64>, scale: f64) -> Array2<f32> {
+fn narrow<T: Copy + Into<f64>>(values: ArrayView2<'_, T>, scale: f64) -> Array2<f32> {
     if values.is_standard_layout() {
-        return values.mapv(|value| (value * scale) as f32);
+        return values.mapv(|value| (value.into() * scale) as f32);
     }
     let mut narrow = Array2::zeros(values.dim());
-    narrow.zip_mut_with(&values, |narrow, value| *narrow = (value * scale) as f32);
+    narrow.zip_mut_with(&values, |narrow, &value| *narrow = (value.into() * scale) as f32);
     narrow
 }

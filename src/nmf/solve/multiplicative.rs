@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use super::update::{Gradient, overshoot_in_logarithm, row_sums, update};
-use super::{Constraint, Pair, Scaling, Shrinkage, Step, Sweep, flat, narrow};
+use super::{Constraint, Pair, Scaling, Shrinkage, Step, Sweep, Values, flat};
 use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
 use crate::nmf::Divergence;
 
@@ -46,19 +46,20 @@ struct Scratch {
 impl Multiplicative {
     /// The side that is `constrained` is updated whole, so it cannot be the long one.
     pub fn new(
-        data: ArrayView2<'_, f64>,
+        data: Values<'_>,
         weights: Option<ArrayView2<'_, f64>>,
         scaling: Scaling,
         loss: Divergence,
         constrained: Option<usize>,
     ) -> Self {
-        let long = constrained.map_or(usize::from(data.ncols() >= data.nrows()), |side| 1 - side);
-        let cut = |matrix: ArrayView2<'_, f64>, unit: f64| -> Vec<Array2<f32>> {
-            let matrix = if long == 1 { matrix } else { matrix.reversed_axes() };
-            let width = (STRIP_ENTRIES / matrix.nrows()).next_multiple_of(64).clamp(64, 512);
-            matrix.axis_chunks_iter(Axis(1), width).map(|strip| narrow(strip, unit.recip())).collect()
+        let (rows, columns) = data.dim();
+        let long = constrained.map_or(usize::from(columns >= rows), |side| 1 - side);
+        let cut = |matrix: Values<'_>, unit: f64| -> Vec<Array2<f32>> {
+            let matrix = if long == 1 { matrix } else { matrix.transposed() };
+            let width = (STRIP_ENTRIES / matrix.dim().0).next_multiple_of(64).clamp(64, 512);
+            matrix.strips(width).into_iter().map(|strip| strip.narrow(unit.recip())).collect()
         };
-        let mut weights = weights.into_iter().flat_map(|weights| cut(weights, scaling.weight));
+        let mut weights = weights.into_iter().flat_map(|weights| cut(weights.into(), scaling.weight));
         let strips = cut(data, scaling.unit).into_iter().map(|values| Strip { values, weights: weights.next() });
         Self { loss, constant_down: loss == Divergence::Kl && !scaling.gaps, long, strips: strips.collect() }
     }

@@ -1,9 +1,11 @@
 //! Starting points.
 
+use std::cell::LazyCell;
+
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::RngExt;
 
-use super::{Matrix, Pair, Problem, greatest, narrow};
+use super::{Matrix, Pair, Problem, Values, greatest, narrow};
 use crate::linalg::dense::{principal_columns, product};
 use crate::linalg::{Packed, Precision, multiply_into};
 use crate::random::{Random, seeded};
@@ -97,9 +99,9 @@ impl Problem<'_> {
         let unit = self.scaling.unit;
         match (self.data, &self.lines) {
             (Matrix::Dense { values, .. }, _) if self.has_gaps() => {
-                dense_pairs(filled(values).view(), unit, rank, random)
+                self.dense_pairs(filled(values).view().into(), rank, random)
             }
-            (Matrix::Dense { values, .. }, _) => dense_pairs(values, unit, rank, random),
+            (Matrix::Dense { values, .. }, _) => self.dense_pairs(values, rank, random),
             (Matrix::Sparse(data), lines) => {
                 let lines = lines.as_ref().expect("sparse data have lines");
                 let times = |side: usize, vectors: &Array2<f64>| {
@@ -112,6 +114,42 @@ impl Problem<'_> {
             }
         }
     }
+
+    /// The same for the dense `data` of this problem, with no gaps.
+    fn dense_pairs(&self, data: Values<'_>, rank: usize, random: &mut Random) -> Pair {
+        let (unit, (rows, columns)) = (self.scaling.unit, data.dim());
+        let turned = rows > columns;
+        let wide = if turned { data.transposed() } else { data };
+        let [left, right] = if rows.min(columns) <= 4 * (rank + SPARE) {
+            let wide = wide.double();
+            let left = directions(wide.view());
+            let left = left.slice(s![.., ..rank.min(left.ncols())]).t().to_owned();
+            let right = product(left.view(), wide.view());
+            [left, right]
+        } else {
+            // Single precision is enough for a start, and three times as fast.
+            let narrowed = LazyCell::new(|| match wide.lies_by_rows() {
+                true => wide.narrow(unit.recip()),
+                false => wide.transposed().narrow(unit.recip()).reversed_axes(),
+            });
+            let times = |side: usize, vectors: &Array2<f64>| {
+                let vectors = narrow(vectors.view(), 1.0);
+                let product = match self.method.times(side ^ usize::from(turned), vectors.t()) {
+                    Some(product) => product.reversed_axes(),
+                    None => single_product(if side == 0 { narrowed.view() } else { narrowed.t() }, vectors.view()),
+                };
+                product.as_standard_layout().mapv(|value| f64::from(value) * unit)
+            };
+            sketched_pairs(rows.max(columns), unit, rank, random, times)
+        };
+        if turned { [right, left] } else { [left, right] }
+    }
+}
+
+fn single_product(left: ArrayView2<'_, f32>, right: ArrayView2<'_, f32>) -> Array2<f32> {
+    let mut out = Array2::zeros((left.nrows(), right.ncols()));
+    multiply_into(left, &Packed::new(right, Precision::Full), out.view_mut(), |out, value| *out = value);
+    out
 }
 
 fn length(vector: ArrayView1<'_, f64>) -> f64 {
@@ -119,8 +157,8 @@ fn length(vector: ArrayView1<'_, f64>) -> f64 {
 }
 
 /// The data with each gap at its row's mean.
-fn filled(data: ArrayView2<'_, f64>) -> Array2<f64> {
-    let mut filled = data.to_owned();
+fn filled(data: Values<'_>) -> Array2<f64> {
+    let mut filled = data.double().into_owned();
     for mut row in filled.rows_mut() {
         let observed = || row.iter().filter(|x| !x.is_nan());
         let mean = observed().sum::<f64>() / observed().count().max(1) as f64;
@@ -133,33 +171,6 @@ fn filled(data: ArrayView2<'_, f64>) -> Array2<f64> {
 fn directions(matrix: ArrayView2<'_, f64>) -> Array2<f64> {
     let columns = principal_columns(matrix, 1e-13);
     &columns / &columns.pow2().sum_axis(Axis(0)).sqrt()
-}
-
-/// `unit` is the data's usual size.
-fn dense_pairs(data: ArrayView2<'_, f64>, unit: f64, rank: usize, random: &mut Random) -> Pair {
-    if data.nrows() > data.ncols() {
-        let [right, left] = dense_pairs(data.t(), unit, rank, random);
-        return [left, right];
-    }
-    if data.nrows() <= 4 * (rank + SPARE) {
-        let left = directions(data);
-        let left = left.slice(s![.., ..rank.min(left.ncols())]).t().to_owned();
-        let right = product(left.view(), data);
-        return [left, right];
-    }
-    // Single precision is enough for a start, and three times as fast.
-    let narrowed = match data.is_standard_layout() {
-        true => narrow(data, unit.recip()),
-        false => narrow(data.t(), unit.recip()).reversed_axes(),
-    };
-    let times = |side: usize, vectors: &Array2<f64>| {
-        let left = if side == 0 { narrowed.view() } else { narrowed.t() };
-        let mut out = Array2::zeros((left.nrows(), vectors.ncols()));
-        let packed = Packed::new(narrow(vectors.view(), 1.0).view(), Precision::Full);
-        multiply_into(left, &packed, out.view_mut(), |out, value| *out = value);
-        out.mapv(|value| f64::from(value) * unit)
-    };
-    sketched_pairs(data.ncols(), unit, rank, random, times)
 }
 
 /// Subspace iteration (Halko, Martinsson and Tropp 2011). `times` multiplies by X for side 0, and by X' for side 1.
