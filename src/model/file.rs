@@ -38,6 +38,12 @@ impl Model {
         Ok(Self { info, atoms, profile, kept })
     }
 
+    /// The same model with the copy of its examples in memory, so that it no longer needs its file.
+    pub fn in_memory(self) -> Result<Self> {
+        let kept = self.packed()?.map_or(Kept::Nowhere, Kept::InMemory);
+        Ok(Self { kept, ..self })
+    }
+
     /// Writes the model to a file, with the copy of its examples if it has one.
     pub fn save(&self, path: impl AsRef<Path>, existing: Existing) -> Result<()> {
         let mut contents = Contents::default();

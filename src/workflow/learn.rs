@@ -1,9 +1,9 @@
 //! From the sources that a request names, or from nothing, to models and a refiner.
 
 use super::conversation::Conversation;
-use super::notice::Notify;
+use super::notice::{Notice, Notify};
 use super::refining::RefinerChoice;
-use super::request::Request;
+use super::request::{Quality, Request};
 use super::sources::{self, Named};
 use crate::audio::{Format, Reader};
 use crate::turns::Turns;
@@ -77,6 +77,10 @@ impl Learner {
         notify: Notify<'_>,
     ) -> Result<Option<Refiner>> {
         let request = &self.request;
+        if let Some(refiner) = request.loaded.refiner.as_ref().filter(|_| request.quality != Some(Quality::Fast)) {
+            notify(Notice::UsingRefiner { causal: refiner.info.causal });
+            return Ok(Some(refiner.clone()));
+        }
         let is_new = request.learns() || request.speakers().is_some();
         let choice = RefinerChoice {
             stored_only: false,

@@ -24,6 +24,6 @@ pub use notice::{Advice, Notice, Notify, WhyFast};
 pub use plan::Plan;
 pub use plugin::PluginSetup;
 pub use refining::RefinerChoice;
-pub use request::{Learning, Place, Quality, Request, Source, Speakers};
+pub use request::{Learning, Loaded, Place, Quality, Request, Source, Speakers};
 
 pub use crate::turns::{Doubt, Speaker};

@@ -172,6 +172,20 @@ impl Advice {
 }
 
 impl Notice {
+    /// Whether it gives reason to doubt the input or the result. The others only tell how the work is going.
+    pub fn is_warning(&self) -> bool {
+        !matches!(
+            self,
+            Self::Speakers { .. }
+                | Self::Learned { .. }
+                | Self::TrainingRefiner { .. }
+                | Self::Forecast { .. }
+                | Self::Advice(Advice::MoreExamples(_))
+                | Self::UsingRefiner { .. }
+                | Self::UsingDictionaries(_)
+        )
+    }
+
     /// The notice that `model` has been learned.
     pub fn learned(model: &Model) -> Self {
         Self::Learned { name: model.name().to_owned(), seconds: model.seconds() }

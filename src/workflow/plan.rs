@@ -40,7 +40,12 @@ impl Request {
     pub fn plan(&self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Plan> {
         self.settings.check()?;
         let store = self.store.clone().map_or_else(Store::of_user, Ok)?;
-        let models = store.load_all(&self.models)?;
+        let mut models = store.load_all(&self.models)?;
+        models.extend_from_slice(&self.loaded.models);
+        if let Some(refiner) = &self.loaded.refiner {
+            let fits = !self.learns() && !models.is_empty() && refiner.is_for(&in_order(&models)?);
+            ensure!(fits, "the refiner was trained for other models");
+        }
         let training = self.learning.training(models.first());
         training.check()?;
 
@@ -95,8 +100,7 @@ impl Request {
     /// The names that the people who are found may get.
     fn speaker_names(&self) -> Result<Vec<String>> {
         let Some(speakers) = self.speakers() else { return Ok(Vec::new()) };
-        let named = !self.models.is_empty() || self.learns();
-        ensure!(!named, SpeakersAndSources => "speakers cannot be found beside sources that are named");
+        ensure!(!self.names_sources(), SpeakersAndSources => "speakers cannot be found beside sources that are named");
         let most = if let Speakers::Count(count) = speakers { count } else { MOST_FOUND };
         ensure!((1..=MOST_SPEAKERS).contains(&most), OverLimit => "{most} speakers is outside the limits of 1 to {MOST_SPEAKERS}");
         ensure!(self.names.len() <= most, "there are {} names for at most {most} speakers", self.names.len());

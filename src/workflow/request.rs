@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::audio::{Opening, Reader};
 use crate::model::{Model, Store, Training};
 use crate::turns::MOST_SPEAKERS;
-use crate::{Divergence, Effort, Error, Job, Progress, Result, Settings, Span};
+use crate::{Divergence, Effort, Error, Job, Progress, Refiner, Result, Settings, Span};
 
 /// Recordings to separate, the sources to separate them into, and what to write.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,8 @@ pub struct Request {
     pub turns: Option<bool>,
     /// Sources that were learned before: names in the store, or files.
     pub models: Vec<String>,
+    /// More such sources, and their refiner, that are in memory already.
+    pub loaded: Loaded,
     /// Sources to learn now. A name that comes twice has the examples of both.
     pub sources: Vec<Source>,
     /// A label file. Each name in it that is not a model's is learned where it is alone.
@@ -68,7 +70,7 @@ impl Request {
     pub(super) fn speakers(&self) -> Option<Speakers> {
         match self.speakers {
             None if !self.names.is_empty() => Some(Speakers::Count(self.names.len())),
-            None if self.models.is_empty() && !self.learns() => Some(Speakers::Auto),
+            None if !self.names_sources() => Some(Speakers::Auto),
             asked => asked,
         }
     }
@@ -76,6 +78,11 @@ impl Request {
     /// Whether the stems follow turns.
     pub(super) fn follows_turns(&self) -> bool {
         self.turns.unwrap_or(self.speakers().is_some() || self.has_times())
+    }
+
+    /// Whether it names any source, learned or not.
+    pub(super) fn names_sources(&self) -> bool {
+        !self.models.is_empty() || !self.loaded.models.is_empty() || self.learns()
     }
 
     /// Whether it names sources to learn.
@@ -101,6 +108,24 @@ impl Request {
     /// Whether it speaks of times in the recording.
     pub(super) fn has_times(&self) -> bool {
         self.labels.is_some() || self.sources.iter().any(|source| matches!(source.place, Place::Spans(_)))
+    }
+}
+
+/// Models and a refiner that need not be in any store.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// Their stems follow those of [`Request::models`].
+    pub models: Vec<Model>,
+    /// One for all of the request's models, to use in place of a stored one. [`Quality::Fast`] leaves it unused.
+    pub refiner: Option<Refiner>,
+}
+
+impl std::fmt::Debug for Loaded {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let models: Vec<_> = self.models.iter().map(Model::info).collect();
+        let refiner = self.refiner.as_ref().map(Refiner::info);
+        formatter.debug_struct("Loaded").field("models", &models).field("refiner", &refiner).finish()
     }
 }
 
