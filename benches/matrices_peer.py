@@ -23,7 +23,7 @@ from scipy.special import kl_div
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 
-SOLVERS = {"squares": ("cd", "frobenius"), "kl": ("mu", "kullback-leibler")}
+SOLVERS: dict[str, tuple[str, Any]] = {"squares": ("cd", "frobenius"), "kl": ("mu", "kullback-leibler")}
 TOLERANCES = (1e-4, 1e-6)
 REPEATS = 3
 

@@ -22,6 +22,7 @@ mod split;
 mod train;
 mod ui;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -39,7 +40,7 @@ Examples:
 Models are kept in $SEPARATE_MODELS, or else in the platform's data folder.";
 
 #[derive(Parser)]
-#[command(version, about, after_help = EXAMPLES, subcommand_negates_reqs = true, arg_required_else_help = true)]
+#[command(name = "separate", version, about, after_help = EXAMPLES, subcommand_negates_reqs = true, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -135,11 +136,11 @@ fn manual() -> ui::Outcome {
 }
 
 /// Like `Cli::parse`, but a flag of the main command before another command is refused, where it would be ignored.
-fn parse() -> Cli {
+fn parse(arguments: Vec<OsString>) -> Cli {
     // Global flags show at every level, and so do the groups that hold them.
     const SHARED: [&str; 4] = ["threads", "Cli", "json", "Output"];
     let mut command = Cli::command();
-    let matches = command.get_matches_mut();
+    let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
     let given = |id: &&clap::Id| matches.value_source(id.as_str()) == Some(clap::parser::ValueSource::CommandLine);
     if let Some(name) =
         matches.subcommand_name().filter(|_| matches.ids().filter(given).any(|id| !SHARED.contains(&id.as_str())))
@@ -149,10 +150,18 @@ fn parse() -> Cli {
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
-fn main() -> ExitCode {
-    let Err(error) = run(parse()).and_then(|()| ui::all_said()) else { return ExitCode::SUCCESS };
+/// Runs the command, whose name is the first of the `arguments`, and returns its exit status.
+///
+/// The Python package builds this file as a library, and calls this.
+pub fn execute(arguments: Vec<OsString>) -> u8 {
+    let Err(error) = run(parse(arguments)).and_then(|()| ui::all_said()) else { return 0 };
     if !error.is::<ui::Reported>() {
         ui::error(error.as_ref());
     }
-    ExitCode::from(if error.is::<ui::Usage>() || hints::is_usage(error.as_ref()) { 2 } else { 1 })
+    if error.is::<ui::Usage>() || hints::is_usage(error.as_ref()) { 2 } else { 1 }
+}
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    execute(std::env::args_os().collect()).into()
 }

@@ -1,0 +1,217 @@
+"""The whole job on one recording."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._listener import Listener, Progress
+from ._models import Effort, Models, Quality, Refiner, Store, as_store, native_models, native_refiner
+from ._separator import Strength
+from ._sound import PathLike, Samples, as_rate, as_recording
+
+Labels = PathLike | Iterable[tuple[float, float, str]]
+Place = PathLike | Sequence[tuple[float, float]]
+
+
+class Turn(NamedTuple):
+    """A stretch in which the source `name` is heard, in seconds."""
+
+    start: float
+    end: float
+    name: str
+
+
+@dataclass(eq=False)
+class Separation:
+    """What `split` found."""
+
+    rate: int
+    """Frames a second, as in the recording."""
+    turns: list[Turn] = field(repr=False)
+    """Who is heard when. Turns may overlap."""
+    notices: list[str] = field(repr=False)
+    """All that the command would have said. Those that are reasons for doubt were also warnings."""
+    refined: bool
+    """Whether a refiner was used."""
+    files: dict[str, Path]
+    """Each stem's file, if there was an `output`."""
+    report: Path | None
+    """The page to look at and listen to, if one was asked for."""
+    _flat: bool = field(repr=False)
+    _stems: dict[str, Samples] | None = field(default=None, repr=False)
+
+    @property
+    def stems(self) -> dict[str, Samples]:
+        """Each source's samples, in the shape of the recording. They add up to it.
+
+        With an `output`, they are read from `files` when they are first asked for.
+        """
+        if self._stems is None:
+            self._stems = self._read()
+        return self._stems
+
+    def _read(self) -> dict[str, Samples]:
+        stems = {name: _native.read(file, {}, None)[0] for name, file in self.files.items()}
+        return {name: frames[:, 0] if self._flat else frames for name, frames in stems.items()}
+
+
+def split(
+    recording: PathLike | ArrayLike,
+    rate: int | None = None,
+    *,
+    speakers: int | Literal["auto"] | None = None,
+    names: Sequence[str] | None = None,
+    models: Models | None = None,
+    labels: Labels | None = None,
+    sources: Mapping[str, Place] | None = None,
+    rest: bool = False,
+    turns: bool | None = None,
+    guide: Labels | None = None,
+    refiner: Refiner | None = None,
+    quality: Quality | None = None,
+    effort: Effort = "normal",
+    strength: Strength = "normal",
+    seed: int = 0,
+    track: int | None = None,
+    fps: float | None = None,
+    store: Store | PathLike | None = None,
+    save: bool = False,
+    output: PathLike | None = None,
+    report: bool = False,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> Separation:
+    """Split a recording into a stem for each source, as the `separate` command does.
+
+    With no source named, it finds the people who speak.
+
+    Parameters
+    ----------
+    recording, rate
+        A file of sound or video. Or samples and their rate: `(frames,)` or `(frames, channels)`, as floating point
+        with full scale at 1, or as the integers of a WAV file.
+    speakers, names
+        How many people to find, and what to call them in order of first speech.
+    models
+        Sources that were learned before: `Model`s, names in the store, or files.
+    labels
+        A label file or transcript, or `(start, end, name)` in seconds. Each name is learned where it is alone.
+    sources
+        For each name, where it is heard alone: a file, a folder, or `(start, end)` pairs in the recording.
+    rest
+        Add a stem, `rest`, for what the sources do not explain.
+    turns
+        Give each solo turn whole to its speaker. The default does so for sources learned from the recording itself.
+    guide
+        Like `labels`. Where it names one source alone, that source gets the sound whole.
+    refiner
+        One for `models`, in place of a stored one.
+    quality, effort
+        `"fast"` uses no refiner, and `"best"` trains one if need be, for as long as `effort` says. The default trains
+        one for new sources that overlap, which takes minutes, and otherwise uses one if it is stored.
+    strength
+        `"gentle"` for fewer artefacts, `"hard"` for less leakage, or a number from 0 to 1.
+    seed
+        Seeds every random choice.
+    track, fps
+        Which audio track of a video to use, from 1, and the frame rate of any timecode in a label file.
+    store, save
+        Where models are kept, and whether to keep those that are learned now.
+    output, report, force
+        Write the stems and their activity in `output/<the recording's name>/`, with a page to look at if `report` is
+        set. Only `force` replaces files, there or in the store. Samples have the name `samples`.
+    progress
+        Called with a `Step` now and then. An exception that it raises cancels the work.
+    """
+    if report and output is None:
+        raise ValueError("a report needs an output folder")
+    with TemporaryDirectory(prefix="separate-") as scratch:
+
+        def reword(text: str) -> str:
+            return text.replace(os.path.join(scratch, "samples.wav"), "the samples").replace(scratch + os.sep, "")
+
+        listener = Listener(progress, reword)
+        options = {
+            "speakers": speakers,
+            "names": names.split(",") if isinstance(names, str) else names,
+            "models": None if models is None else native_models(models, store),
+            "labels": label_file(labels, Path(scratch, "labels.txt")),
+            "sources": None if sources is None else [(name, as_place(place)) for name, place in dict(sources).items()],
+            "rest": rest,
+            "turns": turns,
+            "guide": label_file(guide, Path(scratch, "guide.txt")),
+            "refiner": native_refiner(refiner),
+            "quality": quality,
+            "effort": effort,
+            "strength": strength,
+            "seed": seed,
+            "track": track,
+            "fps": fps,
+            "store": as_store(store)._inner,
+            "save": save,
+            "output": Path(scratch, "stems") if output is None else Path(output).absolute(),
+            "report": report,
+            "force": force,
+        }
+        try:
+            found = _native.split(recording_file(recording, rate, Path(scratch, "samples.wav")), options, listener)
+        except ValueError as error:
+            error.args = tuple(reword(part) if isinstance(part, str) else part for part in error.args)
+            raise
+
+        files = dict(found["files"])
+        stem_rate, channels = _native.rate_and_channels(next(iter(files.values())))
+        result = Separation(
+            rate=stem_rate,
+            turns=[Turn(*turn) for turn in found["turns"]],
+            notices=listener.notices,
+            refined=found["refined"],
+            files=files,
+            report=found["report"],
+            _flat=channels == 1 and np.ndim(recording) != 2,  # type: ignore[arg-type]
+        )
+        if output is None:
+            result._stems, result.files = result._read(), {}
+        return result
+
+
+def recording_file(recording: PathLike | ArrayLike, rate: int | None, spare: Path) -> Path:
+    """The recording's own file, or `spare` with its samples."""
+    if not isinstance(recording, str | os.PathLike):
+        _native.write(spare, as_recording(recording, rate), {"rate": as_rate(rate)})
+        return spare
+    path = Path(recording)
+    if rate is not None:
+        raise TypeError("a file has its own rate; give one only with samples")
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; call split for each recording in it")
+    return path
+
+
+def label_file(labels: Labels | None, spare: Path) -> PathLike | None:
+    """The labels' own file, or `spare` with them in Audacity's format."""
+    if labels is None or isinstance(labels, str | os.PathLike):
+        return labels
+    lines = []
+    for start, end, name in labels:
+        if any(letter in str(name) for letter in "\t\r\n"):
+            raise ValueError(f"the name {name!r} holds a tab or a line break")
+        lines.append(f"{float(start):.6f}\t{float(end):.6f}\t{name}\n")
+    spare.write_text("".join(lines), encoding="utf-8")
+    return spare
+
+
+def as_place(place: Place) -> Place:
+    if isinstance(place, str | os.PathLike):
+        return place
+    spans = np.asarray(place, dtype=float)
+    if spans.ndim != 2 or spans.shape[1] != 2:
+        raise ValueError(f"a source must be a path or a list of (start, end) in seconds, not {place!r}")
+    return [(start, end) for start, end in spans.tolist()]

@@ -1,0 +1,81 @@
+//! The whole job on one recording, as the command does it.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use separate::Span;
+use separate::workflow::{Place, Request, Source};
+
+use crate::errors::exception;
+use crate::models::{Refiner, Store, unwrapped};
+use crate::options::{Options, existing};
+use crate::work::run;
+
+/// Where a source is heard alone.
+#[derive(FromPyObject)]
+enum Where {
+    /// As the command reads it: times, or a path.
+    Text(String),
+    Path(PathBuf),
+    Spans(Vec<(f64, f64)>),
+}
+
+impl Where {
+    fn place(self) -> separate::Result<Place> {
+        Ok(match self {
+            Self::Text(text) => format!("={text}").parse::<Source>()?.place,
+            Self::Path(path) => Place::Path(path),
+            Self::Spans(spans) => {
+                Place::Spans(spans.into_iter().map(|(start, end)| Span::new(start, end)).collect::<Result<_, _>>()?)
+            }
+        })
+    }
+}
+
+fn request(recording: PathBuf, options: &Options<'_>) -> PyResult<Request> {
+    let mut request = Request::new([recording]);
+    request.track = options.get("track")?;
+    request.speakers = options.parse("speakers")?;
+    request.turns = options.get("turns")?;
+    request.loaded.models = unwrapped(options.get("models")?.unwrap_or_default());
+    request.loaded.refiner = options.get::<Refiner>("refiner")?.map(|refiner| refiner.0);
+    for (name, place) in options.get::<Vec<(String, Where)>>("sources")?.unwrap_or_default() {
+        request.sources.push(Source::new(&name, place.place().map_err(exception)?));
+    }
+    request.labels = options.get("labels")?;
+    request.guide = options.get("guide")?;
+    request.frame_rate = options.get("fps")?;
+    request.store = options.get::<Store>("store")?.map(|store| store.0);
+    request.quality = options.quality()?;
+    request.effort = options.effort()?;
+    request.settings = options.separation()?;
+    request.job.existing = existing(options.get("force")?.unwrap_or(false));
+    request.job.activity = true;
+    options.set("names", &mut request.names)?;
+    options.set("save", &mut request.save)?;
+    options.set("seed", &mut request.learning.seed)?;
+    options.set("output", &mut request.job.folder)?;
+    options.set("report", &mut request.job.for_report)?;
+    Ok(request)
+}
+
+#[pyfunction]
+pub fn split<'py>(
+    recording: PathBuf,
+    options: Options<'_>,
+    listener: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let request = request(recording, &options)?;
+    let separated = run(listener, |progress, notify| request.run(progress, notify))?.pop();
+    let separated = separated.ok_or_else(|| PyValueError::new_err("there is no recording to separate"))?;
+
+    let turns: Vec<_> = separated.activity.iter().map(|(span, name)| (span.start(), span.end(), name)).collect();
+    let found = PyDict::new(listener.py());
+    found.set_item("turns", turns)?;
+    found.set_item("files", separated.stems)?;
+    found.set_item("refined", separated.refined)?;
+    found.set_item("report", separated.report)?;
+    Ok(found)
+}
