@@ -149,8 +149,8 @@ fn transform() -> Outcome {
     for rate in [16_000, 44_100, 48_000] {
         let framing = framing::Framing::new(64.0, rate);
         let (mut analyser, mut synthesiser) = (stft::Analyser::new(framing), stft::Synthesiser::new(framing));
-        let (mask, mut out) = (vec![0.5; framing.bins()], vec![0.0; framing.window()]);
-        let seconds = time(5000, || synthesiser.synthesise(analyser.analyse(&samples), &mask, &mut out));
+        let mut out = vec![0.0; framing.window()];
+        let seconds = time(5000, || synthesiser.synthesise(analyser.analyse(&samples), &mut out));
         println!("  a frame there and back at {rate} Hz: {:.1} µs", seconds * 1e6);
     }
     Ok(())
@@ -181,10 +181,18 @@ fn separation() -> Outcome {
 
 fn refiner() -> Outcome {
     let models = models(2, 128)?;
-    for threads in [1, rayon::current_num_threads()] {
+    let step = |threads: usize| -> Outcome<f64> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        let seconds = |steps: usize| time(1, || pool.install(|| refine(&models, steps, false)));
-        println!("  {threads} threads: {:.1} ms a step", (seconds(201) - seconds(1)) * 5.0);
+        let seconds = |steps: usize| time(2, || pool.install(|| refine(&models, steps, false)));
+        Ok((seconds(101) - seconds(1)) / 100.0)
+    };
+    let threads = rayon::current_num_threads();
+    let (alone, together) = (step(1)?, step(threads)?);
+    println!("  a step takes {:.1} ms on one thread, and {:.1} ms on {threads}", 1e3 * alone, 1e3 * together);
+    if threads > 1 {
+        // Amdahl's law, solved for the serial share (Karp and Flatt 1990).
+        let share = (threads as f64 * together / alone - 1.0) / (threads - 1) as f64;
+        println!("  serial share: {:.0}%", 100.0 * share);
     }
     Ok(())
 }

@@ -14,9 +14,10 @@ use crate::linalg::rows::row_mut;
 use crate::linalg::{math, vectorized};
 
 /// The weight of the frames' own errors against the excerpt's. They make quiet passages and pauses clean too.
-const BY_FRAME: f32 = 0.7;
-/// Errors below these hardly count. A source's mean power is 2.
-const EXCERPT_FLOOR: f32 = 4e-3;
+const BY_FRAME: f32 = 0.5;
+/// Errors below these count as they are, not by their logarithm. A source's mean power is 2. The excerpt's floor is high, or
+/// giving a whole phrase to the wrong source would cost little more than a small leak.
+const EXCERPT_FLOOR: f32 = 0.3;
 const FRAME_FLOOR: f32 = 2e-2;
 
 #[derive(Clone, Copy, Default)]

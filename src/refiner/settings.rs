@@ -47,9 +47,9 @@ pub struct Refining {
 impl Refining {
     pub(super) fn total_steps(&self) -> usize {
         self.steps.unwrap_or(match self.effort {
-            Effort::Quick => 500,
-            Effort::Normal => 2500,
-            Effort::Long => 12_000,
+            Effort::Quick => 560,
+            Effort::Normal => 2800,
+            Effort::Long => 14_000,
         })
     }
 }

@@ -65,11 +65,61 @@ fn a_resumed_training_and_any_number_of_threads_give_the_same_file() {
     resumed.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&count)).unwrap();
     assert_eq!(steps.into_inner(), 9);
 
-    straight.run("refine -m man,woman --steps 20 --threads 1");
-    let files = straight.files("store/refiners");
-    assert_eq!(resumed.files("store/refiners"), files);
-    let file = format!("store/refiners/{}", files[0]);
-    assert!(resumed.bytes(&file) == straight.bytes(&file));
+    for threads in [1, 7, 16] {
+        straight.run(&format!("refine -m man,woman --steps 20 --force --threads {threads}"));
+        let files = straight.files("store/refiners");
+        assert_eq!(resumed.files("store/refiners"), files);
+        let file = format!("store/refiners/{}", files[0]);
+        assert!(resumed.bytes(&file) == straight.bytes(&file), "{threads} threads");
+    }
+}
+
+#[test]
+fn a_training_that_is_stopped_early_gives_a_refiner_that_helps_and_displaces_no_better_one() {
+    let studio = Studio::new();
+    let stopped_at = |stop: u64| {
+        let mut refining = Refining::default();
+        refining.steps = Some(1000);
+        let watch = |step: Step<'_>| {
+            if step.score.is_some() && step.done == stop {
+                refining.early_stop.request();
+            }
+            ControlFlow::Continue(())
+        };
+        studio.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&watch)).unwrap().info().clone()
+    };
+    let long = stopped_at(100);
+    assert!(long.helps() && (100..200).contains(&long.steps), "{long:?}");
+    assert!(stopped_at(3).steps < 10);
+    assert_eq!(studio.store().refiner(&MODELS, false).unwrap().unwrap().info(), &long);
+}
+
+#[test]
+fn a_call_that_was_saved_at_a_higher_rate_is_refined_in_its_own_bands() {
+    /// Only what lies under about 3 kHz, by a windowed sinc.
+    fn narrow(samples: &[f32]) -> Vec<f32> {
+        let tap = |index: i32| {
+            let angle = std::f32::consts::PI * (index as f32 - 63.5);
+            (0.38 * angle).sin() / angle * (angle / 128.0).cos().powi(4)
+        };
+        let taps: Vec<f32> = (0..128).map(tap).collect();
+        samples.windows(128).map(|window| window.iter().zip(&taps).map(|(a, b)| a * b).sum()).collect()
+    }
+    let studio = Studio::empty();
+    for name in ["woman", "man"] {
+        studio.save_as("examples.wav", &narrow(&asset(&format!("{name}-examples"))), mono());
+        studio.run(&format!("train {name} examples.wav --iterations 30"));
+    }
+    studio.run("refine -m woman,man --steps 120");
+    let file = std::fs::read(studio.store().refiner_files().unwrap().remove(0)).unwrap();
+    assert!(String::from_utf8_lossy(&file[..4096]).contains(r#"\"bands\":256"#));
+    studio.save_as("mix.wav", &narrow(&MIX), mono());
+    let score = |quality: &str| {
+        studio.run(&format!("mix.wav -m woman,man --force --quality {quality}"));
+        si_sdr(&studio.read("separated/mix/woman.wav"), &narrow(&WOMAN))
+    };
+    let (fast, best) = (score("fast"), score("best"));
+    assert!(best > fast, "{best} against {fast}");
 }
 
 #[test]

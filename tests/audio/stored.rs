@@ -126,9 +126,10 @@ fn a_model_with_a_repaired_checksum_is_refused_or_harmless() {
 
 #[test]
 fn a_refiner_with_a_repaired_checksum_is_refused_or_harmless() {
-    let (studio, parts) = (Studio::empty(), Parts::read(&fixtures().refiner_files().unwrap().pop().unwrap()));
+    let studio = Studio::empty();
+    let formats = [fixtures().refiner_files().unwrap().pop().unwrap(), source("tests/fixtures/refiner-2.safetensors")];
     let (models, mut refused) = (fixtures().load_all(&["man", "woman"]).unwrap(), 0);
-    for mutant in parts.mutants() {
+    for mutant in formats.iter().flat_map(|file| Parts::read(file).mutants()) {
         studio.write("mutant", mutant.sealed());
         match Refiner::open(studio.path("mutant")) {
             Ok(refiner) => assert_harmless(&models, Some(&refiner)),

@@ -35,7 +35,7 @@ pub struct Arguments {
 pub enum Effort {
     /// A fifth of the usual work
     Quick,
-    /// Some minutes on two cores
+    /// A minute or two on two cores
     #[default]
     Normal,
     /// Up to eight times the usual work
