@@ -12,6 +12,7 @@ use crate::audio::{Container, Format, Reader};
 use crate::error::ensure;
 use crate::labels::Labels;
 use crate::model::{Model, file_name, name_key};
+use crate::output::is_same_file;
 use crate::separator::{Guide, REST};
 use crate::turns::{Doubt, Speaker};
 use crate::{Existing, Progress, Refiner, Result, Separator, Settings};
@@ -106,9 +107,8 @@ impl Job {
         outputs.extend(self.mixture_path());
         outputs.extend(self.label_paths());
         outputs.extend(self.for_report.then(|| self.report_path()));
-        let own = input.path().canonicalize().ok();
         for path in outputs {
-            let is_input = own.is_some() && path.canonicalize().ok() == own;
+            let is_input = is_same_file(&path, input.path());
             ensure!(!is_input, "{} is the input itself; choose another folder", path.display());
             ensure!(!path.is_dir(), "{} is a folder, where a file must go", path.display());
             self.existing.check(&path)?;
@@ -179,7 +179,7 @@ impl Job {
             unlike_examples: comparable && misfit > f64::from(UNLIKE_MISFIT * usual_misfit(models)) * weight,
             refined: refiner.is_some(),
             report: None,
-            speakers: settings.turns.as_ref().map_or(Vec::new(), |turns| turns.speakers()),
+            speakers: settings.turns.as_ref().map_or(Vec::new(), |turns| turns.speakers.clone()),
             doubts: Vec::new(),
         })
     }

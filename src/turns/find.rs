@@ -64,6 +64,7 @@ pub(crate) fn find(recording: &Reader, cues: Cues<'_>, seed: u64, progress: Prog
     let mut turns = Turns {
         shares: shares.unwrap_or(Shares::default()),
         names: voices.iter().map(|voice| voice.name.clone()).collect(),
+        speakers: Vec::new(),
         room_tone: Vec::new(),
         grid: survey.grid,
         loudness: survey.loudness,
@@ -76,6 +77,7 @@ pub(crate) fn find(recording: &Reader, cues: Cues<'_>, seed: u64, progress: Prog
         name_in_order(&mut turns, names);
     }
     let doubts = Review { survey: &survey, graph: &graph, people: &people, voices, said: &said }.run(&mut turns);
+    turns.sum_up();
     Ok(Found { turns: Some(turns), doubts })
 }
 

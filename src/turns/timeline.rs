@@ -23,6 +23,8 @@ pub(super) const CLICK: usize = frames(0.1);
 pub(crate) struct Turns {
     /// The speakers' names, by their numbers.
     pub names: Vec<String>,
+    /// What [`Self::sum_up`] last found.
+    pub speakers: Vec<Speaker>,
     /// The power of the room tone in each bin of the separator's frames. Empty if it is not to be shared.
     pub room_tone: Vec<f32>,
     pub(super) grid: Grid,
@@ -78,8 +80,8 @@ impl Turns {
         self.seconds_of(&self.speech(Speaking::is_overlap))
     }
 
-    /// Each person's talk time, and where to hear them.
-    pub fn speakers(&self) -> Vec<Speaker> {
+    /// Works out each person's talk time, and where to hear them.
+    pub fn sum_up(&mut self) {
         let speaker = |(speaker, name): (usize, &String)| {
             let mut solos = self.speech(|speaking| speaking == Speaking::only(speaker));
             solos.retain(|solo| !self.is_doubtful(solo));
@@ -92,7 +94,7 @@ impl Turns {
                 heard_at: longest.map(|solo| Clock(self.grid.seconds(solo.start).ceil())).collect(),
             }
         };
-        self.names.iter().enumerate().map(speaker).collect()
+        self.speakers = self.names.iter().enumerate().map(speaker).collect();
     }
 
     /// Who speaks when, and the doubtful stretches, from `start` to `end` seconds.

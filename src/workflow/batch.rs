@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::learn::{Learned, Learner};
 use super::notice::{Notice, Notify};
-use super::outputs::{self, is_same_file};
+use super::outputs;
 use crate::audio::Reader;
+use crate::output::is_same_file;
 use crate::report::stems_page;
 use crate::separator::REST;
 use crate::turns::{Doubt, Turns};

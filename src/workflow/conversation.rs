@@ -11,7 +11,7 @@ use crate::audio::Reader;
 use crate::error::ensure;
 use crate::labels::name_key;
 use crate::model::Strictness;
-use crate::turns::{self, Cues, Estimator, Found, MOST_SPEAKERS, Solos, Turns, Voice};
+use crate::turns::{self, Cues, Found, MOST_SPEAKERS, Solos, Turns, Voice};
 use crate::{Examples, Labels, Model, Progress, Result, Separator, Settings, Stems, Training};
 
 /// Updates of a dictionary that only serves to guess the turns.
@@ -72,6 +72,7 @@ impl Conversation<'_> {
         let mut voices: Vec<Voice> = known.iter().map(|model| voice(model.name(), &[])).collect();
         voices.extend(new.iter().map(|source| voice(&source.name, &source.marks)));
         if !(2..=MOST_SPEAKERS).contains(&voices.len()) {
+            self.tell_of_no_turns(None, notify);
             return Ok(None);
         }
 
@@ -80,14 +81,19 @@ impl Conversation<'_> {
         let all_marked = voices.iter().all(|voice| !voice.marks.is_empty());
         let rough = if all_marked { Training { iterations: 1, ..rough } } else { rough };
         let models = [known.to_vec(), sources::learn(new, &rough, self.progress, &mut |_| {})?].concat();
-        if models.iter().any(Model::is_steady) {
+        if let Some(noise) = models.iter().find(|model| model.is_steady()) {
+            self.tell_of_no_turns(Some(noise.name()), notify);
             return Ok(None);
         }
-        let mut separator = Separator::new(&models, None, self.recording.format(), &Settings::default())?;
-        let mut reader = self.recording.reopen()?;
-        let mut estimate = |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames);
-        let estimator = (!all_marked).then_some(&mut estimate as Estimator<'_>);
-        let Some(turns) = self.find(Cues::Known { voices: &voices, estimator }, notify)? else { return Ok(None) };
+        let turns = if all_marked {
+            self.find(Cues::Known { voices: &voices, estimator: None }, notify)?
+        } else {
+            let mut separator = Separator::new(&models, None, self.recording.format(), &Settings::default())?;
+            let mut reader = self.recording.reopen()?;
+            let mut estimate = |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames);
+            self.find(Cues::Known { voices: &voices, estimator: Some(&mut estimate) }, notify)?
+        };
+        let Some(turns) = turns else { return Ok(None) };
 
         for (speaker, source) in (known.len()..).zip(new) {
             let solos = turns.solos(speaker);
@@ -107,13 +113,24 @@ impl Conversation<'_> {
         Ok(Settings { turns: Some(Arc::new(turns)), ..settings })
     }
 
+    /// Those who gave labels, or asked for turns, expect them to be followed.
+    fn tell_of_no_turns(&self, noise: Option<&str>, notify: Notify<'_>) {
+        if self.request.labels.is_some() || self.request.turns == Some(true) {
+            notify(Notice::TurnsNotFollowed {
+                input: self.recording.path().to_owned(),
+                labels: self.request.labels.clone(),
+                noise: noise.map(str::to_owned),
+            });
+        }
+    }
+
     fn find(&self, cues: Cues<'_>, notify: Notify<'_>) -> Result<Option<Turns>> {
         let Found { turns, doubts } = turns::find(self.recording, cues, self.training.seed, self.progress)?;
         let input = self.recording.path();
         if let Some(turns) = &turns {
             notify(Notice::Speakers {
                 input: input.to_owned(),
-                speakers: turns.speakers(),
+                speakers: turns.speakers.clone(),
                 overlap_seconds: turns.overlap_seconds(),
             });
         }

@@ -55,9 +55,9 @@ impl Learner {
     pub(super) fn found(&self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Learned> {
         let (models, turns) = self.conversation(recording, progress).find_speakers(notify)?;
         self.save(&models)?;
+        let refiner = self.refiner(&models, Some(&turns), progress, notify)?;
         // One speaker has no masks to fall back on.
         let turns = (self.request.follows_turns() || models.len() == 1).then_some(turns);
-        let refiner = self.refiner(&models, turns.as_ref(), progress, notify)?;
         Ok(Learned { models, refiner, turns })
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::audio::{self, Reader};
-use crate::turns::{Doubt, Speaker};
+use crate::turns::{Doubt, MOST_SPEAKERS, Speaker};
 use crate::{Clock, Examples, Forecast, Model, RefinerInfo};
 
 /// With less than this, a source's examples hold the refiner back.
@@ -68,6 +68,16 @@ pub enum Notice {
         input: PathBuf,
         /// What is unsure.
         doubt: Doubt,
+    },
+    /// Turns were asked for, or labels given, but the sources take no turns. Masks are used throughout.
+    #[non_exhaustive]
+    TurnsNotFollowed {
+        /// The recording.
+        input: PathBuf,
+        /// The label file, which then only gives examples.
+        labels: Option<PathBuf>,
+        /// The source that is a steady noise. `None` if the cause is the number of sources.
+        noise: Option<String>,
     },
     /// A source has been learned.
     #[non_exhaustive]
@@ -256,6 +266,14 @@ impl fmt::Display for Notice {
                 write!(out, "{}: {}; {overlap_seconds:.0} s is overlap", input.display(), talks.join(", "))
             }
             Self::Doubt { input, doubt } => write!(out, "{}: {doubt}", input.display()),
+            Self::TurnsNotFollowed { input, labels, noise } => {
+                write!(out, "{}: no turns are followed, since ", input.display())?;
+                match noise {
+                    Some(noise) => write!(out, "{noise} is a steady noise")?,
+                    None => write!(out, "they need from 2 to {MOST_SPEAKERS} sources")?,
+                }
+                labels.iter().try_for_each(|labels| write!(out, ", so {} only gives examples", labels.display()))
+            }
             Self::Learned { name, seconds } => {
                 write!(out, "learned {name} from {} of sound", Clock((seconds * 10.0).round() / 10.0))
             }

@@ -86,7 +86,3 @@ pub(super) fn record(
     output::write(&folder.join(LIST), &text, Existing::Replace)?;
     Ok(deleted)
 }
-
-pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
-}

@@ -5,12 +5,13 @@ use super::inputs::{self, Input};
 use super::label_files::open_labels;
 use super::learn::{Learned, Learner};
 use super::notice::{Notice, Notify};
-use super::outputs::{check_writable, is_same_file};
+use super::outputs::check_writable;
 use super::request::{Request, Speakers};
 use super::sources::{self, Named};
 use crate::audio::Reader;
 use crate::error::ensure;
 use crate::model::{check_compatible, check_name, check_sizes, in_order};
+use crate::output::is_same_file;
 use crate::turns::{self, MOST_FOUND, MOST_SPEAKERS};
 use crate::{Error, Job, Model, Progress, Result, Separated, Store};
 

@@ -195,3 +195,25 @@ fn what_is_no_conversation_gets_a_clear_message() {
     studio.refuses("brief.wav --speakers 2 --source a=0-3", 2, &["--speakers"]);
     studio.refuses("brief.wav --speakers 2 --names a,b,c", 1, &["3 names"]);
 }
+
+#[test]
+fn labels_that_cannot_guide_the_turns_say_so() {
+    let studio = studio();
+    studio.save("hiss.wav", &noise(3 * RATE, -30.0));
+    studio.write("turns.txt", "1\t8\tanna\n9\t15\tben\n");
+    let said = studio.run("talk.wav --labels turns.txt -s hiss=hiss.wav -q fast --duration 1");
+    assert!(said.contains("since hiss is a steady noise, so turns.txt only gives examples"), "{said}");
+
+    let nine: Vec<String> = (1..10).map(|turn| format!("{}\t{}\tp{turn}", 6 * turn - 5, 6 * turn)).collect();
+    studio.write("nine.txt", nine.join("\n"));
+    let said = studio.run("talk.wav --labels nine.txt -q fast --duration 1 --atoms 8 -o nine");
+    assert!(said.contains("from 2 to 8 sources, so nine.txt only gives examples"), "{said}");
+}
+
+#[test]
+fn people_who_never_overlap_get_no_refiner_even_without_turns() {
+    let studio = Studio::empty();
+    studio.save("polite.wav", &[&TALK[during(0.0, 20.5)], &TALK[during(23.0, 39.3)]].concat());
+    let said = studio.run("polite.wav --speakers 2 --no-turns --effort quick");
+    assert!(said.contains("no refiner is needed") && !said.contains("training a refiner"), "{said}");
+}

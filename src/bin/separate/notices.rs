@@ -28,6 +28,9 @@ pub fn words(notice: &Notice, models: &[String]) -> String {
         Notice::Sound { notice: separate::audio::Notice::OtherTracks { .. }, .. } => {
             format!("{notice}; --track chooses another")
         }
+        Notice::TurnsNotFollowed { labels: Some(_), .. } => {
+            format!("{notice}; give it to --guide too, and a source that it has alone gets the sound whole")
+        }
         Notice::Lost { .. } => format!("{notice}; --format wav keeps it all"),
         Notice::Doubt { doubt, .. } => format!("unsure: {notice}{}", remedy(doubt)),
         Notice::TrainingRefiner { kept: true, .. } => format!("{notice}; --quality fast does without"),
