@@ -147,6 +147,8 @@ kinds! {
 
     /// A sound card cannot be opened, or has failed.
     SoundDevice = "no sound",
+    /// A change was made to a work in the editor that someone else has changed since.
+    Outdated = "out of date",
 }
 
 impl Error {
@@ -164,6 +166,12 @@ impl Error {
             Self::Invalid(message) => split_heading(message).0,
             Self::Cancelled => ErrorKind::Cancelled,
         }
+    }
+
+    /// The message without the heading of its kind.
+    #[cfg(feature = "editor")]
+    pub(crate) fn cause(&self) -> String {
+        if let Self::Invalid(message) = self { split_heading(message).1.to_owned() } else { self.to_string() }
     }
 
     /// An [`Error::Invalid`] of this kind.

@@ -86,6 +86,7 @@
 //! | Splitting a recording with no examples | [`decompose`] |
 //! | Factoring any matrix, with Gaussian-process priors | [`factor`], [`table`] |
 //! | Pages to look at | [`report`] |
+//! | A page to correct a separation in, by ear | `editor`, with the feature of that name |
 //!
 //! The library never prints or exits. Long work reports to a [`Progress`], which can cancel it, and runs on the current
 //! rayon pool.
@@ -93,6 +94,8 @@
 mod archive;
 pub mod audio;
 pub mod decompose;
+#[cfg(feature = "editor")]
+pub mod editor;
 mod error;
 pub mod eval;
 pub mod factor;
@@ -112,6 +115,7 @@ mod random;
 mod refiner;
 pub mod report;
 mod separator;
+mod shell;
 pub mod table;
 mod time;
 mod turns;

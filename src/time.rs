@@ -1,6 +1,8 @@
 //! Times as people write them.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::ops::{Add, Range};
 use std::str::FromStr;
 
 use crate::error::ensure;
@@ -69,15 +71,23 @@ impl Span {
     }
 
     /// The same time as `spans`, in order and with none touching another.
-    pub(crate) fn merge(mut spans: Vec<Self>) -> Vec<Self> {
-        spans.sort_by(|a, b| a.start.total_cmp(&b.start));
-        spans.dedup_by(|next, kept| {
-            let touches = next.start <= kept.end;
-            kept.end = if touches { kept.end.max(next.end) } else { kept.end };
-            touches
-        });
-        spans
+    pub(crate) fn merge(spans: Vec<Self>) -> Vec<Self> {
+        let joined = join(spans.into_iter().map(|span| span.start..span.end).collect(), 0.0);
+        joined.into_iter().map(|Range { start, end }| Self { start, end }).collect()
     }
+}
+
+/// Stretches of frames or of seconds in order, with those joined that are no more than `gap` apart.
+pub(crate) fn join<T: Copy + PartialOrd + Add<Output = T>>(mut stretches: Vec<Range<T>>, gap: T) -> Vec<Range<T>> {
+    stretches.sort_by(|a, b| a.start.partial_cmp(&b.start).unwrap_or(Ordering::Equal));
+    stretches.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end + gap;
+        if touches && next.end > kept.end {
+            kept.end = next.end;
+        }
+        touches
+    });
+    stretches
 }
 
 impl FromStr for Span {

@@ -1,113 +1,119 @@
-"""The report page in a real browser. It needs selenium, and chromium and chromedriver on the PATH.
+"""The report pages in a real browser.
 
 python tests/browser.py target/release/separate
 """
 
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
+import shlex
 import unittest
-from pathlib import Path
 
-from selenium import webdriver
-from selenium.webdriver import ActionChains
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.wait import WebDriverWait
+from chromium import ASSETS, MARKUP, InBrowser
 
-BINARY = Path(sys.argv.pop(1)).resolve()
-ASSETS = Path(__file__).resolve().parent.parent / "assets"
-MARKUP = "<img><script>alert(1)</script> #1 & 50%"
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-dev-shm-usage --mute-audio --window-size=1200,1000"
-)
+MIXTURE = "separated/separate-demo/mixture.wav"
+ROW_OF_PIXELS = "document.querySelector('canvas').getContext('2d').getImageData(0, 99, 500, 1).data"
 
 
-class Report(unittest.TestCase):
+class Reports(InBrowser):
     @classmethod
     def setUpClass(cls):
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.separate("demo")
+        super().setUpClass()
         sources = [f"--source={name}={ASSETS}/{file}-examples.flac" for name, file in ((MARKUP, "woman"), ("man",) * 2)]
         for kind in ("wav", "flac"):
             flags = ["--quality=fast", "--report", "--start=1", "--duration=6.1", f"--format={kind}", "-o", kind]
-            cls.separate("separated/separate-demo/mixture.wav", *sources, *flags)
+            cls.separate(MIXTURE, *sources, *flags)
+        cls.separate("decompose", MIXTURE, "--rank=3", "--duration=8", "--seed=4", "-o", "three parts")
 
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-        for flag in [*FLAGS.split(), f"--user-data-dir={cls.folder}/profile", *as_root]:
-            options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        cls.browser = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-        cls.addClassCleanup(cls.browser.quit)
-
-    @classmethod
-    def separate(cls, *arguments):
-        env = {**os.environ, "SEPARATE_MODELS": str(cls.folder / "store")}
-        subprocess.run([BINARY, *arguments], cwd=cls.folder, env=env, check=True, stdout=subprocess.DEVNULL)
+    def show(self, page):
+        self.browser.get((self.folder / page).as_uri())
 
     def open(self, kind="wav"):
-        self.browser.get((self.folder / kind / "mixture/report.html").as_uri())
-        self.wait(lambda: min(self.players("readyState")) > 0)
-
-    def tearDown(self):
-        self.assertEqual([entry for entry in self.browser.get_log("browser") if entry["level"] == "SEVERE"], [])
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+        self.show(f"{kind}/mixture/report.html")
+        self.wait(lambda: min(self.players("readyState")) > 0 and self.all("#ruler span"))
 
     def players(self, field):
-        return self.browser.execute_script(f"return [...document.querySelectorAll('audio')].map(p => p.{field})")
-
-    def wait(self, holds):
-        WebDriverWait(self.browser, 60, 0.05).until(lambda _: holds())
-
-    def click_view(self, index, share):
-        view = self.all(".view")[index]
-        offset = int((share - 0.5) * view.size["width"])
-        ActionChains(self.browser).move_to_element_with_offset(view, offset, 0).click().perform()
+        return self.evaluate(f"[...document.querySelectorAll('audio')].map(player => player.{field})")
 
     def test_pictures_axes_and_sound_load_from_the_folder_alone(self):
         for kind in ("wav", "flac"):
             self.open(kind)
             self.assertEqual([round(seconds, 2) for seconds in self.players("duration")], [6.1] * 3)
-            self.assertEqual([image.get_property("naturalHeight") for image in self.all("img")], [192] * 3)
-            self.assertIn("1 kHz", self.all(".hertz")[0].text)
-            self.assertEqual(self.all(".times span")[0].text, "0:01.0")
+            self.wait(lambda: self.evaluate(f"new Set({ROW_OF_PIXELS}).size") > 50)
+            self.assertIn("1 kHz", self.one(".hertz").text)
+            self.assertEqual(self.texts("#ruler span")[0], "0:01.0")
             self.assertGreaterEqual(len(self.all(".turns path")), 2)
             self.assertNotIn("://", self.browser.page_source)
 
-    def test_a_conversation_shows_its_people_and_overlaps(self):
-        self.browser.get((self.folder / "separated/separate-demo/report.html").as_uri())
-        self.assertEqual([row.text for row in self.all(".turns > span")][:3], ["woman", "man", "at once"])
+    def test_a_conversation_shows_its_people_and_zooms_to_a_syllable(self):
+        self.show("separated/separate-demo/report.html")
+        self.assertEqual(self.texts(".turns > span")[:3], ["woman", "man", "at once"])
         self.assertEqual(len(self.all("#speakers tr")), 3)
+        self.press("+" * 12)
+        self.wait(lambda: self.texts("#ruler span")[:2] == ["0:00.00", "0:00.01"])
 
     def test_names_stay_text(self):
         self.open()
-        self.assertEqual([button.text for button in self.all(".choose")], ["Mixture", MARKUP, "man"])
+        self.assertEqual(self.texts(".choose"), ["Mixture", MARKUP, "man"])
         self.assertEqual(self.browser.title, "mixture.wav: stems")
 
     def test_players_stay_in_step_through_a_switch(self):
         self.open()
-        self.all("#play")[0].click()
+        self.press("l ")
         self.wait(lambda: self.players("currentTime")[0] > 0.5)
         self.all(".choose")[2].click()
         self.assertEqual(self.players("muted"), [True, True, False])
         self.wait(lambda: max(times := self.players("currentTime")) - min(times) < 0.06 and min(times) > 0.5)
-        ActionChains(self.browser).send_keys("2").perform()
+        self.press("2")
         self.assertEqual(self.players("muted"), [True, False, True])
 
-    def test_a_click_seeks_every_player_at_any_zoom(self):
+    def test_a_click_plays_that_track_from_there(self):
         self.open()
-        self.click_view(1, 0.5)
+        self.point(self.all(".track .view")[1], 0.5).click().perform()
         self.assertEqual(self.players("muted"), [True, False, True])
-        self.assertTrue(all(abs(time - 3.05) < 0.03 for time in self.players("currentTime")))
-        self.all("#in")[0].click()
-        self.click_view(0, 0.75)
-        self.assertTrue(all(abs(time - 3.81) < 0.03 for time in self.players("currentTime")))
+        self.wait(lambda: min(self.players("played.length")) > 0)
+        self.assertAlmostEqual(self.players("played.start(0)")[1], 3.05, delta=0.1)
+
+    def test_a_selection_loops(self):
+        self.open()
+        self.drag(self.one(".track .view"), 0.2, 0.3)
+        self.press("l ")
+        times = [0.0]
+        self.wait(lambda: times.append(self.players("currentTime")[0]) or times[-1] < times[-2])
+        self.assertTrue(1.2 < times[-1] < 1.9 and not self.players("paused")[0], times)
+
+    def test_space_presses_the_button_that_has_the_focus(self):
+        self.open()
+        self.all(".choose")[2].send_keys(" ")
+        self.assertEqual((self.players("muted"), self.players("paused")), ([True, True, False], [True] * 3))
+
+    def test_one_component_sounds_at_a_time(self):
+        self.show("three parts/report.html")
+        self.one("h1").click()
+        for index in (0, 2):
+            self.evaluate(f"document.querySelectorAll('audio')[{index}].play()")
+        self.wait(lambda: self.players("paused") == [True, True, False])
+
+    def test_the_command_that_groups_components_runs(self):
+        self.show("three parts/report.html")
+        self.separate(*shlex.split(self.one(".command").text)[1:])
+        parts = self.folder / "three parts"
+        self.assertEqual((parts / "first.wav").read_bytes(), (parts / "component-1.wav").read_bytes())
+        for field in self.all("input")[1:]:
+            field.send_keys("it's low")
+        self.separate(*shlex.split(self.one(".command").text)[1:], "--force")
+        self.assertTrue((parts / "it's low.wav").exists())
+        self.assertIn("low=2,3", self.one(".command").text)
+
+    def test_every_page_is_dark_and_legible_on_a_phone(self):
+        (self.folder / "table.csv").write_text("\n".join(f"{row},{row % 3},{row * row},1" for row in range(50)))
+        self.separate("factor", "table.csv", "--rank=2", "-o", "factors")
+        self.separate("train", "man", ASSETS / "man-examples.flac")
+        self.separate("models", "show", "man", "--report")
+        self.emulate(width=390, scheme="dark")
+        for page in ("wav/mixture/report.html", "three parts/report.html", "factors/report.html", "man.html"):
+            self.show(page)
+            self.assert_dark_and_no_wider_than_the_window()
+            charts = "[...document.querySelectorAll('.chart')].filter(chart => chart.checkVisibility())"
+            sizes = self.evaluate(f"{charts}.map(chart => 12 * chart.getScreenCTM().a)")
+            self.assertTrue(all(size >= 10 for size in sizes) and (sizes or "mixture" in page), (page, sizes))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ mod frames;
 mod group;
 mod tracks;
 
+use std::path::PathBuf;
+
 use frames::Frames;
 pub use group::Group;
 use ndarray::Array2;
@@ -75,6 +77,9 @@ pub struct Decomposition {
     /// The middle of each frame, in seconds from the start of what was decomposed.
     pub times: Vec<f64>,
     pub(crate) settings: Settings,
+    /// The recording, and the track of it that was asked for.
+    pub(crate) input: PathBuf,
+    pub(crate) track: Option<usize>,
     format: Format,
 }
 
@@ -155,7 +160,8 @@ impl Decomposition {
         // In hops, so that every time is a multiple of the step.
         let first = (framing.centre(-(framing.overlap() as i64), 0) / step).round();
         let times = (0..fit.h.ncols()).map(|frame| (first + frame as f64) * step).collect();
-        Ok(Self { spectra: fit.d, activations: fit.h, frequencies, times, settings: settings.clone(), format })
+        let (input, track, settings) = (input.path().to_owned(), input.track, settings.clone());
+        Ok(Self { spectra: fit.d, activations: fit.h, frequencies, times, settings, input, track, format })
     }
 
     /// Each component's share of the summed amplitude.

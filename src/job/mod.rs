@@ -2,7 +2,7 @@
 
 mod activity;
 mod files;
-mod pass;
+pub(crate) mod pass;
 
 use std::path::{Path, PathBuf};
 

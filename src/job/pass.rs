@@ -6,27 +6,48 @@ use super::Job;
 use crate::audio::{Format, Reader};
 use crate::{Clock, Error, ErrorKind, Progress, Result, Separator, Stems};
 
-/// Hands each block of stems to `take`, which runs beside the next block's separation. Returns their frames.
-pub(super) fn run(
+/// Hands each block of the job's stems to `take`. Returns their frames.
+pub(crate) fn run(
     job: &Job,
     input: &mut Reader,
     separator: &mut Separator,
     stage: &str,
     progress: Progress<'_>,
-    mut take: impl FnMut(&Stems) -> Result<()> + Send,
+    take: impl FnMut(&Stems) -> Result<()> + Send,
 ) -> Result<u64> {
-    let (format, block) = (input.format(), separator.block());
+    let format = input.format();
     let (first, wanted) = (format.frame_at(job.start), job.frames(format));
     let total = input.frames().map_or(0, |frames| frames.saturating_sub(first).min(wanted));
     input.seek(separator.seek(first))?;
+    let done = stream(input, separator, wanted, &|done| progress.report(stage, done, total), take)?;
+    if done == 0 && first > 0 {
+        let cause =
+            format!("the start, {}, is past the end, at {}", Clock(job.start), Clock(format.seconds(input.position())));
+        return Err(Error::malformed(input.path(), cause).with_kind(ErrorKind::OutsideRecording));
+    } else if done == 0 {
+        return Err(Error::malformed(input.path(), "it holds no samples"));
+    }
+    Ok(done)
+}
 
+/// Separates up to `wanted` frames, from where the input and the separator stand, and returns how many there were.
+///
+/// `take` gets each block of stems, and runs beside the next block's separation. `report` hears the frames so far.
+pub(crate) fn stream(
+    input: &mut Reader,
+    separator: &mut Separator,
+    wanted: u64,
+    report: &dyn Fn(u64) -> Result<()>,
+    mut take: impl FnMut(&Stems) -> Result<()> + Send,
+) -> Result<u64> {
+    let (format, block) = (input.format(), separator.block());
     let (mut samples, mut next_samples) = (Vec::new(), Vec::new());
     let (mut stems, mut last_stems) = (Stems::default(), Stems::default());
     last_stems.clear(separator.names().len());
     let mut done = 0;
     input.read(block, &mut samples)?;
     while !samples.is_empty() && done < wanted {
-        progress.report(stage, done, total)?;
+        report(done)?;
         let (pushed, read) = rayon::join(
             || separator.push(&samples, &mut stems),
             || take(&last_stems).and_then(|()| input.read(block, &mut next_samples)),
@@ -39,14 +60,6 @@ pub(super) fn run(
     take(&last_stems)?;
     separator.finish(&mut stems);
     done += cut(&mut stems, wanted - done, format);
-
-    if done == 0 && first > 0 {
-        let cause =
-            format!("the start, {}, is past the end, at {}", Clock(job.start), Clock(format.seconds(input.position())));
-        return Err(Error::malformed(input.path(), cause).with_kind(ErrorKind::OutsideRecording));
-    } else if done == 0 {
-        return Err(Error::malformed(input.path(), "it holds no samples"));
-    }
     take(&stems)?;
     Ok(done)
 }

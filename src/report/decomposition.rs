@@ -5,8 +5,8 @@ use std::path::Path;
 use askama::Template;
 
 use super::plot::{Chart, Curve};
-use crate::decompose::{Decomposition, Written};
-use crate::{Existing, Result};
+use crate::decompose::{Decomposition, Settings, Written};
+use crate::{Existing, Result, shell};
 
 /// A spectrum is drawn down to this far under its peak.
 const DEPTH_DB: f64 = 70.0;
@@ -16,6 +16,8 @@ const DEPTH_DB: f64 = 70.0;
 struct Page<'a> {
     title: &'a str,
     method: String,
+    /// The command that gives these components again, if they have not been grouped yet.
+    command: Option<String>,
     tracks: Vec<Track<'a>>,
 }
 
@@ -23,7 +25,7 @@ struct Track<'a> {
     name: &'a str,
     file: String,
     percent: f64,
-    charts: Vec<Chart>,
+    charts: Vec<String>,
 }
 
 /// Writes the page to `path`, which belongs in the tracks' folder. `written` must have been made from `found`.
@@ -47,11 +49,37 @@ pub fn decomposition_page(
             charts: members().flat_map(|k| charts(found, k)).collect(),
         }
     });
-    let page = Page { title, method, tracks: tracks.collect() };
+    let is_grouped = written.groups.iter().any(|group| !group.name.starts_with("component-"));
+    let command = (!is_grouped).then(|| command(path, found, written));
+    let page = Page { title, method, command, tracks: tracks.collect() };
     crate::output::write(path, page.to_string().as_bytes(), existing).map(drop)
 }
 
-fn charts(found: &Decomposition, k: usize) -> [Chart; 2] {
+/// Other settings would give other components, so it has all that are not the default.
+fn command(page: &Path, found: &Decomposition, written: &Written) -> String {
+    let (settings, usual) = (&found.settings, Settings::new(1));
+    let is_flac = written.files.iter().any(|file| file.extension().is_some_and(|ending| ending == "flac"));
+    let flags = [
+        ("--track", found.track.map(|track| track.to_string())),
+        ("--rank", Some(settings.rank.to_string())),
+        ("--smooth-time", settings.smooth_time_ms.map(|length| length.to_string())),
+        ("--smooth-frequency", settings.smooth_frequency_hz.map(|length| length.to_string())),
+        ("--start", (settings.start != usual.start).then(|| settings.start.to_string())),
+        ("--duration", settings.duration.map(|seconds| seconds.to_string())),
+        ("--window", (settings.window_ms != usual.window_ms).then(|| settings.window_ms.to_string())),
+        ("--iterations", (settings.iterations != usual.iterations).then(|| settings.iterations.to_string())),
+        ("--seed", (settings.seed != usual.seed).then(|| settings.seed.to_string())),
+        ("--format", is_flac.then(|| "flac".to_owned())),
+        ("-o", page.parent().map(shell::path).filter(|folder| !folder.is_empty())),
+    ];
+    let mut words = vec!["separate".to_owned(), "decompose".to_owned(), shell::path(&found.input)];
+    for (flag, value) in flags {
+        words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+    }
+    shell::line(&words)
+}
+
+fn charts(found: &Decomposition, k: usize) -> [String; 2] {
     // A wide band sums the power of its bins, so it is drawn as that of one bin.
     let (hertz, spectrum) = (&found.frequencies, found.spectra.column(k));
     let level = |band: usize| {
@@ -68,5 +96,5 @@ fn charts(found: &Decomposition, k: usize) -> [Chart; 2] {
             .with(Curve::new(loudness).colour(1))
             .caption(format!("activation {}", k + 1)),
     ]
-    .map(|chart| chart.size(520.0, 160.0))
+    .map(|chart| chart.size(520.0, 160.0).responsive())
 }

@@ -1,5 +1,6 @@
 //! Pages that open offline, and their plots.
 
+mod assets;
 mod decomposition;
 mod factors;
 mod plot;

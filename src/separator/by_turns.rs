@@ -1,14 +1,15 @@
 //! Masks that follow the turns of a conversation.
 //!
 //! Someone who is alone gets the sound whole. In an overlap, only those who speak get any, by the scores of the
-//! dictionaries or the refiner together with the detector's shares.
+//! dictionaries or the refiner together with the detector's shares. A noise takes no turns, and always gets its share.
 
 use std::sync::Arc;
 
 use super::layout::Layout;
+use crate::Result;
+use crate::error::ensure;
 use crate::linalg::math;
 use crate::turns::Turns;
-use crate::{Error, Result};
 
 /// The frames around an overlap that a refiner may look at.
 const REFINER_CONTEXT: usize = 40;
@@ -22,12 +23,17 @@ struct Weights {
 
 const WITH_DICTIONARIES: Weights = Weights { own: 0.45, detected: 0.8 };
 const WITH_REFINER: Weights = Weights { own: 0.55, detected: 0.6 };
+const WITHOUT_DETECTOR: Weights = Weights { own: 1.0, detected: 0.0 };
+/// The score of someone who is not speaking.
+const SILENT: f32 = -1e4;
 
 #[derive(Clone)]
 pub(super) struct ByTurns {
     turns: Arc<Turns>,
-    /// The speaker of each source, in the order of the masks.
-    speakers: Vec<usize>,
+    /// The speaker of each source, in the order of the masks. The noise has none.
+    speakers: Vec<Option<usize>>,
+    /// The source that is the noise.
+    noise: Option<usize>,
     /// The detector's zone for each band.
     zones: Vec<usize>,
     weights: Weights,
@@ -39,14 +45,21 @@ impl ByTurns {
     /// `sources` are the models' names, in the order of the masks.
     pub(super) fn new(turns: &Arc<Turns>, layout: &Layout, sources: &[&str], refined: bool) -> Result<Self> {
         let speaker = |source: &&str| turns.names.iter().position(|name| name == source);
-        let speakers: Option<Vec<usize>> = sources.iter().map(speaker).collect();
-        let speakers = speakers.ok_or_else(|| Error::Invalid("the turns are those of other sources".into()))?;
+        let speakers: Vec<Option<usize>> = sources.iter().map(speaker).collect();
+        let noise = sources.iter().position(|source| turns.noise.as_deref() == Some(*source));
+        let known = speakers.iter().flatten().chain(&noise).count();
+        ensure!(known == sources.len(), "the turns are those of other sources");
         let bands = &layout.bands;
         let zones = (0..bands.len()).map(|band| turns.zone_of(bands.hertz(bands.first_bin(band)))).collect();
-        let weights = if refined { WITH_REFINER } else { WITH_DICTIONARIES };
+        let weights = match (turns.has_detector(), refined) {
+            (false, _) => WITHOUT_DETECTOR,
+            (true, false) => WITH_DICTIONARIES,
+            (true, true) => WITH_REFINER,
+        };
         Ok(Self {
             turns: turns.clone(),
             speakers,
+            noise,
             zones,
             weights,
             context: if refined { REFINER_CONTEXT as f64 * layout.framing.hop_seconds() } else { 0.0 },
@@ -55,7 +68,7 @@ impl ByTurns {
 
     /// Whether any frame from `start` to `end` seconds needs the dictionaries.
     pub(super) fn needs_scores(&self, start: f64, end: f64) -> bool {
-        self.turns.overlaps_within(start - self.context, end + self.context)
+        self.noise.is_some() || self.turns.overlaps_within(start - self.context, end + self.context)
     }
 
     /// Replaces the sources' scores by their masks.
@@ -63,19 +76,43 @@ impl ByTurns {
     pub(super) fn mask(&self, time: f64, exponent: f32, strength: f32, scores: &mut [f32], scratch: &mut [f32]) {
         let (frame, bands) = (self.turns.frame_at(time), self.zones.len());
         let speaking = self.turns.speaking(frame);
-        let sources = scores.chunks_exact_mut(bands).zip(&self.speakers);
-        if !speaking.is_overlap() {
-            return sources.for_each(|(mask, speaker)| mask.fill(f32::from(speaking.has(*speaker))));
-        }
-        let Weights { own, detected } = self.weights;
-        for (scores, speaker) in sources {
-            if !speaking.has(*speaker) {
-                scores.fill(-1e4);
-                continue;
+        if !speaking.is_overlap() && self.noise.is_none() {
+            for (mask, speaker) in scores.chunks_exact_mut(bands).zip(&self.speakers) {
+                mask.fill(f32::from(speaker.is_some_and(|speaker| speaking.has(speaker))));
             }
-            scores.iter_mut().for_each(|score| *score *= own * exponent);
-            self.turns.add_log_shares(frame, *speaker, detected, &self.zones, scores);
+            return;
+        }
+        let is_speaking = |speaker: &usize| speaking.has(*speaker);
+        for (scores, speaker) in scores.chunks_exact_mut(bands).zip(&self.speakers) {
+            if speaker.as_ref().is_none_or(is_speaking) {
+                scores.iter_mut().for_each(|score| *score *= exponent);
+            } else {
+                scores.fill(SILENT);
+            }
+        }
+        if speaking.is_overlap() {
+            // The detector knows nothing of the noise, whose share stays what the models make it.
+            self.shift_noise(scores, -1.0);
+            for (scores, speaker) in scores.chunks_exact_mut(bands).zip(&self.speakers) {
+                let Some(speaker) = speaker.filter(is_speaking) else { continue };
+                scores.iter_mut().for_each(|score| *score *= self.weights.own);
+                self.turns.add_log_shares(frame, speaker, self.weights.detected, &self.zones, scores);
+            }
+            self.shift_noise(scores, 1.0);
         }
         math::softmax(scores, strength, scratch);
+    }
+
+    /// Adds `sign` times the score of all the speakers together to that of the noise.
+    #[inline(always)]
+    fn shift_noise(&self, scores: &mut [f32], sign: f32) {
+        let (Some(noise), bands) = (self.noise, self.zones.len()) else { return };
+        for band in 0..bands {
+            let speech = (0..self.speakers.len()).filter(|source| *source != noise);
+            let speech = speech.map(|source| scores[source * bands + band]);
+            let top = speech.clone().fold(SILENT, f32::max);
+            let together = top + math::ln(speech.map(|score| math::exp(score - top)).sum());
+            scores[noise * bands + band] += sign * together;
+        }
     }
 }

@@ -13,6 +13,8 @@ use crate::{Result, Span};
 /// What a user's mark on a block is worth, in nepers. The graph's own evidence is several times that, so that a mark
 /// on the wrong person does not spread.
 const MARK_EVIDENCE: f64 = 1.0;
+/// The same for a stretch that the user has listened to, which outweighs the graph.
+const CERTAIN_EVIDENCE: f64 = 20.0;
 /// What it costs in each frame to hear someone besides the speaker of a transcript, and to hear another instead.
 const INTERJECTION_COST: f32 = 0.4;
 const OVERRULING_COST: f32 = 2.5;
@@ -20,6 +22,8 @@ const OVERRULING_COST: f32 = 2.5;
 const EXACT_COST: f32 = 10.0;
 /// How much of each person's marks the survey of a long recording is sure to hold.
 const SURVEYED_MARKS: usize = frames(45.0);
+/// The same of the stretches that they are certain to speak in.
+const SURVEYED_CERTAIN: usize = frames(120.0);
 /// Labels that overlap for more than this share of their time were made with overlaps in mind.
 const EXACT_OVERLAP: f64 = 0.002;
 
@@ -41,6 +45,8 @@ pub(crate) struct Voice {
     pub marks: Vec<Span>,
     /// Where a label file has them, alone or not.
     pub labelled: Vec<Span>,
+    /// Where the user has listened, and heard them, alone or not. The sound cannot overrule this.
+    pub certain: Vec<Span>,
 }
 
 /// What the user says of each frame of the recording.
@@ -49,6 +55,8 @@ pub(super) struct Said {
     pub marked: Vec<Speaking>,
     /// Who is labelled.
     pub labelled: Vec<Speaking>,
+    /// Who is certain to be speaking.
+    certain: Vec<Speaking>,
     /// Whether the labels mark overlaps. If not, as in a transcript, they may miss whatever is said during a turn.
     pub exact: bool,
 }
@@ -68,7 +76,23 @@ impl Said {
         let (marked, labelled) = (paint(|voice| &voice.marks), paint(|voice| &voice.labelled));
         let overlapped = labelled.iter().filter(|speaking| speaking.is_overlap()).count();
         let all = labelled.iter().filter(|speaking| **speaking != Speaking::NOBODY).count();
-        Self { exact: overlapped as f64 > EXACT_OVERLAP * all as f64, marked, labelled }
+        let certain = paint(|voice| &voice.certain);
+        Self { exact: overlapped as f64 > EXACT_OVERLAP * all as f64, marked, labelled, certain }
+    }
+
+    /// Whether the user has said that there are turns, by labels that mark overlaps or by correcting some.
+    pub fn vouches_for_turns(&self) -> bool {
+        self.exact || self.certain.iter().any(|speaking| *speaking != Speaking::NOBODY)
+    }
+
+    /// Gives the speech that is certain to its owner, and that of a certain overlap to nobody.
+    pub fn insist(&self, survey: &Survey, owners: &mut [Option<usize>]) {
+        for (frame, owner) in owners.iter_mut().enumerate() {
+            let certain = self.certain[survey.places[frame]];
+            if certain != Speaking::NOBODY && survey.is_speech(frame) {
+                *owner = certain.alone();
+            }
+        }
     }
 
     pub fn has_labels(&self) -> bool {
@@ -80,8 +104,10 @@ impl Said {
         let mut evidence = Array2::zeros((graph.blocks.len(), speakers));
         for block in 0..graph.blocks.len() {
             let frames = graph.frames_of(block);
-            for speaker in frames.iter().filter_map(|frame| self.marked[survey.places[*frame]].alone()) {
-                evidence[(block, speaker)] += MARK_EVIDENCE / frames.len() as f64;
+            for (said, worth) in [(&self.marked, MARK_EVIDENCE), (&self.certain, CERTAIN_EVIDENCE)] {
+                for speaker in frames.iter().filter_map(|frame| said[survey.places[*frame]].alone()) {
+                    evidence[(block, speaker)] += worth / frames.len() as f64;
+                }
             }
         }
         evidence
@@ -89,8 +115,10 @@ impl Said {
 
     /// What the labels add to the log-likelihood of a state in one frame.
     pub fn favour(&self, frame: usize, state: Speaking) -> f32 {
-        let labelled = self.labelled[frame];
-        if labelled == Speaking::NOBODY {
+        let (labelled, certain) = (self.labelled[frame], self.certain[frame]);
+        if certain != Speaking::NOBODY {
+            -EXACT_COST * state.differences(certain) as f32
+        } else if labelled == Speaking::NOBODY {
             0.0
         } else if self.exact {
             -EXACT_COST * state.differences(labelled) as f32
@@ -105,10 +133,10 @@ impl Said {
 /// The frames that a survey must hold for every marked voice to be in it.
 pub(super) fn wanted(voices: &[Voice], grid: Grid) -> Vec<Range<usize>> {
     let mut wanted = Vec::new();
-    for voice in voices {
-        let mut marks: Vec<Range<usize>> = voice.marks.iter().map(|span| grid.frames_of(*span)).collect();
+    let said = voices.iter().flat_map(|voice| [(&voice.marks, SURVEYED_MARKS), (&voice.certain, SURVEYED_CERTAIN)]);
+    for (spans, mut left) in said {
+        let mut marks: Vec<Range<usize>> = spans.iter().map(|span| grid.frames_of(*span)).collect();
         marks.sort_by_key(|mark| std::cmp::Reverse(mark.len()));
-        let mut left = SURVEYED_MARKS;
         for mark in marks {
             let length = mark.len().min(left).min(SURVEYED_MARKS / 2);
             wanted.push(mark.start..mark.start + length);

@@ -1,5 +1,6 @@
 //! A small network that learns the voices of one recording, and says of each frame who is heard.
 
+use std::fmt;
 use std::ops::Range;
 
 use ndarray::{Array2, s};
@@ -31,10 +32,16 @@ const BATCH: usize = 16;
 
 pub(super) struct Detector {
     pub features: Features,
-    speakers: usize,
-    learner: Learner,
-    state: State,
+    pub speakers: usize,
+    pub learner: Learner,
+    pub state: State,
     seed: u64,
+}
+
+impl fmt::Debug for Detector {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Detector").field("speakers", &self.speakers).finish_non_exhaustive()
+    }
 }
 
 struct Shard {

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::runs::{join, runs};
+use super::runs::{meets, runs};
 use super::speaking::Speaking;
 use super::spectra::frames;
 use super::timeline::Turns;
 use crate::Span;
+use crate::time::join;
 
 /// Kept clear of anyone else's turn.
 const MARGIN: usize = frames(0.1);
@@ -50,13 +51,15 @@ impl Turns {
     }
 
     fn sure_solos(&self, speaker: usize) -> Vec<Range<usize>> {
+        let is_fit =
+            |frame: usize| !self.is_doubtful(&(frame..frame + 1)) && !meets(&self.excluded, &(frame..frame + 1));
         let mut solos = Vec::new();
         for turn in runs(0..self.path.len(), |frame| self.path[frame] == Speaking::only(speaker)) {
             let clear = turn.start + MARGIN..turn.end.saturating_sub(MARGIN);
             // With its short pauses, from which a model knows the room.
             for sound in join(runs(clear.clone(), |frame| self.is_speech(frame)), 2 * SHORTEST) {
                 let solo = sound.start.saturating_sub(MARGIN).max(clear.start)..clear.end.min(sound.end + MARGIN);
-                solos.extend(runs(solo, |frame| !self.is_doubtful(&(frame..frame + 1))));
+                solos.extend(runs(solo, is_fit));
             }
         }
         solos.retain(|solo| solo.len() >= SHORTEST);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use num_complex::Complex32;
 
-use super::spectra::BIN_HZ;
-use super::survey::Survey;
+use super::spectra::{BIN_HZ, Grid};
+use super::survey::{Loudness, Survey};
 use crate::linalg::math;
 
 /// Bands are single bins where harmonics tell voices apart, and wider above: up to each frequency, so many bins.
@@ -26,23 +26,27 @@ pub(super) struct Features {
     /// What brings a power to the scale on which loud speech has a power of one.
     unit: f32,
     /// The mean over the speech of each band's log power.
-    means: Vec<f32>,
+    pub means: Vec<f32>,
 }
 
 impl Features {
-    pub fn new(survey: &Survey) -> Self {
+    /// The features of a recording whose speech has not been measured yet.
+    pub fn uncentred(grid: Grid, loudness: Loudness) -> Self {
         let (mut bands, mut start) = (Vec::new(), FIRST_BIN);
         for (top_hz, width) in BAND_WIDTHS {
-            while (start as f32) < top_hz / BIN_HZ && start + width <= survey.grid.bins() {
+            while (start as f32) < top_hz / BIN_HZ && start + width <= grid.bins() {
                 bands.push(start..start + width);
                 start += width;
             }
         }
         let zones =
             (0..bands.len()).step_by(ZONE_BANDS).map(|first| first..bands.len().min(first + ZONE_BANDS)).collect();
-        let unit = 10.0_f32.powf(-survey.loudness.loud / 10.0);
-        let mut features = Self { means: vec![0.0; bands.len()], bands, zones, unit };
+        let unit = 10.0_f32.powf(-loudness.loud / 10.0);
+        Self { means: vec![0.0; bands.len()], bands, zones, unit }
+    }
 
+    pub fn new(survey: &Survey) -> Self {
+        let mut features = Self::uncentred(survey.grid, survey.loudness);
         let speech: Vec<usize> = (0..survey.len()).filter(|frame| survey.is_speech(*frame)).collect();
         let (mut means, mut values) = (features.means.clone(), features.means.clone());
         for frame in &speech {

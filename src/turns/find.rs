@@ -8,14 +8,14 @@ use super::heard::Heard;
 use super::people::People;
 use super::review::{Review, SHORTEST_JUDGED};
 use super::runs::runs;
-use super::shares::Shares;
 use super::speaking::Speaking;
 use super::spectra::{Grid, frames};
 use super::survey::Survey;
 use super::teach::{self, Owners};
 use super::timeline::Turns;
 use crate::audio::Reader;
-use crate::{Progress, Result};
+use crate::time::join;
+use crate::{Progress, Result, Span};
 
 /// Named voices that are more alike than this in the graph take no turns that it can see.
 const NO_TURNS: f64 = 0.75;
@@ -26,12 +26,21 @@ pub(crate) struct Found {
     pub doubts: Vec<Doubt>,
 }
 
-pub(crate) fn find(recording: &Reader, cues: Cues<'_>, seed: u64, progress: Progress<'_>) -> Result<Found> {
+/// Nothing is learned from the `excluded` stretches. The overlaps are not weighed yet.
+pub(crate) fn find(
+    recording: &Reader,
+    cues: Cues<'_>,
+    excluded: &[Span],
+    seed: u64,
+    progress: Progress<'_>,
+) -> Result<Found> {
     let (voices, names) = match &cues {
         Cues::Unknown { names, .. } => (&[][..], *names),
         Cues::Known { voices, .. } => (*voices, &[][..]),
     };
-    let survey = Survey::read(recording, &cues::wanted(voices, Grid::new(recording.format())), progress)?;
+    let grid = Grid::new(recording.format());
+    let excluded = join(excluded.iter().map(|span| grid.frames_of(*span)).collect(), 0);
+    let survey = Survey::read(recording, &cues::wanted(voices, grid), &excluded, progress)?;
     let said = Said::new(voices, &survey);
     progress.report("finding the speakers", 0, 0)?;
     let graph = Graph::new(&survey);
@@ -41,6 +50,7 @@ pub(crate) fn find(recording: &Reader, cues: Cues<'_>, seed: u64, progress: Prog
     let clustered = teach::owners(&survey, &graph, &people.partition);
     let mut owners = trusted(&survey, &clustered, voices, &said);
     people.stranger.iter().filter(|_| !voices.is_empty()).for_each(|frame| owners[*frame] = None);
+    said.insist(&survey, &mut owners);
     let crowding = crowding(&graph, &people.partition);
     let unmarked = voices.iter().any(|voice| voice.marks.is_empty());
     let indistinct =
@@ -59,19 +69,11 @@ pub(crate) fn find(recording: &Reader, cues: Cues<'_>, seed: u64, progress: Prog
         // The decoder knows no more than two at once.
         *speaking = if said.exact && *labelled != Speaking::NOBODY { *labelled } else { *speaking };
     }
-    let overlaps = runs(0..path.len(), |frame| path[frame].is_overlap());
-    let shares = detector.map(|detector| detector.share(recording, survey.length, overlaps, progress)).transpose()?;
     let mut turns = Turns {
-        shares: shares.unwrap_or(Shares::default()),
         names: voices.iter().map(|voice| voice.name.clone()).collect(),
-        speakers: Vec::new(),
-        room_tone: Vec::new(),
-        grid: survey.grid,
-        loudness: survey.loudness,
-        detected: (0..heard.speakers).collect(),
         path,
-        heard,
-        doubtful: Vec::new(),
+        excluded,
+        ..Turns::undecided(grid, survey.loudness, heard, detector)
     };
     if voices.is_empty() {
         name_in_order(&mut turns, names);
@@ -123,8 +125,7 @@ fn name_in_order(turns: &mut Turns, names: &[String]) {
     let mut order = turns.detected.clone();
     order.sort_by_cached_key(first_speech);
     for speaking in &mut turns.path {
-        let renumbered = (0..order.len()).filter(|speaker| speaking.has(order[*speaker]));
-        *speaking = renumbered.fold(Speaking::NOBODY, |all, speaker| all.with(Speaking::only(speaker)));
+        *speaking = (0..order.len()).filter(|speaker| speaking.has(order[*speaker])).collect();
     }
     turns.names = (0..order.len()).map(|speaker| super::speaking::name(speaker, names)).collect();
     turns.detected = order;

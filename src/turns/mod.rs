@@ -9,9 +9,12 @@
 //! | 5 | `heard`, `decode`, `shares` | Runs it over the whole recording, and joins frames into turns |
 //! | 6 | `review`, `examples`, `room` | Says what is unsure, what to learn the dictionaries from, and what the room sounds like |
 //!
-//! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`].
+//! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`]. For the editor,
+//! `correct` redraws those, and `hearing` stores what they were found with.
 
 mod cluster;
+#[cfg(feature = "editor")]
+mod correct;
 mod cues;
 mod decode;
 mod detector;
@@ -21,6 +24,8 @@ mod features;
 mod find;
 mod graph;
 mod heard;
+#[cfg(feature = "editor")]
+mod hearing;
 mod loss;
 mod partition;
 mod people;
@@ -39,10 +44,12 @@ mod voiceprints;
 mod waveform;
 
 pub(crate) use cluster::MOST_FOUND;
-pub(crate) use cues::{Cues, Estimator, Voice};
+pub(crate) use cues::{Cues, Voice};
 pub use doubts::Doubt;
 pub(crate) use examples::Solos;
 pub(crate) use find::{Found, find};
+#[cfg(feature = "editor")]
+pub(crate) use speaking::Speaking;
 pub(crate) use speaking::{MOST_SPEAKERS, name};
 pub use timeline::Speaker;
 pub(crate) use timeline::{DOUBTFUL, Turns};

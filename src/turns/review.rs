@@ -10,12 +10,12 @@ use super::decode::{decode, evidence, overlap_cost};
 use super::doubts::Doubt;
 use super::graph::Graph;
 use super::people::People;
-use super::runs::join;
 use super::speaking::Speaking;
 use super::spectra::frames;
 use super::survey::Survey;
 use super::timeline::Turns;
 use crate::Span;
+use crate::time::join;
 
 /// A mark with less speech than this is too short to judge.
 pub(super) const SHORTEST_JUDGED: usize = frames(1.0);

@@ -14,20 +14,13 @@ pub(super) fn runs(within: Range<usize>, holds: impl Fn(usize) -> bool) -> Vec<R
     runs
 }
 
-/// The stretches in order, with those joined that are no more than `gap` frames apart.
-pub(super) fn join(mut stretches: Vec<Range<usize>>, gap: usize) -> Vec<Range<usize>> {
-    stretches.sort_by_key(|stretch| stretch.start);
-    let mut joined: Vec<Range<usize>> = Vec::new();
-    for stretch in stretches {
-        match joined.last_mut() {
-            Some(last) if stretch.start <= last.end + gap => last.end = last.end.max(stretch.end),
-            _ => joined.push(stretch),
-        }
-    }
-    joined
-}
-
 /// The frames within `reach` of `frame`, of `length` in all.
 pub(super) fn around(frame: usize, reach: usize, length: usize) -> Range<usize> {
     frame.saturating_sub(reach)..length.min(frame + reach + 1)
+}
+
+/// Whether any of `stretches`, which are in order and apart, shares a frame with `frames`.
+pub(super) fn meets(stretches: &[Range<usize>], frames: &Range<usize>) -> bool {
+    let next = stretches.partition_point(|stretch| stretch.end <= frames.start);
+    stretches.get(next).is_some_and(|stretch| stretch.start < frames.end)
 }

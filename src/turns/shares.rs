@@ -50,6 +50,10 @@ impl Shares {
     pub fn add_logs(&self, frame: usize, speaker: usize, weight: f32, zones: &[usize], scores: &mut [f32]) {
         let next = self.stretches.partition_point(|stretch| stretch.frames.end <= frame);
         let Some(stretch) = self.stretches.get(next).filter(|stretch| stretch.frames.contains(&frame)) else { return };
+        if speaker >= self.speakers {
+            // Someone whom the detector does not know is taken to have half.
+            return scores.iter_mut().for_each(|score| *score -= weight * std::f32::consts::LN_2);
+        }
         let values =
             &stretch.values[((frame - stretch.frames.start) * self.speakers + speaker) * self.zone_tops.len()..];
         for (score, zone) in scores.iter_mut().zip(zones) {

@@ -1,5 +1,7 @@
 //! Who is speaking at one moment.
 
+use serde::{Deserialize, Serialize};
+
 /// The most people whose turns are followed.
 pub(crate) const MOST_SPEAKERS: usize = 8;
 
@@ -8,8 +10,9 @@ pub(crate) fn name(speaker: usize, names: &[String]) -> String {
     names.get(speaker).map_or_else(|| format!("speaker{}", speaker + 1), |name| name.trim().to_owned())
 }
 
-/// A set of speakers, by their numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A set of speakers, by their numbers. It is stored as a list of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Vec<usize>", try_from = "Vec<usize>")]
 pub(crate) struct Speaking(u8);
 
 impl Speaking {
@@ -32,6 +35,11 @@ impl Speaking {
         Self(self.0 | others.0)
     }
 
+    #[cfg(feature = "editor")]
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+
     pub fn has(self, speaker: usize) -> bool {
         self.0 >> speaker & 1 == 1
     }
@@ -52,5 +60,28 @@ impl Speaking {
     /// The speakers that are in one of the sets and not in the other.
     pub fn differences(self, other: Self) -> u32 {
         (self.0 ^ other.0).count_ones()
+    }
+}
+
+impl FromIterator<usize> for Speaking {
+    fn from_iter<I: IntoIterator<Item = usize>>(speakers: I) -> Self {
+        speakers.into_iter().fold(Self::NOBODY, |all, speaker| all.with(Self::only(speaker)))
+    }
+}
+
+impl From<Speaking> for Vec<usize> {
+    fn from(speaking: Speaking) -> Self {
+        speaking.speakers().collect()
+    }
+}
+
+impl TryFrom<Vec<usize>> for Speaking {
+    type Error = String;
+
+    fn try_from(speakers: Vec<usize>) -> Result<Self, String> {
+        match speakers.iter().find(|speaker| **speaker >= MOST_SPEAKERS) {
+            Some(speaker) => Err(format!("there is no speaker {speaker}")),
+            None => Ok(speakers.into_iter().collect()),
+        }
     }
 }

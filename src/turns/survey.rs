@@ -4,11 +4,15 @@
 use std::ops::Range;
 
 use num_complex::Complex32;
+use serde::{Deserialize, Serialize};
 
+use super::runs::{meets, runs};
 use super::spectra::{self, Grid, SpectrumReader, decibels, frames};
 use super::waveform::Waveform;
 use crate::audio::Reader;
-use crate::{Error, ErrorKind, Progress, Result};
+use crate::error::ensure;
+use crate::time::join;
+use crate::{Progress, Result};
 
 /// The frames that are taken evenly from a long recording, and the length of each clip.
 const MOST_FRAMES: usize = frames(600.0);
@@ -33,7 +37,7 @@ pub(super) struct Survey {
 }
 
 /// The levels that tell speech from pauses, in decibels.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Loudness {
     /// That of loud speech.
     pub loud: f32,
@@ -44,11 +48,17 @@ pub(super) struct Loudness {
 }
 
 impl Survey {
-    /// `wanted` are frames that must be in it, besides the even clips.
-    pub fn read(recording: &Reader, wanted: &[Range<usize>], progress: Progress<'_>) -> Result<Self> {
+    /// `wanted` are frames that must be in it, besides the even clips. `excluded` frames never are.
+    pub fn read(
+        recording: &Reader,
+        wanted: &[Range<usize>],
+        excluded: &[Range<usize>],
+        progress: Progress<'_>,
+    ) -> Result<Self> {
         let grid = Grid::new(recording.format());
         let length = grid.frames_in(recording.frames().unwrap_or(0));
-        let clips = choose_clips(length, wanted);
+        let allowed = |clip| runs(clip, |frame| !meets(excluded, &(frame..frame + 1)));
+        let clips: Vec<Range<usize>> = choose_clips(length, wanted).into_iter().flat_map(allowed).collect();
         let places: Vec<usize> = clips.iter().cloned().flatten().collect();
 
         let (mut reader, mut spectra) =
@@ -63,8 +73,7 @@ impl Survey {
             }
         }
         let levels: Vec<f32> = spectra.chunks_exact(grid.bins()).map(|frame| decibels(spectra::power(frame))).collect();
-        let loudness = Loudness::of(&levels)
-            .map_err(|cause| Error::of(ErrorKind::NoSpeech, format_args!("{}: {cause}", recording.path().display())))?;
+        let loudness = Loudness::of(&levels, recording)?;
         Ok(Self { grid, length, places, levels, loudness, waveform, spectra })
     }
 
@@ -114,21 +123,19 @@ impl Survey {
 }
 
 impl Loudness {
-    fn of(levels: &[f32]) -> std::result::Result<Self, &'static str> {
+    /// From the `levels` of frames of a recording. Fails if they hold nothing like speech.
+    pub fn of(levels: &[f32], recording: &Reader) -> Result<Self> {
+        let path = recording.path().display();
         // Digital silence says nothing of the room or of the voices.
         let mut heard: Vec<f32> = levels.iter().copied().filter(|level| *level > -250.0).collect();
         heard.sort_by(f32::total_cmp);
-        if heard.is_empty() {
-            return Err("it is silent");
-        }
+        ensure!(!heard.is_empty(), NoSpeech => "{path}: it is silent");
         let floor = heard[heard.len() / 20];
         // Taken among the frames that are not far below the loudest, so that long pauses do not lower it.
         let peak = heard[heard.len() * 199 / 200];
         let sounding = &heard[heard.partition_point(|level| *level < peak - 35.0)..];
         let loud = sounding[sounding.len() * 93 / 100];
-        if peak - floor < LEAST_RANGE_DB {
-            return Err("it holds only a steady sound");
-        }
+        ensure!(peak - floor >= LEAST_RANGE_DB, NoSpeech => "{path}: it holds only a steady sound");
         Ok(Self { loud, speech: (loud - SPEECH_RANGE_DB).max(floor + 0.3 * (loud - floor).min(30.0)), floor })
     }
 }
@@ -145,5 +152,5 @@ fn choose_clips(length: usize, wanted: &[Range<usize>]) -> Vec<Range<usize>> {
     }
     clips.iter_mut().for_each(|clip| clip.end = clip.end.min(length));
     clips.retain(|clip| !clip.is_empty());
-    super::runs::join(clips, 0)
+    join(clips, 0)
 }

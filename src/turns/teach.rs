@@ -67,7 +67,7 @@ pub(super) fn teach(
         let turns =
             |cost: f32| decode(&heard, survey.loudness, cost, |frame, state| said.favour(survey.places[frame], state));
         let mut path = turns(LEAST_OVERLAP_COST);
-        if round == 0 && all_marked && !said.exact && is_mostly_overlap(survey, said, &path) {
+        if round == 0 && all_marked && !said.vouches_for_turns() && is_mostly_overlap(survey, said, &path) {
             return Ok(None);
         }
         // A detector that has heard only the marks finds much that is new, and is not trusted to overrule the graph.

@@ -1,15 +1,19 @@
 //! The turns of a whole recording, as the separator and the user see them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::detector::Detector;
 use super::heard::Heard;
-use super::runs::{join, runs};
+use super::runs::{meets, runs};
 use super::shares::Shares;
 use super::speaking::Speaking;
 use super::spectra::{Grid, frames};
 use super::survey::Loudness;
+use crate::audio::Reader;
 use crate::labels::Labels;
-use crate::{Clock, Span};
+use crate::time::join;
+use crate::{Clock, Progress, Result, Span};
 
 /// The label on stretches that may have gone to the wrong person. It names no source.
 pub(crate) const DOUBTFUL: &str = "(doubtful)";
@@ -27,14 +31,19 @@ pub(crate) struct Turns {
     pub speakers: Vec<Speaker>,
     /// The power of the room tone in each bin of the separator's frames. Empty if it is not to be shared.
     pub room_tone: Vec<f32>,
+    /// A source that takes no turns, and goes on under everyone.
+    pub noise: Option<String>,
     pub(super) grid: Grid,
     pub(super) loudness: Loudness,
     pub(super) path: Vec<Speaking>,
     pub(super) heard: Heard,
     pub(super) shares: Shares,
-    /// The detector's number for each speaker.
-    pub(super) detected: Vec<usize>,
+    pub(super) detector: Option<Arc<Detector>>,
+    /// The detector's number for each speaker. One whom it does not know has a number past its last.
+    pub detected: Vec<usize>,
     pub(super) doubtful: Vec<Range<usize>>,
+    /// What nothing may be learned from.
+    pub(super) excluded: Vec<Range<usize>>,
 }
 
 /// One person in a conversation.
@@ -50,6 +59,40 @@ pub struct Speaker {
 }
 
 impl Turns {
+    /// What was heard, with no names and nobody given the floor yet.
+    pub(super) fn undecided(grid: Grid, loudness: Loudness, heard: Heard, detector: Option<Detector>) -> Self {
+        Self {
+            names: Vec::new(),
+            speakers: Vec::new(),
+            room_tone: Vec::new(),
+            noise: None,
+            grid,
+            loudness,
+            path: vec![Speaking::NOBODY; heard.len()],
+            shares: Shares::default(),
+            detector: detector.map(Arc::new),
+            detected: (0..heard.speakers).collect(),
+            heard,
+            doubtful: Vec::new(),
+            excluded: Vec::new(),
+        }
+    }
+
+    /// Asks the detector for each speaker's share of the overlaps within some `seconds`, and forgets all others.
+    pub fn weigh_overlaps(&mut self, recording: &Reader, seconds: Range<f64>, progress: Progress<'_>) -> Result<()> {
+        if let Some(detector) = &self.detector {
+            let frames = self.frame_at(seconds.start)..self.frame_at(seconds.end) + 1;
+            let overlaps = runs(frames, |frame| self.path[frame].is_overlap());
+            self.shares = detector.share(recording, self.path.len(), overlaps, progress)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a detector has a say in the overlaps.
+    pub fn has_detector(&self) -> bool {
+        self.detector.is_some()
+    }
+
     /// The frame at a time. Before the start and after the end, it is the nearest.
     pub fn frame_at(&self, seconds: f64) -> usize {
         self.grid.frame_at(seconds.max(0.0)).min(self.path.len() - 1)
@@ -134,8 +177,7 @@ impl Turns {
     }
 
     pub(super) fn is_doubtful(&self, stretch: &Range<usize>) -> bool {
-        let next = self.doubtful.partition_point(|doubt| doubt.end <= stretch.start);
-        self.doubtful.get(next).is_some_and(|doubt| doubt.start < stretch.end)
+        meets(&self.doubtful, stretch)
     }
 
     pub(super) fn seconds_of(&self, stretches: &[Range<usize>]) -> f64 {

@@ -9,10 +9,11 @@ use super::request::{Request, Speakers};
 use super::sources::{self, NewSource};
 use crate::audio::Reader;
 use crate::error::ensure;
+use crate::job::pass;
 use crate::labels::name_key;
 use crate::model::Strictness;
 use crate::turns::{self, Cues, Found, MOST_SPEAKERS, Solos, Turns, Voice};
-use crate::{Examples, Labels, Model, Progress, Result, Separator, Settings, Stems, Training};
+use crate::{Examples, Labels, Model, Progress, Result, Separator, Settings, Span, Training};
 
 /// Updates of a dictionary that only serves to guess the turns.
 const ROUGH_ITERATIONS: usize = 40;
@@ -22,6 +23,8 @@ pub(super) struct Conversation<'a> {
     pub request: &'a Request,
     pub training: &'a Training,
     pub recording: &'a Reader,
+    /// Stretches that nothing may be learned from.
+    pub excluded: &'a [Span],
     pub progress: Progress<'a>,
 }
 
@@ -60,8 +63,8 @@ impl Conversation<'_> {
         labels: Option<&Labels>,
         notify: Notify<'_>,
     ) -> Result<Option<Turns>> {
-        let voice = |name: &str, marks: &[crate::Span]| {
-            let mut voice = Voice { name: name.to_owned(), marks: marks.to_vec(), labelled: Vec::new() };
+        let voice = |name: &str, marks: &[Span]| {
+            let mut voice = Voice { name: name.to_owned(), marks: marks.to_vec(), ..Voice::default() };
             if let Some(labels) = labels {
                 voice.marks.extend(labels.usable(name));
                 let own = labels.iter().filter(|label| name_key(label.1) == name_key(name));
@@ -85,15 +88,7 @@ impl Conversation<'_> {
             self.tell_of_no_turns(Some(noise.name()), notify);
             return Ok(None);
         }
-        let turns = if all_marked {
-            self.find(Cues::Known { voices: &voices, estimator: None }, notify)?
-        } else {
-            let mut separator = Separator::new(&models, None, self.recording.format(), &Settings::default())?;
-            let mut reader = self.recording.reopen()?;
-            let mut estimate = |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames);
-            self.find(Cues::Known { voices: &voices, estimator: Some(&mut estimate) }, notify)?
-        };
-        let Some(turns) = turns else { return Ok(None) };
+        let Some(turns) = self.find_voices(&voices, &models, notify)? else { return Ok(None) };
 
         for (speaker, source) in (known.len()..).zip(new) {
             let solos = turns.solos(speaker);
@@ -104,8 +99,20 @@ impl Conversation<'_> {
         Ok(Some(turns))
     }
 
+    /// Finds the turns of named `voices`. Their `models` are listened for if any voice has no marks.
+    pub(super) fn find_voices(&self, voices: &[Voice], models: &[Model], notify: Notify<'_>) -> Result<Option<Turns>> {
+        if voices.iter().all(|voice| !voice.marks.is_empty()) {
+            return self.find(Cues::Known { voices, estimator: None }, notify);
+        }
+        let mut separator = Separator::new(models, None, self.recording.format(), &Settings::default())?;
+        let mut reader = self.recording.reopen()?;
+        let mut estimate = |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames);
+        self.find(Cues::Known { voices, estimator: Some(&mut estimate) }, notify)
+    }
+
     /// The settings with which to separate the recording by its turns.
     pub(super) fn settings(&self, mut turns: Turns, settings: Settings) -> Result<Settings> {
+        turns.weigh_overlaps(self.recording, 0.0..f64::INFINITY, self.progress)?;
         // A gate asks for silence.
         if !self.request.job.gate {
             turns.measure_room(self.recording, self.training.window_ms)?;
@@ -125,7 +132,8 @@ impl Conversation<'_> {
     }
 
     fn find(&self, cues: Cues<'_>, notify: Notify<'_>) -> Result<Option<Turns>> {
-        let Found { turns, doubts } = turns::find(self.recording, cues, self.training.seed, self.progress)?;
+        let Found { turns, doubts } =
+            turns::find(self.recording, cues, self.excluded, self.training.seed, self.progress)?;
         let input = self.recording.path();
         if let Some(turns) = &turns {
             notify(Notice::Speakers {
@@ -140,7 +148,7 @@ impl Conversation<'_> {
         Ok(turns)
     }
 
-    fn examples(&self, mut examples: Examples, solos: &Solos) -> Result<Examples> {
+    pub(super) fn examples(&self, mut examples: Examples, solos: &Solos) -> Result<Examples> {
         examples.add_stretches(self.recording, &solos.training, Strictness::Labelled)?;
         examples.keep_out(self.recording, &solos.trial)?;
         Ok(examples)
@@ -156,21 +164,18 @@ impl Conversation<'_> {
         frames: usize,
     ) -> Result<Array2<f32>> {
         let (channels, mut powers) = (reader.format().channels, Array2::zeros((frames, separator.names().len())));
-        let (mut samples, mut stems, mut done) = (Vec::new(), Stems::default(), 0);
         separator.seek(0);
         reader.seek(start)?;
-        while done < frames * step * channels {
-            self.progress.report("listening for the models", 0, 0)?;
-            reader.read(separator.block(), &mut samples)?;
-            samples.resize(separator.block() * channels, 0.0);
-            separator.push(&samples, &mut stems)?;
+        let (report, mut done) = (|_| self.progress.report("listening for the models", 0, 0), 0);
+        pass::stream(reader, separator, (frames * step) as u64, &report, |stems| {
             for (source, track) in stems.tracks.iter().enumerate() {
-                for (index, sample) in (done..frames * step * channels).zip(track) {
+                for (index, sample) in (done..).zip(track) {
                     powers[(index / (step * channels), source)] += sample * sample;
                 }
             }
             done += stems.mixture.len();
-        }
+            Ok(())
+        })?;
         Ok(powers)
     }
 }

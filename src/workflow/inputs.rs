@@ -44,7 +44,7 @@ pub(super) fn list(request: &Request, refused: &mut Vec<Error>) -> Result<Vec<In
 }
 
 /// The file's name without its ending, unless that would leave only dots.
-fn folder_name(file: &Path) -> &OsStr {
+pub(super) fn folder_name(file: &Path) -> &OsStr {
     if file == Path::new("-") {
         return "stdin".as_ref();
     }

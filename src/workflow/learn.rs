@@ -62,7 +62,7 @@ impl Learner {
     }
 
     pub(super) fn conversation<'a>(&'a self, recording: &'a Reader, progress: Progress<'a>) -> Conversation<'a> {
-        Conversation { request: &self.request, training: &self.training, recording, progress }
+        Conversation { request: &self.request, training: &self.training, recording, excluded: &[], progress }
     }
 
     fn save(&self, models: &[Model]) -> Result<()> {

@@ -6,6 +6,8 @@
 
 mod batch;
 mod conversation;
+#[cfg(feature = "editor")]
+pub(crate) mod editing;
 mod forecast;
 mod inputs;
 mod label_files;

@@ -23,7 +23,7 @@ const TURNS: [(usize, f32, f32); 10] = [
     (0, 54.0, 6.0),
 ];
 
-static TRACKS: LazyLock<[Vec<f32>; 2]> = LazyLock::new(|| {
+pub static TRACKS: LazyLock<[Vec<f32>; 2]> = LazyLock::new(|| {
     let mut unsaid =
         ["woman", "man"].map(|name| [asset(&format!("{name}-examples")), asset(&format!("{name}-test"))].concat());
     let mut tracks = [vec![0.0; 61 * RATE], vec![0.0; 61 * RATE]];
@@ -36,13 +36,14 @@ static TRACKS: LazyLock<[Vec<f32>; 2]> = LazyLock::new(|| {
 });
 
 const ROOM_DB: f32 = -60.0;
-static TALK: LazyLock<Vec<f32>> = LazyLock::new(|| add(&add(&TRACKS[0], &TRACKS[1]), &noise(TRACKS[0].len(), ROOM_DB)));
+pub static TALK: LazyLock<Vec<f32>> =
+    LazyLock::new(|| add(&add(&TRACKS[0], &TRACKS[1]), &noise(TRACKS[0].len(), ROOM_DB)));
 
-fn during(start: f32, end: f32) -> Range<usize> {
+pub fn during(start: f32, end: f32) -> Range<usize> {
     (start * RATE as f32) as usize..(end * RATE as f32) as usize
 }
 
-fn studio() -> Studio {
+pub fn studio() -> Studio {
     let studio = Studio::empty();
     studio.save("talk.wav", &TALK);
     studio

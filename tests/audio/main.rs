@@ -4,6 +4,8 @@
 mod card;
 mod conversation;
 mod delay;
+#[cfg(all(unix, feature = "editor"))]
+mod editor;
 mod eval;
 mod faults;
 mod formats;

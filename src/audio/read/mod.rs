@@ -53,6 +53,8 @@ impl Default for Opening {
 /// in place, and [`Reader::notices`] lists them.
 pub struct Reader {
     path: PathBuf,
+    /// The track that was asked for.
+    pub(crate) track: Option<usize>,
     sound: Sound,
     position: u64,
 }
@@ -87,7 +89,7 @@ impl Reader {
     }
 
     /// Opens the regular file `file`, which messages call `name`. It may be deleted afterwards.
-    fn start(name: &Path, file: &Path, opening: &Opening, progress: Progress<'_>) -> Result<Self> {
+    pub(crate) fn start(name: &Path, file: &Path, opening: &Opening, progress: Progress<'_>) -> Result<Self> {
         let bytes = File::open(file).and_then(Bytes::new).map_err(Error::io(name))?;
         if bytes.len() == 0 {
             return Err(Error::malformed(name, "the file is empty"));
@@ -98,12 +100,12 @@ impl Reader {
             }
             other => other?,
         };
-        Ok(Self { path: name.to_owned(), sound, position: 0 })
+        Ok(Self { path: name.to_owned(), track: opening.track, sound, position: 0 })
     }
 
     /// Another reader of the same track, at its start. It repeats none of the work of opening.
     pub fn reopen(&self) -> Result<Self> {
-        Ok(Self { path: self.path.clone(), sound: self.sound.reopen(), position: 0 })
+        Ok(Self { path: self.path.clone(), track: self.track, sound: self.sound.reopen(), position: 0 })
     }
 
     /// The file's name, as in messages.

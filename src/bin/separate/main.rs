@@ -4,6 +4,8 @@ mod decompose;
 mod demo;
 #[cfg(feature = "live")]
 mod devices;
+#[cfg(feature = "editor")]
+mod edit;
 mod eval;
 mod factor;
 mod hints;
@@ -53,6 +55,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Do the whole job by ear, in a page: listen, name, correct and export
+    #[cfg(feature = "editor")]
+    Edit(edit::Arguments),
     /// Learn a source from recordings in which it is heard alone
     Train(train::Arguments),
     /// Train the refiner for a set of sources, and say what to expect
@@ -98,6 +103,8 @@ fn run(cli: Cli) -> ui::Outcome {
     signals::catch(|| {});
     let Some(command) = cli.command else { return split::run(cli.split) };
     match command {
+        #[cfg(feature = "editor")]
+        Command::Edit(arguments) => edit::run(arguments),
         Command::Train(arguments) => train::run(arguments),
         Command::Refine(arguments) => refine::run(arguments),
         #[cfg(feature = "live")]

@@ -9,6 +9,8 @@ use super::axis::{Axis, Tick};
 
 /// A curve is drawn through the extremes of at most this many runs of its points.
 const MOST_RUNS: usize = 600;
+/// The pixels across half of the page.
+const HALF_PAGE: f64 = 520.0;
 
 type Point = (f64, f64);
 
@@ -68,7 +70,7 @@ pub(crate) struct Chart {
 impl Chart {
     /// An empty chart, sized for half the page's width.
     pub(crate) fn new(x_label: impl Into<String>, y_label: impl Into<String>) -> Self {
-        Self { x_label: x_label.into(), y_label: y_label.into(), size: (520.0, 230.0), ..Self::default() }
+        Self { x_label: x_label.into(), y_label: y_label.into(), size: (HALF_PAGE, 230.0), ..Self::default() }
     }
 
     pub(crate) fn with(mut self, curve: Curve) -> Self {
@@ -106,7 +108,10 @@ impl Chart {
     /// The chart twice, at its own size and at a phone's, for a page whose styles show the one that fits.
     pub(crate) fn responsive(self) -> String {
         let narrow = self.clone().size(350.0, self.size.1.min(220.0));
-        format!(r#"<div class="roomy">{self}</div><div class="cramped">{narrow}</div>"#)
+        let width = if self.size.0 > HALF_PAGE { "whole" } else { "half" };
+        format!(
+            r#"<div class="sizes"><div class="{width}"><div class="roomy">{self}</div><div class="cramped">{narrow}</div></div></div>"#
+        )
     }
 
     fn axes(&self, frame: &Frame) -> (Axis, Axis) {

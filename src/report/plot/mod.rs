@@ -9,10 +9,20 @@ pub(crate) use bars::{Bars, Lane};
 pub(crate) use chart::{Chart, Curve};
 pub(crate) use heat::{Edge, HeatMap};
 
-/// Okabe and Ito's seven colours, which readers with any colour vision can tell apart, and five of Paul Tol's.
+/// The colours of curves and bars. `page/shared/theme.css` gives each for a light page and for a dark one.
 pub(crate) const COLOURS: [&str; 12] = [
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255", "#999933", "#332288",
-    "#ddcc77", "#888888",
+    "var(--series-0)",
+    "var(--series-1)",
+    "var(--series-2)",
+    "var(--series-3)",
+    "var(--series-4)",
+    "var(--series-5)",
+    "var(--series-6)",
+    "var(--series-7)",
+    "var(--series-8)",
+    "var(--series-9)",
+    "var(--series-10)",
+    "var(--series-11)",
 ];
 
 /// A name that is short enough to stand beside an axis.

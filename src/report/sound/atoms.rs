@@ -18,7 +18,7 @@ struct Page<'a> {
     image: String,
     gradient: String,
     marks: Vec<Mark>,
-    spectra: Chart,
+    spectra: String,
 }
 
 /// Writes a page with a picture of the model's atoms, and its spectrum when sounding and in its pauses.
@@ -40,6 +40,7 @@ pub fn model_page(model: &Model, path: &Path, existing: Existing) -> Result<()> 
     let spectra = Chart::new("frequency (Hz)", "power (dB)").size(1060.0, 260.0).log_x();
     let spectra =
         spectra.with(curve(&model.profile.mean, "on average")).with(curve(&model.profile.pauses, "at its quietest"));
+    let spectra = spectra.responsive();
     let page = Page { model, image: heat.data_uri(), gradient: heat.gradient(), marks: frequencies.marks(), spectra };
     super::stems::write(path, &page, existing)
 }

@@ -47,8 +47,8 @@ struct Lane {
     name: String,
     /// The parts of the file's path from the page.
     path: Vec<String>,
-    /// Each image's columns, and its data URI.
-    tiles: Vec<(usize, String)>,
+    /// The data URI of each image.
+    tiles: Vec<String>,
 }
 
 /// Writes [`Job::report_path`]: spectrograms, activity, players, settings and the expected quality.
@@ -75,7 +75,7 @@ pub fn stems_page(
     let loudest = pictures[0].fold(-200.0_f32, |loudest, level| loudest.max(*level));
     let lane = |((name, file), picture): (&(&str, &std::path::PathBuf), &Array2<f32>)| {
         let image = |tile| HeatMap::new(tile).range((loudest - RANGE_DB).into(), loudest.into()).data_uri();
-        let tiles = picture.axis_chunks_iter(Axis(1), TILE).map(|tile| (tile.ncols(), image(tile))).collect();
+        let tiles = picture.axis_chunks_iter(Axis(1), TILE).map(image).collect();
         let path =
             file.strip_prefix(&job.folder).unwrap_or(file).iter().map(|part| part.to_string_lossy().into_owned());
         Lane { name: (*name).to_owned(), path: path.collect(), tiles }

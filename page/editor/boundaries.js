@@ -1,0 +1,65 @@
+/** What the pointer can do with turns: select one, snap to its ends, and drag them. */
+
+import { clamp } from "../shared/numbers.js";
+import { previewTurns, trackOf } from "./lanes.js";
+import { transport } from "./player.js";
+import { edit, state } from "./store.js";
+import { firstAfter, nearestChange, turnsOf } from "./stretches.js";
+
+/** @typedef {import("./types.js").Turn} Turn */
+
+/** The index of the turn that starts near a time, or 0. Where changes crowd, none can be aimed at.
+ * @param {Turn[]} turns @param {number} time @param {number} reach */
+function changeNear(turns, time, reach) {
+  if (turns.length < 2) return 0;
+  const index = nearestChange(turns, time);
+  const hasRoom = turns[index][1] - turns[index - 1][0] > 6 * reach;
+  return hasRoom && Math.abs(turns[index][0] - time) < reach ? index : 0;
+}
+
+/** @type {import("../shared/gestures.js").Hooks} */
+export const turnGestures = {
+  snap(time, reach) {
+    const turns = state.work?.turns ?? [];
+    const index = changeNear(turns, time, reach);
+    return index ? turns[index][0] : time;
+  },
+
+  doubleClick(view, time) {
+    const turns = state.work?.turns ?? [];
+    const own = turnsOf(turns, trackOf(view) - 1).find(([start, end]) => start <= time && time < end);
+    const turn = own ?? turns[firstAfter(turns, time)];
+    if (!turn) return;
+    transport.select([turn[0], turn[1]]);
+    transport.play(turn[0]);
+  },
+
+  grab(view, time, reach) {
+    const [turns, speaker] = [state.work?.turns ?? [], trackOf(view) - 1];
+    const index = changeNear(turns, time, reach);
+    if (!index) return null;
+    const [before, after] = [turns[index - 1], turns[index]];
+    if (before[2].includes(speaker) === after[2].includes(speaker)) return null;
+    // It stops at the next change, and so can take a turn away altogether.
+    const within = (/** @type {number} */ to) => clamp(to, before[0], after[1]);
+    return {
+      move(to) {
+        previewTurns(
+          turns.toSpliced(index - 1, 2, [before[0], within(to), before[2]], [within(to), after[1], after[2]]),
+        );
+      },
+      async drop(to) {
+        if (within(to) !== after[0]) await edit("move", { from: after[0], to: within(to) });
+        previewTurns(null);
+      },
+      cancel: () => previewTurns(null),
+    };
+  },
+};
+
+/** Moves the change of speakers that is nearest to the playhead there. */
+export function pullBoundary() {
+  const [turns, to] = [state.work?.turns ?? [], transport.position];
+  const from = turns.length > 1 ? turns[nearestChange(turns, to)][0] : to;
+  if (from !== to) edit("move", { from, to });
+}

@@ -1,0 +1,86 @@
+/** The one view and the one transport of the editor, and which tracks are heard. */
+
+import { Transport } from "../shared/transport.js";
+import { Viewport } from "../shared/viewport.js";
+import { Refusal } from "./api.js";
+import { loadClip } from "./clips.js";
+import { Engine } from "./engine.js";
+import { complain } from "./messages.js";
+import { listeners, state, sync } from "./store.js";
+
+const engine = new Engine();
+export const viewport = new Viewport();
+export const transport = new Transport(engine);
+
+/** Track 0 is the recording, and the stems follow. It sends `change`. */
+class Mixer extends EventTarget {
+  tracks = 1;
+  original = false;
+  /** @type {Set<number>} */
+  soloed = new Set();
+  /** @type {Set<number>} */
+  muted = new Set();
+
+  /** @param {number} track */
+  isHeard(track) {
+    if (this.original || this.tracks === 1) return track === 0;
+    return track > 0 && (this.soloed.size > 0 ? this.soloed.has(track) : !this.muted.has(track));
+  }
+
+  /** @param {number} tracks */
+  reset(tracks) {
+    this.tracks = tracks;
+    this.soloed.clear();
+    this.muted.clear();
+    this.compare(false);
+  }
+
+  /** @param {boolean} original */
+  compare(original) {
+    this.original = original;
+    engine.hear(Array.from({ length: this.tracks }, (_, track) => this.isHeard(track)));
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** One solo ends the others, unless it is to `join` them. @param {number} track */
+  solo(track, join = false) {
+    const wasSoloed = this.soloed.delete(track);
+    if (!join) this.soloed.clear();
+    if (!wasSoloed) this.soloed.add(track);
+    this.compare(false);
+  }
+
+  /** @param {number} track */
+  mute(track) {
+    if (!this.muted.delete(track)) this.muted.add(track);
+    this.compare(false);
+  }
+}
+
+export const mixer = new Mixer();
+
+engine.onError = async (error) => {
+  const revision = state.work?.revision;
+  await sync();
+  if (state.work?.revision !== revision || (error instanceof Refusal && error.kind === "Outdated")) return true;
+  transport.pause();
+  complain(error);
+  return false;
+};
+
+listeners.opened.push((work) => {
+  viewport.reset(work?.recording.seconds ?? 1);
+  transport.reset(viewport.seconds);
+  mixer.reset(1);
+});
+
+listeners.work.push(({ speakers, noise, recording }) => {
+  const tracks = 1 + speakers.length + (noise ? 1 : 0);
+  if (tracks !== mixer.tracks) mixer.reset(tracks);
+  // The old sound plays on until the new has come.
+  const now = Math.min(transport.position, recording.seconds - 1 / recording.rate);
+  loadClip(Math.floor(now / recording.clipSeconds)).then(
+    () => transport.resume(),
+    () => {},
+  );
+});

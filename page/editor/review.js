@@ -1,0 +1,71 @@
+/** Stepping through the doubts, the overlaps and the turns, and learning from what was corrected. */
+
+import { make, one } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { counted, tell } from "./messages.js";
+import { transport, viewport } from "./player.js";
+import { isRunning, onChange, start, state } from "./store.js";
+
+/** @typedef {import("./types.js").Span} Span */
+/** @typedef {import("./types.js").Work} Work */
+
+/** Seconds that are played on each side of a stretch, and the most that are shown around a short one. */
+const CONTEXT = 0.7;
+const VIEW = 20;
+
+const LISTS = {
+  doubts: { key: "D", one: "doubtful stretch", many: "doubtful stretches" },
+  overlaps: { key: "V", one: "overlap", many: "overlaps" },
+};
+
+/** Selects the stretch after or before the place, and plays it. It goes round at the ends.
+ * @param {"doubts" | "overlaps" | "turns"} list @param {boolean} isBack */
+function step(list, isBack) {
+  const stretches = state.work?.[list] ?? [];
+  const selected = transport.selection?.[0];
+  const place = selected ?? transport.position - (isBack ? 0 : 1e-3);
+  const found = isBack
+    ? (stretches.findLast(([from]) => from < place) ?? stretches.at(-1))
+    : (stretches.find(([from]) => from > place) ?? stretches[0]);
+  if (!found) return tell(`There are no ${list}.`);
+  const [from, to] = found;
+  viewport.centre([from, to], Math.max(Math.min(viewport.span, VIEW), 1.2 * (to - from) + 4 * CONTEXT));
+  transport.select([from, to]);
+  transport.play(from - CONTEXT, to + CONTEXT);
+}
+
+/** @param {Work} work */
+function showCounts(work) {
+  for (const list of /** @type {(keyof typeof LISTS)[]} */ (Object.keys(LISTS))) {
+    const [stretches, words] = [work[list], LISTS[list]];
+    const at = stretches.findIndex(([from]) => from === transport.selection?.[0]);
+    const all = stretches.length ? counted(stretches.length, words.one, words.many) : `No ${words.many}`;
+    const place = at < 0 ? all : `${at + 1} of ${stretches.length} ${list}`;
+    const text = work.speakers.length > 0 ? place : `${words.many[0].toUpperCase()}${words.many.slice(1)}`;
+    if (one(`#${list} output`).textContent !== text) one(`#${list} output`).textContent = text;
+    for (const button of one(`#${list}`).querySelectorAll("button")) button.disabled = stretches.length === 0;
+  }
+  const canLearn = work.untaught && work.speakers.length > 1 && !isRunning("learn", "refine");
+  one("#relearn").toggleAttribute("disabled", !canLearn);
+}
+
+/** @type {import("../shared/keys.js").Shortcut[]} */
+export const reviewKeys = [
+  { keys: ["D", "Shift+D"], does: "Next or previous doubt", run: (key) => step("doubts", key === 1) },
+  { keys: ["V", "Shift+V"], does: "Next or previous overlap", run: (key) => step("overlaps", key === 1) },
+  { keys: ["T", "Shift+T"], does: "Next or previous turn", run: (key) => step("turns", key === 1) },
+];
+
+for (const list of /** @type {(keyof typeof LISTS)[]} */ (Object.keys(LISTS))) {
+  const button = (/** @type {string} */ way, /** @type {string} */ key) => {
+    const ariaLabel = `${way} ${LISTS[list].one}`;
+    const onclick = () => step(list, way === "Previous");
+    const title = `${ariaLabel} (${key})`;
+    return make("button", { className: "square", ariaLabel, title, onclick }, icon(way.toLowerCase()));
+  };
+  const { key } = LISTS[list];
+  one(`#${list}`).append(make("output"), button("Previous", `Shift+${key}`), button("Next", key));
+}
+one("#relearn").onclick = () => start("relearn");
+onChange(showCounts);
+transport.addEventListener("change", () => state.work && showCounts(state.work));

@@ -1,0 +1,235 @@
+//! The changes to a work that have to learn something first.
+
+use super::folder::Folder;
+use super::mix::{Mix, redrawn};
+use super::work::{Mark, Source, Warning, Work};
+use crate::audio::Reader;
+use crate::error::ensure;
+use crate::model::in_order;
+use crate::turns::{Doubt, MOST_SPEAKERS, Turns, Voice};
+use crate::workflow::conversation::Conversation;
+use crate::workflow::notice::Notice;
+use crate::workflow::{Learning, Request, Speakers, sources};
+use crate::{EarlyStop, Effort, Error, Examples, Existing, Model, Progress, Refining, Result, Span, Store};
+
+/// What a pass has learned. It is applied to the work as it is by then, since the user goes on correcting.
+pub(super) type Change = Box<dyn FnOnce(&mut Work) + Send>;
+
+pub(super) struct Pass<'a> {
+    /// The work as it was when the pass began.
+    pub work: &'a Work,
+    pub folder: &'a Folder,
+    pub store: &'a Store,
+    pub recording: &'a Reader,
+    pub progress: Progress<'a>,
+}
+
+impl Pass<'_> {
+    /// Finds the people afresh: so many, or as many as there are.
+    pub fn find(&self, count: Option<usize>) -> Result<Change> {
+        let within = count.is_none_or(|count| (1..=MOST_SPEAKERS).contains(&count));
+        ensure!(within, OverLimit => "there can be from 1 to {MOST_SPEAKERS} speakers");
+        let mut doubts = Vec::new();
+        let (models, turns) = self.converse(count.map(Speakers::Count), |conversation| {
+            conversation.find_speakers(&mut |notice: Notice| drop(notice.keep_doubt(&mut doubts)))
+        })?;
+        let speakers = models.iter().map(|model| self.keep(model, false)).collect::<Result<_>>()?;
+        let found = self.found(speakers, &turns, &doubts)?;
+        Ok(Box::new(|work| work.recast(found)))
+    }
+
+    /// Follows voices from the store.
+    pub fn use_saved(&self, names: &[String]) -> Result<Change> {
+        let models = self.saved(names)?;
+        in_order(&models)?;
+        ensure!(models.len() <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
+        let mut doubts = Vec::new();
+        let turns = self.converse(None, |conversation| {
+            conversation.follow(&models, &mut [], None, &mut |notice: Notice| drop(notice.keep_doubt(&mut doubts)))
+        })?;
+        let mut turns = turns.map_or_else(|| Turns::throughout(self.recording, models.len(), self.progress), Ok)?;
+        turns.names = models.iter().map(|model| model.name().to_owned()).collect();
+
+        let speakers = models.iter().map(|model| self.keep(model, true)).collect::<Result<_>>()?;
+        let mut found = self.found(speakers, &turns, &doubts)?;
+        if let Some(refiner) = self.store.refiner(&models, false)? {
+            self.folder.learned.save_refiner(&models, &refiner)?;
+            found.refined = refiner.info.helps();
+        }
+        Ok(Box::new(|work| work.recast(found)))
+    }
+
+    /// Finds the turns again, from all that the user has said.
+    pub fn relearn(&self, mix: &Mix) -> Result<Change> {
+        let (turns, doubts) = self.hear(&mix.models[..self.work.speakers.len()])?;
+        let mut found = self.found(self.work.speakers.clone(), &turns, &doubts)?;
+        (found.corrections, found.marks) = (self.work.corrections.clone(), self.work.marks.clone());
+        // New models would cost the refiner, and the minutes that it took.
+        if mix.used_refiner().is_none() {
+            let models = self.models(&redrawn(turns, &found), &mix.models)?;
+            found.set_models(&self.keep_all(&models)?);
+        }
+        Ok(Box::new(|work| {
+            work.untaught = (&work.corrections, &work.marks) != (&found.corrections, &found.marks);
+            work.set_models(&found.speakers.iter().map(|speaker| speaker.model.clone()).collect::<Vec<_>>());
+            work.set_turns(found);
+        }))
+    }
+
+    /// Learns again what a work names and its folder has lost. The turns stay as they are.
+    pub fn restore(&self) -> Result<Change> {
+        let mut work = self.work.clone();
+        work.speakers.iter_mut().for_each(|speaker| speaker.saved_as = None);
+        work.noise.take_if(|noise| self.folder.model(&noise.model).is_err());
+        let pass = Pass { work: &work.clone(), ..*self };
+        let turns = match self.folder.hearing(&work, self.recording) {
+            Ok(turns) => turns,
+            Err(_) => {
+                let (turns, _) = pass.hear(&[])?;
+                (work.hearing, work.detected) = (Some(self.folder.keep_hearing(&turns)?), turns.detected.clone());
+                turns
+            }
+        };
+        let models = pass.models(&redrawn(turns, &work), &[])?;
+        work.set_models(&self.keep_all(&models)?);
+        Ok(Box::new(|present| *present = work))
+    }
+
+    /// Adds a speaker who is alone in `span`.
+    pub fn add_speaker(&self, span: Span, mix: &Mix) -> Result<Change> {
+        ensure!(self.work.speakers.len() < MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
+        let (mut examples, training) = (Examples::new(), Learning::default().training(mix.models.first()));
+        examples.add_spans(self.recording, &[span])?;
+        let model = Model::train("the new speaker", &examples, &training, self.progress)?;
+        let is_new = mix.models.iter().all(|other| other.info.id != model.info.id);
+        ensure!(is_new, "{span} is already the whole example of another speaker");
+        let mut speaker = self.keep(&model, false)?;
+        Ok(Box::new(move |work| {
+            speaker.name = work.unused_name(work.speakers.len());
+            work.add_example(span, work.speakers.len());
+            work.speakers.push(speaker);
+            work.detected.push(MOST_SPEAKERS);
+            work.untaught = true;
+        }))
+    }
+
+    /// Takes the noise from the store.
+    pub fn use_noise(&self, name: String, mix: &Mix) -> Result<Change> {
+        let models = self.saved(&[name])?;
+        in_order(&[&mix.models[..self.work.speakers.len()], &models].concat())?;
+        let noise = self.keep(&models[0], true)?;
+        Ok(Box::new(|work| (work.noise, work.rest) = (Some(noise), false)))
+    }
+
+    /// Learns the voices from the turns as they are now, and trains their refiner.
+    pub fn refine(&self, mix: &Mix, effort: Effort, early_stop: EarlyStop) -> Result<Change> {
+        ensure!(mix.models.len() > 1, TooFewSources => "one source has nothing to be told from");
+        let mut models = self.models(&mix.turns, &mix.models)?;
+        let ids = self.keep_all(&models)?;
+        models.extend_from_slice(&mix.models[models.len()..]);
+        let refining = Refining { effort, early_stop, ..Refining::default() };
+        self.folder.learned.refine(&models, &refining, Existing::Keep, self.progress)?;
+        // The store keeps an earlier refiner that an early stop fell short of.
+        let helps = self.folder.learned.refiner(&models, false)?.is_some_and(|refiner| refiner.info.helps());
+        Ok(Box::new(move |work| {
+            work.set_models(&ids);
+            work.refined = helps;
+        }))
+    }
+
+    /// Keeps the voices in the store under their present names, with their refiner if one is in use.
+    pub fn save_voices(&self, mix: &Mix, existing: Existing) -> Result<()> {
+        mix.models.iter().try_for_each(|model| self.store.path(model.name()).map(drop))?;
+        if let Some(refiner) = mix.used_refiner() {
+            sources::save(&mix.models, self.store, existing)?;
+            let is_bettered =
+                self.store.refiner(&mix.models, false)?.is_some_and(|stored| stored.info.steps >= refiner.info.steps);
+            return if is_bettered { Ok(()) } else { self.store.save_refiner(&mix.models, refiner) };
+        }
+        let mut models = self.models(&mix.turns, &mix.models)?;
+        models.extend_from_slice(&mix.models[models.len()..]);
+        sources::save(&models, self.store, existing)
+    }
+
+    /// Finds the turns of the work's own speakers. Saved voices are known by their `models`.
+    fn hear(&self, models: &[Model]) -> Result<(Turns, Vec<Doubt>)> {
+        let mut doubts = Vec::new();
+        if self.work.speakers.len() == 1 {
+            return Ok((Turns::throughout(self.recording, 1, self.progress)?, doubts));
+        }
+        let voices: Vec<Voice> = (0..self.work.speakers.len()).map(|speaker| self.work.voice(speaker)).collect();
+        let turns = self.converse(None, |conversation| {
+            conversation.find_voices(&voices, models, &mut |notice: Notice| drop(notice.keep_doubt(&mut doubts)))
+        })?;
+        let cause = "no clear turns can be found; mark an example of each speaker first";
+        Ok((turns.ok_or_else(|| Error::Invalid(cause.into()))?, doubts))
+    }
+
+    /// A model of each speaker, from their solos. One who is saved, or never alone, keeps their `present` model.
+    fn models(&self, turns: &Turns, present: &[Model]) -> Result<Vec<Model>> {
+        let mut models = Vec::new();
+        for (speaker, Source { name, saved_as, .. }) in self.work.speakers.iter().enumerate() {
+            let mut solos = turns.solos(speaker);
+            solos.training.extend(self.work.examples(speaker));
+            match present.get(speaker) {
+                Some(model) if saved_as.is_some() || solos.training.is_empty() => models.push(model.clone()),
+                _ => models.push(self.converse(None, |conversation| {
+                    let examples = conversation.examples(Examples::new(), &solos)?;
+                    Model::train(name, &examples, conversation.training, self.progress)
+                })?),
+            }
+        }
+        Ok(models)
+    }
+
+    fn converse<T>(&self, speakers: Option<Speakers>, work: impl FnOnce(&Conversation<'_>) -> Result<T>) -> Result<T> {
+        // New models must be able to work with those that stay.
+        let partner = self.work.sources().find_map(|source| self.folder.model(&source.model).ok());
+        work(&Conversation {
+            request: &Request { speakers, ..Request::default() },
+            training: &Learning::default().training(partner.as_ref()),
+            recording: self.recording,
+            excluded: &self.work.marked(Mark::Excluded),
+            progress: self.progress,
+        })
+    }
+
+    /// Models from the store alone: a name is never taken for a path.
+    fn saved(&self, names: &[String]) -> Result<Vec<Model>> {
+        names.iter().map(|name| Model::open(self.store.path(name)?)?.renamed(name)).collect()
+    }
+
+    fn keep(&self, model: &Model, is_saved: bool) -> Result<Source> {
+        let name = model.name().to_owned();
+        Ok(Source { model: self.folder.keep_model(model)?, saved_as: is_saved.then(|| name.clone()), name })
+    }
+
+    fn keep_all(&self, models: &[Model]) -> Result<Vec<String>> {
+        models.iter().map(|model| self.folder.keep_model(model)).collect()
+    }
+
+    /// A work of nothing but what a pass found.
+    fn found(&self, speakers: Vec<Source>, turns: &Turns, doubts: &[Doubt]) -> Result<Work> {
+        let number = |name: &String| turns.names.iter().position(|other| other == name);
+        let warning = |doubt: &Doubt| match doubt {
+            Doubt::Alike { names: [one, other] } => Some(Warning::Alike { speakers: [number(one)?, number(other)?] }),
+            Doubt::TwoPeople { name, .. } => Some(Warning::TwoPeople { speaker: number(name)? }),
+            Doubt::Unheard { name } => Some(Warning::Unheard { speaker: number(name)? }),
+            Doubt::UnknownVoice { .. } => Some(Warning::UnknownVoice),
+            Doubt::LittleSpeech { .. } => Some(Warning::LittleSpeech),
+            Doubt::NotTalk => Some(Warning::NotTalk),
+            Doubt::NoTurns => Some(Warning::NoTurns),
+            // These are among the doubtful stretches.
+            Doubt::WrongMark { .. } | Doubt::Stretches { .. } => None,
+        };
+        Ok(Work {
+            speakers,
+            detected: turns.detected.clone(),
+            hearing: Some(self.folder.keep_hearing(turns)?),
+            found: turns.floor().into_iter().collect(),
+            doubtful: turns.doubtful().into_iter().map(|span| (span, ())).collect(),
+            warnings: doubts.iter().filter_map(warning).collect(),
+            ..Work::default()
+        })
+    }
+}

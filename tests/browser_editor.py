@@ -1,0 +1,209 @@
+"""The editor in a real browser, used as a person would use it.
+
+python tests/browser_editor.py target/release/separate
+"""
+
+import json
+import shutil
+import subprocess
+import unittest
+
+from chromium import BINARY, MARKUP, InBrowser
+from selenium.webdriver import Keys
+
+# Puts a meter between the page and the loudspeaker.
+METER = """
+const connect = AudioNode.prototype.connect;
+AudioNode.prototype.connect = function (to) {
+  if (to instanceof AudioDestinationNode) connect.call(this, (window.meter ??= new AnalyserNode(to.context)));
+  return connect.call(this, to);
+};
+window.level = () => {
+  const samples = new Float32Array(2048);
+  window.meter?.getFloatTimeDomainData(samples);
+  return Math.max(...samples);
+};
+"""
+
+
+class Editor(InBrowser):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.talk = shutil.copy(cls.folder / "separated/separate-demo/mixture.wav", cls.folder / "talk.wav")
+        cls.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": METER})
+
+    def setUp(self):
+        super().setUp()
+        # Sound that was asked for just before a change is refused, and asked for again.
+        self.expected_errors = ["409 (Conflict)"]
+
+    def serve(self, *arguments):
+        """Each test has a folder of its own."""
+        self.output = self.folder / self.id()
+        command = [BINARY, "edit", "--no-open", "-o", self.output, *arguments]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+        self.server = self.enterContext(subprocess.Popen(command, cwd=self.folder, env=self.env, **pipes))
+        self.addCleanup(self.server.kill)
+        self.addCleanup(self.browser.get, "about:blank")
+        self.address = self.server.stdout.readline().strip()
+        self.browser.get(self.address)
+
+    def edit_talk(self):
+        self.serve("talk.wav")
+        self.wait(lambda: len(self.names()) == 2)
+
+    def names(self):
+        return self.evaluate("[...document.querySelectorAll('.lane input')].map(field => field.value)")
+
+    def rename(self, speaker, name):
+        self.all(".lane input")[speaker].click()
+        self.press(name + Keys.ENTER)
+
+    def saved(self, field):
+        return json.loads((self.output / "talk/edit/work.json").read_text())["work"][field]
+
+    def share(self, seconds):
+        return seconds / self.saved("found")[-1][1]
+
+    def select(self, start, end):
+        self.drag(self.one(".original .view"), self.share(start), self.share(end))
+
+    def now(self):
+        minutes, seconds = self.one("#clock b").text.split(":")
+        return 60 * int(minutes) + float(seconds)
+
+    def loudest_in_a_loop(self):
+        """Listens from one start of the loop to the next."""
+        times, levels, starts = [self.now()], [], 0
+        while starts < 2:
+            self.wait(lambda: self.now() != times[-1])
+            times.append(self.now())
+            starts += times[-1] < times[-2]
+            levels += [self.evaluate("level()")] * starts
+        return max(levels)
+
+    def test_from_the_first_screen_to_the_files(self):
+        self.expected_errors += ["422"]
+        self.serve()
+        (self.folder / "notes.wav").write_text("only words")
+        self.wait_for("#limit", "GiB")
+        self.one("#file").send_keys(str(self.folder / "notes.wav"))
+        self.wait_for("#start-error", "notes.wav")
+        self.wait(self.one("#choose").is_displayed)
+        self.one("#file").send_keys(str(self.talk))
+        self.wait(lambda: self.names() == ["speaker1", "speaker2"] and self.one("#workspace").is_displayed())
+
+        self.rename(0, MARKUP)
+        self.rename(1, "ben")
+        self.select(1, 2)
+        self.wait(lambda: [text.split("\n")[-1] for text in self.texts("#give button")] == [MARKUP, "ben", "Both"])
+        self.press("e", held=Keys.CONTROL)
+        self.one("#export-stems").click()
+        self.wait_for("#exported", "ben.wav")
+        self.assertEqual((self.output / "talk/ben.wav").stat().st_size, self.talk.stat().st_size)
+        self.assertIn("ben", (self.output / "talk/activity.txt").read_text())
+        self.one("#export-stems").click()
+        self.wait_for("#exported", "already exists")
+        self.one("#exported .replace").click()
+        self.wait_for("#exported", "are written")
+        self.one("#save-voices").click()
+        self.wait_for("#voices-saved", "cannot be a model's name")
+        requests = self.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
+        self.assertTrue(all(request.startswith(self.address) for request in requests), requests)
+
+    def test_a_correction_is_heard_while_the_loop_plays(self):
+        self.edit_talk()
+        # The woman is alone here, and only the man's track is heard.
+        self.select(2, 3.5)
+        self.all(".solo")[1].click()
+        self.press("l ")
+        self.assertLess(self.loudest_in_a_loop(), 0.01)
+        self.press("2")
+        self.wait(lambda: self.evaluate("level()") > 0.05)
+        self.press("z", held=Keys.CONTROL)
+        self.wait_for("#messages", "Undid the correction")
+        self.assertLess(self.loudest_in_a_loop(), 0.01)
+        self.press("c")
+        self.wait(lambda: self.evaluate("level()") > 0.05)
+        self.assertTrue(1.9 < self.now() < 3.6)
+
+    def test_the_pointer_plays_selects_and_moves_turns(self):
+        self.edit_talk()
+        lane = self.all(".speaker .view")[1]
+        self.point(lane, self.share(10)).click().perform()
+        self.wait(lambda: 10.2 < self.now() < 20)
+        start = self.saved("found")[1][0]
+        self.drag(lane, self.share(start), self.share(start - 2))
+        self.wait(lambda: self.saved("corrections"))
+        [(first, last, speakers)] = self.saved("corrections")
+        self.assertEqual((round(start - first), last, speakers), (2, start, [1]))
+        self.wait(self.one("#undo").is_enabled)
+        self.point(lane, self.share(10)).double_click().perform()
+        self.wait_for("#range", f"0:{first:04.1f}"[:4])
+        self.one("#relearn").click()
+        self.wait(lambda: not self.saved("untaught"))
+
+    def test_keys_alone_find_and_correct_an_overlap(self):
+        self.edit_talk()
+        self.press("v")
+        self.wait_for("#overlaps", "1 of")
+        overlap = next(turn for turn in self.saved("found") if len(turn[2]) == 2)
+        self.press("1x")
+        self.wait(lambda: self.saved("marks") == [[*overlap[:2], "excluded"]])
+        self.assertEqual(self.saved("corrections"), [[*overlap[:2], [0]]])
+        self.press("2", held=Keys.SHIFT)
+        self.wait(lambda: self.saved("corrections") == [overlap])
+        self.wait(lambda: self.one("#play").get_attribute("aria-label") == "Play")
+        self.one(".mute").send_keys(" ")
+        self.assertEqual(self.one(".mute").get_attribute("aria-pressed"), "true")
+        self.assertEqual(self.one("#play").get_attribute("aria-label"), "Play")
+        self.press("?")
+        self.wait_for("#keys[open]", "Loop the selection")
+
+    def test_another_tab_is_noticed_and_a_kill_loses_nothing(self):
+        self.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]
+        self.edit_talk()
+        first = self.browser.current_window_handle
+        self.browser.switch_to.new_window()
+        self.browser.get(self.address)
+        self.wait(self.names)
+        self.rename(0, "anna")
+        self.wait_for("#saved", "Saved")
+        self.browser.close()
+        self.browser.switch_to.window(first)
+        self.wait_for("#messages", "another tab")
+        self.assertEqual(self.names(), ["anna", "speaker2"])
+
+        self.server.kill()
+        self.wait(self.one("#lost").is_displayed)
+        self.serve()
+        self.wait_for("#recent", "anna, speaker2")
+        self.one("#recent button").click()
+        self.wait(lambda: self.names() == ["anna", "speaker2"])
+
+    def test_a_phone_can_merge_undo_and_stop_the_refiner(self):
+        self.emulate(width=390, scheme="dark")
+        self.edit_talk()
+        self.select(20, 30)
+        self.assert_dark_and_no_wider_than_the_window()
+        self.one("#show-merge").click()
+        self.one("#answer").click()
+        self.wait(lambda: self.names() == ["speaker1"])
+        self.one("#undo").click()
+        self.wait(lambda: len(self.names()) == 2)
+        self.one("#show-noise").click()
+        self.wait_for("#question[open]", "steady noise")
+        self.all("#question input")[1].click()
+        self.one("#answer").click()
+        self.wait(lambda: self.names()[2:] == ["rest"])
+        self.one("#refine").click()
+        self.wait_for("[data-task=refine]", " left")
+        self.wait_for("[data-task=refine]", "Refining")
+        self.wait(self.one(".keep").is_enabled)
+        self.one(".keep").click()
+        self.wait_for("#refiner-note", "On trial mixtures")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,96 @@
+"""What the tests in a real browser share. They need selenium, and chromium and chromedriver on the PATH."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+BINARY = Path(sys.argv.pop(1)).resolve()
+ASSETS = Path(__file__).resolve().parent.parent / "assets"
+MARKUP = "<img><script>alert(1)</script> #1 & 50%"
+FLAGS = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync --disable-dev-shm-usage --mute-audio --window-size=1280,1000"
+)
+
+
+def start_browser(folder):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    for flag in [*FLAGS.split(), f"--user-data-dir={folder}/profile", *as_root]:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
+class InBrowser(unittest.TestCase):
+    """A folder that holds the demo, and a browser. An error in its console fails the test."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.env = {**os.environ, "SEPARATE_MODELS": str(cls.folder / "store")}
+        cls.separate("demo")
+        cls.browser = start_browser(cls.folder)
+        cls.addClassCleanup(cls.browser.quit)
+
+    @classmethod
+    def separate(cls, *arguments):
+        subprocess.run([BINARY, *arguments], cwd=cls.folder, env=cls.env, check=True, capture_output=True)
+
+    def setUp(self):
+        self.expected_errors = []
+        self.emulate(width=1280, scheme="light")
+
+    def tearDown(self):
+        errors = [entry["message"] for entry in self.browser.get_log("browser") if entry["level"] == "SEVERE"]
+        self.assertEqual([error for error in errors if not any(part in error for part in self.expected_errors)], [])
+
+    def emulate(self, width, scheme):
+        metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def one(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def evaluate(self, expression):
+        return self.browser.execute_script(f"return {expression}")
+
+    def texts(self, selector):
+        return self.evaluate(f"[...document.querySelectorAll({selector!r})].map(element => element.innerText)")
+
+    def wait(self, holds):
+        WebDriverWait(self.browser, 120, 0.05).until(lambda _: holds())
+
+    def wait_for(self, selector, text):
+        self.wait(lambda: text in " ".join(self.texts(selector)))
+
+    def press(self, keys, held=None):
+        chain = ActionChains(self.browser, duration=0)
+        (chain.key_down(held).send_keys(keys).key_up(held) if held else chain.send_keys(keys)).perform()
+
+    def point(self, view, share, chain=None):
+        offset = round((share - 0.5) * view.size["width"])
+        return (chain or ActionChains(self.browser, duration=0)).move_to_element_with_offset(view, offset, 0)
+
+    def drag(self, view, start, end):
+        self.point(view, end, self.point(view, start).click_and_hold()).release().perform()
+
+    def assert_dark_and_no_wider_than_the_window(self):
+        self.assertEqual(self.evaluate("document.documentElement.scrollWidth <= innerWidth"), True)
+        red = int(self.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
+        self.assertLess(red, 50)
