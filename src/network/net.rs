@@ -41,14 +41,13 @@ impl Gating {
 }
 
 impl Net {
+    /// It starts no thread, which would outlive a plug-in that its host unloads.
     pub fn new(architecture: &Architecture, weights: &Weights, precision: Precision) -> Self {
-        let mut net = Self {
+        Self {
             architecture: architecture.clone(),
-            layers: vec![Packed::default(); weights.matrices.len()],
-            vectors: vec![],
-        };
-        net.set(weights, precision);
-        net
+            layers: weights.matrices.iter().map(|matrix| Packed::new(matrix.view(), precision)).collect(),
+            vectors: weights.vectors.iter().map(|vector| vector.to_vec()).collect(),
+        }
     }
 
     pub fn set(&mut self, weights: &Weights, precision: Precision) {

@@ -85,6 +85,15 @@ fn any_rate_and_block_size_gives_the_sound_of_a_pipe_with_no_allocation() {
 }
 
 #[test]
+fn no_thread_is_started_that_would_outlive_the_library() {
+    for slot in 1..=3 {
+        Plugin::new(slot, 48_000).run(None, &mut MIX.clone());
+    }
+    // This fails if the pool has been used.
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
+}
+
+#[test]
 fn activating_again_forgets_the_sound() {
     let (mut plugin, mut first, mut second) = (Plugin::new(3, 16_000), MIX.clone(), MIX.clone());
     plugin.run(None, &mut first);
