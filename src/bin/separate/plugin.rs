@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     ui::notice(format_args!("wrote {}; the plug-in separate_{slot} now keeps {}", file.display(), setup.keep));
     if !library.is_file() {
         ui::notice(format_args!(
-            "{} is not there yet; `cargo build --release -p separate-ladspa` makes it in target/release",
+            "{} is not there yet; `cargo build --release -p separate -p separate-ladspa` makes it in target/release",
             library.display()
         ));
     }
