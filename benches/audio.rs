@@ -197,6 +197,29 @@ fn refiner() -> Outcome {
     Ok(())
 }
 
+/// Each block is one hop at 48 kHz. The speech is played too fast, which changes none of the work.
+fn short_delays(models: &[Model], samples: &[f32]) -> Outcome {
+    for delay_ms in [20.0, 10.0, 5.0] {
+        let (mut refining, mut settings) = (Refining::default(), Settings::default());
+        (refining.steps, refining.delay_ms) = (Some(1), Some(delay_ms));
+        (settings.real_time, settings.delay_ms) = (true, Some(delay_ms));
+        let refiner = Refiner::train(models, &refining, Progress::NONE)?;
+        for (quality, refiner) in [("fast", None), ("best", Some(&refiner))] {
+            let mut separator = Separator::new(models, refiner, Format::new(48_000, 1)?, &settings)?;
+            let (hop, mut stems) = (separator.delay() / 4, Stems::default());
+            let times: Vec<f64> =
+                samples.chunks(hop).map(|block| time(1, || separator.push(block, &mut stems))).collect();
+            let (mean, worst) = (times.iter().sum::<f64>() / times.len() as f64, times.into_iter().fold(0.0, f64::max));
+            let [mean_us, worst_us, block_us] = [mean, worst, hop as f64 / 48e3].map(|seconds| seconds * 1e6);
+            println!(
+                "  {delay_ms} ms, {quality}: {:.1}% of one core; a block of {block_us:.0} µs takes {mean_us:.0} µs, at worst {worst_us:.0}",
+                100.0 * mean_us / block_us
+            );
+        }
+    }
+    Ok(())
+}
+
 fn live() -> Outcome {
     let (models, samples, mut settings) = (models(2, 128)?, mixture(30)?, Settings::default());
     let (folder, mut refining) = (tempfile::tempdir()?, Refining::default());
@@ -205,6 +228,8 @@ fn live() -> Outcome {
     let refiner = store.refine(&models, &refining, Existing::Keep, Progress::NONE)?;
     let share = stream(&models, Some(&refiner), &settings, &samples, 256)? / 30.0;
     println!("  a causal refiner, a hop at a time: {:.1}% of one core", 100.0 * share);
+
+    short_delays(&models, &samples)?;
 
     // Feeds the binary a millisecond at a time, in real time, and sees how old each hop is when it comes back.
     models.iter().try_for_each(|model| store.save(model, Existing::Keep).map(drop))?;

@@ -12,6 +12,8 @@ pub(crate) const WINDOWS_MS: RangeInclusive<f32> = 8.0..=512.0;
 
 /// No other file knows this number.
 const HOPS_IN_WINDOW: usize = 4;
+/// The weights that a lopsided frame is judged by rise this many times as slowly as they fall.
+const JUDGED_RISE: usize = 3;
 
 /// The window, the hop, and the conversions between frames, samples and seconds, at one sample rate.
 ///
@@ -156,6 +158,30 @@ impl Framing {
             if self.is_lopsided() { root_hann * root_hann / self.masking_weight(n) } else { root_hann }
         };
         span.clone().map(|n| (weight(n) / overlapping) as f32).collect()
+    }
+
+    /// The weights after the inverse transform that give back a whole window's samples, but for its first.
+    pub(super) fn unmasking_weights(self) -> Vec<f32> {
+        (0..self.window).map(|n| if n == 0 { 0.0 } else { self.masking_weight(n).recip() as f32 }).collect()
+    }
+
+    /// The weights after the inverse transform by which a frame's error is judged, over the whole window.
+    ///
+    /// A lopsided frame's span is too short to learn much from, so some of the sound before it counts too. They are
+    /// scaled so that the mean square is the power of a frame's spectrum.
+    pub(super) fn judging_weights(self) -> Vec<f32> {
+        if !self.is_lopsided() {
+            return self.synthesis_weights();
+        }
+        let (middle, fall) = (self.span().start + self.span().len() / 2, self.span().len() / 2);
+        let rise = (JUDGED_RISE * fall).min(middle);
+        let hann = |n: usize| {
+            let distance = n.abs_diff(middle) as f64 / if n < middle { rise } else { fall } as f64;
+            (FRAC_PI_2 * (1.0 - distance).max(0.0)).sin().powi(2)
+        };
+        let power: f64 = (0..self.window).map(|n| hann(n).powi(2)).sum();
+        let scale = (self.window as f64 / (4.0 * power)).sqrt();
+        (0..).zip(self.unmasking_weights()).map(|(n, weight)| weight * (scale * hann(n)) as f32).collect()
     }
 
     /// The shorter the delay, the less of the little sound after the span is given up to the fall.

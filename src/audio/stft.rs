@@ -29,6 +29,12 @@ impl Analyser {
         Self::with_weights(framing, framing.masking_weights())
     }
 
+    /// The transpose of [`Synthesiser::for_judging`], but for a scale of the window's length.
+    pub(crate) fn for_judging(framing: Framing) -> Self {
+        let scale = 2.0 / framing.window() as f32;
+        Self::with_weights(framing, framing.judging_weights().iter().map(|weight| weight * scale).collect())
+    }
+
     fn with_weights(framing: Framing, weights: Vec<f32>) -> Self {
         let transform = RealFftPlanner::new().plan_fft_forward(framing.window());
         Self {
@@ -81,10 +87,24 @@ pub(crate) struct Synthesiser {
 
 impl Synthesiser {
     pub(crate) fn new(framing: Framing) -> Self {
+        Self::with_weights(framing, framing.span().start, framing.synthesis_weights())
+    }
+
+    /// Writes whole windows, weighted to have their error judged. It differs only if the window is lopsided.
+    pub(crate) fn for_judging(framing: Framing) -> Self {
+        Self::with_weights(framing, 0, framing.judging_weights())
+    }
+
+    /// Writes whole windows, as they were before [`Analyser::for_masking`].
+    pub(crate) fn unmasking(framing: Framing) -> Self {
+        Self::with_weights(framing, 0, framing.unmasking_weights())
+    }
+
+    fn with_weights(framing: Framing, start: usize, weights: Vec<f32>) -> Self {
         let transform = RealFftPlanner::new().plan_fft_inverse(framing.window());
         Self {
-            start: framing.span().start,
-            weights: framing.synthesis_weights(),
+            start,
+            weights,
             spectrum: transform.make_input_vec(),
             window: transform.make_output_vec(),
             scratch: transform.make_scratch_vec(),

@@ -46,7 +46,7 @@ impl Store {
 
     /// The names of the models, in order.
     pub fn names(&self) -> Result<Vec<String>> {
-        let files = Self::files_in(&self.folder)?;
+        let files = Self::files_in(&self.folder, EXTENSION)?;
         Ok(files.iter().filter_map(|file| Some(file.file_stem()?.to_str()?.to_owned())).collect())
     }
 
@@ -81,8 +81,8 @@ impl Store {
         }
     }
 
-    /// The safetensors files in a folder, which need not exist, in order.
-    pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    /// The files of one extension in a folder, which need not exist, in order.
+    pub(crate) fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
         let mut files: Vec<PathBuf> = match fs::read_dir(folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             entries => {
@@ -90,7 +90,7 @@ impl Store {
             }
         };
         let hidden = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        files.retain(|file| file.extension().is_some_and(|extension| extension == EXTENSION) && !hidden(file));
+        files.retain(|file| file.extension().is_some_and(|own| own == extension) && !hidden(file));
         files.sort();
         Ok(files)
     }

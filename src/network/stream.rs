@@ -48,7 +48,7 @@ impl Stream {
     /// About how much memory a stream takes, with its features.
     pub fn bytes(architecture: &Architecture, Capacity { frames, threads }: Capacity) -> f64 {
         let weights: usize = architecture.layers().iter().map(|layer| layer.inputs * layer.outputs).sum();
-        let rows: usize = architecture.taps().map(|taps| 3 * (frames + taps.behind() + taps.ahead())).sum();
+        let rows: usize = architecture.taps().map(|taps| 3 * (frames + 2 * (taps.behind() + taps.ahead()))).sum();
         let scratch = threads * TILE * (TAPS + 3);
         4.0 * (weights + frames * architecture.inputs + (rows + scratch) * architecture.width) as f64
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shape::Shape;
 use super::{Refiner, RefinerInfo};
 use crate::archive::{Archive, Contents, Kind, Load};
-use crate::audio::Format;
+use crate::audio::{Format, check_delay};
 use crate::model::MOST_SOURCES;
 use crate::network::{Blocks, Optimiser, State, Weights};
 use crate::{Existing, Result, output};
@@ -58,7 +58,8 @@ impl Refiner {
         let sound = (2..=MOST_SOURCES).contains(&shape.sources)
             && sizes.iter().all(|size| (1..=1 << 14).contains(size))
             && shape.dilations.len() <= 32
-            && shape.dilations.iter().all(|dilation| (1..=64).contains(dilation))
+            && shape.dilations.iter().all(|dilation| (1..=1024).contains(dilation))
+            && info.delay_ms.is_none_or(|delay_ms| info.causal && check_delay(Some(delay_ms)).is_ok())
             && shape.filtered < shape.bands
             && shape.filter().reach() <= shape.architecture().look_ahead()
             && shape.rate.is_none_or(|rate| Format::new(rate, 1).is_ok())
@@ -84,7 +85,7 @@ pub(super) fn open_checkpoint(path: &Path, info: &RefinerInfo, shape: &Shape) ->
     let header: Header = archive.content().ok().filter(|_| archive.version() == CHECKPOINT.version)?;
     let ids = |info: &RefinerInfo| info.sources.iter().map(|source| source.id.clone()).collect::<Vec<_>>();
     if (header.info.steps, header.info.seed, &header.shape) != (info.steps, info.seed, shape)
-        || ids(&header.info) != ids(info)
+        || (ids(&header.info), header.info.delay_ms) != (ids(info), info.delay_ms)
     {
         return None;
     }

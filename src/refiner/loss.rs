@@ -223,7 +223,7 @@ mod tests {
     const FRAMES: usize = 7;
 
     /// Eight bins, of which six are judged on the waveform.
-    fn problem(sources: usize, causal: bool, blocks: Blocks) -> (Shape, Loss, Excerpt) {
+    fn problem(sources: usize, causal: bool, blocks: Blocks, delay_ms: Option<f32>) -> (Shape, Loss, Excerpt) {
         let (bands, dilations) = (Bands::new(8.0, 2000), vec![1, 3]);
         let shape = Shape {
             sources,
@@ -242,14 +242,14 @@ mod tests {
             *bin = Complex32::new(random.random_range(-1.0..1.0), random.random_range(-1.0..1.0));
         }
         excerpt.add_up();
-        let loss = Loss::new(&bands, shape.filter(), Framing::new(8.0, 1500), FRAMES);
+        let loss = Loss::new(&bands, shape.filter(), Framing::new(8.0, 1500).with_delay(delay_ms), FRAMES);
         (shape, loss, excerpt)
     }
 
     #[test]
     fn a_nan_in_a_score_or_a_source_reaches_the_loss() {
         for (score, bin) in [(None, None), (Some(1), None), (Some(16), None), (Some(22), None), (None, Some(3))] {
-            let (shape, mut loss, mut excerpt) = problem(2, false, Blocks::Separable);
+            let (shape, mut loss, mut excerpt) = problem(2, false, Blocks::Separable, None);
             let (mut scores, mut total) = (Array2::zeros((FRAMES, shape.architecture().scores)), Errors::default());
             score.into_iter().for_each(|score| scores[(2, score)] = f32::NAN);
             bin.into_iter().for_each(|bin: usize| excerpt.sources[2][bin].re = f32::NAN);
@@ -260,9 +260,14 @@ mod tests {
 
     #[test]
     fn gradients_match_finite_differences() {
-        let cases = [(2, false, Blocks::Separable), (3, false, Blocks::Dense), (3, true, Blocks::Separable)];
-        for (sources, causal, blocks) in cases {
-            let (shape, mut loss, excerpt) = problem(sources, causal, blocks);
+        let cases = [
+            (2, false, Blocks::Separable, None),
+            (3, false, Blocks::Dense, None),
+            (3, true, Blocks::Separable, None),
+            (2, true, Blocks::Separable, Some(6.0)),
+        ];
+        for (sources, causal, blocks, delay_ms) in cases {
+            let (shape, mut loss, excerpt) = problem(sources, causal, blocks, delay_ms);
             let (architecture, mut random) = (shape.architecture(), crate::random::seeded(sources as u64, 0));
             let mut pass =
                 Pass::new(&architecture, 2, Excerpts { frames: FRAMES, looped: blocks == Blocks::Separable });

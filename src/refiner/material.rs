@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::pool::Pool;
 use super::rooms::Rooms;
+use super::settings::Refining;
 use crate::Result;
 use crate::audio::{Analyser, Bands, Framing, is_smooth};
 use crate::model::Model;
@@ -23,7 +24,10 @@ const MOST_SAMPLES: usize = 200 << 20;
 
 pub(super) struct Material {
     pub sources: Vec<Source>,
+    /// The even window's, by which excerpts are timed.
     pub framing: Framing,
+    /// That of the spectra, which is lopsided for a short delay.
+    pub delayed: Framing,
     /// That of the waveform on which stems are judged.
     pub judged: Framing,
     pub bands: Bands,
@@ -42,14 +46,18 @@ pub(super) struct Source {
 
 impl Material {
     /// For a training that will draw `frames` frames of each source.
-    pub fn new(models: &[&Model], bands: &Bands, rate: u32, frames: usize, seed: u64) -> Result<Self> {
+    pub fn new(models: &[&Model], bands: &Bands, rate: u32, frames: usize, refining: &Refining) -> Result<Self> {
+        let Refining { delay_ms, seed, .. } = *refining;
         let framing = Framing::new(models[0].info.training.window_ms, rate);
+        let delayed = framing.with_delay(delay_ms);
+        // A lopsided spectrum says little about the error in its span.
+        let judged_rate = rate.min(if delayed.is_lopsided() { 2 * JUDGED_RATE } else { JUDGED_RATE });
         let half = framing.window() / 2;
         let source = |model: &&Model| {
             let passes = framing.duration(frames) / model.info.seconds as f32;
             let reach = (half as f32 * speed_spread(passes)) as usize;
             let halves = (half - reach..=half + reach).filter(|size| is_smooth(*size) || *size == half);
-            let speeds = halves.map(|half| Analyser::new(framing.stretched(2 * half))).collect();
+            let speeds = halves.map(|half| Analyser::for_masking(delayed.stretched(2 * half))).collect();
             let colour = bands.per_bin(model.profile.mean.view());
             Ok(Source { pool: Pool::new(model, rate, MOST_SAMPLES / models.len())?, colour, speeds })
         };
@@ -64,7 +72,8 @@ impl Material {
         Ok(Self {
             sources,
             framing,
-            judged: Framing::new(models[0].info.training.window_ms, rate.min(JUDGED_RATE)),
+            delayed,
+            judged: Framing::new(models[0].info.training.window_ms, judged_rate).with_delay(delay_ms),
             bands: bands.clone(),
             rooms: Rooms::new(rate, excerpt_samples(framing.stretched(widest)), seed),
             noise: (!models.iter().any(|model| model.is_steady())).then_some(noise),

@@ -9,7 +9,7 @@ use rand::RngExt;
 use super::excerpt::Excerpt;
 use super::material::{FRAMES, Material, STRIDE, excerpt_samples};
 use super::scene::{Part, Scene};
-use crate::audio::{Analyser, Level};
+use crate::audio::{Analyser, Framing, Level, Synthesiser};
 use crate::linalg::rows::row_mut;
 use crate::linalg::{math, vectorized};
 use crate::random::Random;
@@ -24,6 +24,27 @@ pub(super) struct Mixer<'a> {
     speeds: Vec<Vec<Analyser>>,
     level: Level,
     samples: Vec<f32>,
+    /// Only for lopsided frames.
+    remeasurer: Option<Remeasurer>,
+}
+
+/// From the spectrum of a lopsided frame that is masked to the one that is measured.
+struct Remeasurer {
+    synthesiser: Synthesiser,
+    window: Vec<f32>,
+    analyser: Analyser,
+}
+
+impl Remeasurer {
+    fn new(framing: Framing) -> Self {
+        let (synthesiser, analyser) = (Synthesiser::unmasking(framing), Analyser::new(framing));
+        Self { synthesiser, window: vec![0.0; framing.window()], analyser }
+    }
+
+    fn measure(&mut self, masked: &[Complex32]) -> &[Complex32] {
+        self.synthesiser.synthesise(masked, &mut self.window);
+        self.analyser.analyse(&self.window)
+    }
 }
 
 /// Where an excerpt goes: its spectra, and what the separator would measure of its frames.
@@ -41,6 +62,7 @@ impl<'a> Mixer<'a> {
             speeds: material.sources.iter().map(|source| source.speeds.clone()).collect(),
             level: Level::new(material.framing),
             samples: vec![0.0; material.rooms.size()],
+            remeasurer: material.delayed.is_lopsided().then(|| Remeasurer::new(material.delayed)),
         }
     }
 
@@ -113,6 +135,7 @@ impl<'a> Mixer<'a> {
             || {
                 excerpt.add_up();
                 for (frame, mixture) in excerpt.mixture.iter().enumerate() {
+                    let mixture = self.remeasurer.as_mut().map_or(&mixture[..], |lopsided| lopsided.measure(mixture));
                     power.iter_mut().zip(mixture).for_each(|(power, bin)| *power = bin.norm_sqr());
                     let amplitudes = row_mut(amplitudes.view_mut(), frame);
                     bands.amplitudes(&power, amplitudes);

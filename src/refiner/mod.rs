@@ -45,6 +45,9 @@ pub struct RefinerInfo {
     pub sources: Vec<Forecast>,
     /// Whether it needs no look-ahead.
     pub causal: bool,
+    /// The delay that it was trained for, if that is less than the models' window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delay_ms: Option<f32>,
     /// How long it trained.
     pub effort: Effort,
     /// The steps that it trained for.
@@ -77,9 +80,9 @@ impl RefinerInfo {
             fast_db: 0.0,
             best_db: 0.0,
         };
-        let Refining { causal, effort, seed, .. } = *refining;
+        let Refining { causal, delay_ms, effort, seed, .. } = *refining;
         let (sources, steps) = (ordered.iter().map(source).collect(), refining.total_steps());
-        Self { sources, causal, effort, steps, seed, optimistic: false }
+        Self { sources, causal, delay_ms, effort, steps, seed, optimistic: false }
     }
 
     /// The forecast for one of the refiner's models, whatever it is called now.

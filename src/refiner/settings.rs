@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::EarlyStop;
+use crate::{EarlyStop, Model};
 
 /// How long a refiner trains.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub struct Refining {
     pub steps: Option<usize>,
     /// Sees no future frames, for live use.
     pub causal: bool,
+    /// Trains a causal one for this [`Settings::delay_ms`](crate::Settings::delay_ms), which then serves no other.
+    pub delay_ms: Option<f32>,
     /// Seeds every random choice.
     pub seed: u64,
     /// A file in which training keeps its state when cancelled, and from which the same training resumes.
@@ -45,6 +47,16 @@ pub struct Refining {
 }
 
 impl Refining {
+    /// The same, as it applies to some models: a delay makes it causal, and one of a window or more is none.
+    pub(crate) fn applied_to(&self, models: &[Model]) -> Self {
+        let is_short = |delay_ms: &f32| !models.iter().any(|model| model.info.training.window_ms <= *delay_ms);
+        Self {
+            causal: self.causal || self.delay_ms.is_some(),
+            delay_ms: self.delay_ms.filter(is_short),
+            ..self.clone()
+        }
+    }
+
     pub(super) fn total_steps(&self) -> usize {
         self.steps.unwrap_or(match self.effort {
             Effort::Quick => 560,

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::Refiner;
+use super::{Refiner, Refining};
 use crate::model::{EXTENSION, Model, Store};
 use crate::{Error, Existing, Result};
 
@@ -12,34 +12,42 @@ const CHECKPOINT: &str = "checkpoint";
 impl Store {
     /// The stored refiner for these models, in any order.
     pub fn refiner(&self, models: &[Model], causal: bool) -> Result<Option<Refiner>> {
-        let path = self.refiner_path(models, causal);
+        self.refiner_like(models, &Refining { causal, ..Refining::default() })
+    }
+
+    /// The same, of the kind that `refining` would train: causal or not, and for its delay.
+    pub fn refiner_like(&self, models: &[Model], refining: &Refining) -> Result<Option<Refiner>> {
+        let path = self.refiner_path(models, refining);
         path.exists().then(|| Refiner::open(path)).transpose()
     }
 
     /// The files of all stored refiners.
     pub fn refiner_files(&self) -> Result<Vec<PathBuf>> {
-        Self::files_in(&self.folder().join("refiners"))
+        Self::files_in(&self.folder().join("refiners"), EXTENSION)
     }
 
     /// Where a training of that refiner keeps its state.
-    pub(crate) fn checkpoint_path(&self, models: &[Model], causal: bool) -> PathBuf {
-        self.refiner_path(models, causal).with_extension(CHECKPOINT)
+    pub(crate) fn checkpoint_path(&self, models: &[Model], refining: &Refining) -> PathBuf {
+        self.refiner_path(models, refining).with_extension(CHECKPOINT)
     }
 
     /// Stores a refiner for its `models`, in place of any other.
     pub(crate) fn save_refiner(&self, models: &[Model], refiner: &Refiner) -> Result<()> {
-        refiner.save(self.refiner_path(models, refiner.info.causal), Existing::Replace)
+        let kind = Refining { causal: refiner.info.causal, delay_ms: refiner.info.delay_ms, ..Refining::default() };
+        refiner.save(self.refiner_path(models, &kind), Existing::Replace)
     }
 
-    pub(crate) fn remove_checkpoint(&self, models: &[Model], causal: bool) -> Result<()> {
-        delete(&self.checkpoint_path(models, causal)).map(drop)
+    pub(crate) fn remove_checkpoint(&self, models: &[Model], refining: &Refining) -> Result<()> {
+        delete(&self.checkpoint_path(models, refining)).map(drop)
     }
 
     /// Deletes the refiners and checkpoints for these models, and returns whether there were any.
     pub fn remove_refiners(&self, models: &[Model]) -> Result<bool> {
-        let mut found = false;
-        for path in [false, true].map(|causal| self.refiner_path(models, causal)) {
-            found |= delete(&path)? | delete(&path.with_extension(CHECKPOINT))?;
+        let (folder, hash, mut found) = (self.folder().join("refiners"), hash(models), false);
+        for path in [Self::files_in(&folder, EXTENSION)?, Self::files_in(&folder, CHECKPOINT)?].concat() {
+            if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(hash.as_bytes())) {
+                found |= delete(&path)?;
+            }
         }
         Ok(found)
     }
@@ -60,12 +68,21 @@ impl Store {
         Ok(())
     }
 
-    fn refiner_path(&self, models: &[Model], causal: bool) -> PathBuf {
-        let mut ids: Vec<&str> = models.iter().map(|model| model.info.id.as_str()).collect();
-        ids.sort_unstable();
-        let (hash, kind) = (blake3::hash(ids.join("+").as_bytes()).to_hex(), if causal { "-causal" } else { "" });
-        self.folder().join("refiners").join(format!("{hash:.32}{kind}.{EXTENSION}"))
+    fn refiner_path(&self, models: &[Model], refining: &Refining) -> PathBuf {
+        let kind = match refining.applied_to(models) {
+            Refining { delay_ms: Some(delay_ms), .. } => format!("-causal-{delay_ms}ms"),
+            Refining { causal: true, .. } => "-causal".into(),
+            _ => String::new(),
+        };
+        self.folder().join("refiners").join(format!("{}{kind}.{EXTENSION}", hash(models)))
     }
+}
+
+/// What the names of some models' refiners start with.
+fn hash(models: &[Model]) -> String {
+    let mut ids: Vec<&str> = models.iter().map(|model| model.info.id.as_str()).collect();
+    ids.sort_unstable();
+    format!("{:.32}", blake3::hash(ids.join("+").as_bytes()).to_hex())
 }
 
 /// Returns whether the file was there.

@@ -10,7 +10,7 @@ use super::settings::{Effort, Refining};
 use super::shape::Shape;
 use super::shard::{EXCERPTS, ShardWorker};
 use super::{Refiner, RefinerInfo};
-use crate::audio::Bands;
+use crate::audio::{Bands, Framing, check_delay};
 use crate::error::ensure;
 use crate::linalg::Precision;
 use crate::linalg::tiles::Workers;
@@ -44,7 +44,8 @@ pub(crate) struct Trained {
 pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_>) -> Result<Trained> {
     let ordered = in_order(models)?;
     ensure!(models.len() > 1, "a refiner tells sources apart, so it needs two models or more");
-    let steps = refining.total_steps();
+    check_delay(refining.delay_ms)?;
+    let (steps, refining) = (refining.total_steps(), &refining.applied_to(models));
     ensure!((1..=1_000_000).contains(&steps), OverLimit => "{steps} steps is outside the limits of 1 to 1000000");
 
     // A call that was saved at a higher rate has nothing in the higher bands.
@@ -53,11 +54,12 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     let narrowed = CALL_RATES.into_iter().find(is_enough);
     let rate = narrowed.unwrap_or(lowest);
     let stack = Stack::new(&ordered, rate);
-    let shape = Shape { rate: narrowed, ..shape(models.len(), &stack.bands, stack.atoms, refining) };
+    let framing = Framing::new(ordered[0].info.training.window_ms, rate).with_delay(refining.delay_ms);
+    let shape = Shape { rate: narrowed, ..shape(models.len(), &stack.bands, stack.atoms, stride(framing), refining) };
 
     let info = RefinerInfo::new(&ordered, refining);
     progress.report("refining", 0, steps as u64)?;
-    let material = Material::new(&ordered, &stack.bands, rate, steps * SHARDS * EXCERPTS * FRAMES, refining.seed)?;
+    let material = Material::new(&ordered, &stack.bands, rate, steps * SHARDS * EXCERPTS * FRAMES, refining)?;
     let resumed = refining.checkpoint.as_deref().and_then(|path| open_checkpoint(path, &info, &shape));
     let mut state = resumed.unwrap_or_else(|| State::initial(&shape.architecture(), refining.seed));
     let training = Training { shape: &shape, info: &info, stack: &stack, material: &material, refining, progress };
@@ -68,7 +70,12 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     Ok(Trained { refiner: Refiner { info, shape, weights: state.weights }, trials, rate })
 }
 
-fn shape(sources: usize, bands: &Bands, atoms: usize, refining: &Refining) -> Shape {
+/// The frames in use from one frame of training to the next.
+fn stride(framing: Framing) -> usize {
+    (STRIDE as f32 * framing.density()).round() as usize
+}
+
+fn shape(sources: usize, bands: &Bands, atoms: usize, stride: usize, refining: &Refining) -> Shape {
     Shape {
         sources,
         bands: bands.len(),
@@ -76,7 +83,7 @@ fn shape(sources: usize, bands: &Bands, atoms: usize, refining: &Refining) -> Sh
         // The network makes up for a rough fit.
         iterations: 5,
         width: if refining.effort == Effort::Long { 256 } else { 192 },
-        dilations: [1, 2, 4, 1, 2, 1].map(|dilation| dilation * STRIDE).into(),
+        dilations: [1, 2, 4, 1, 2, 1].map(|dilation| dilation * stride).into(),
         causal: refining.causal,
         blocks: Blocks::Separable,
         filtered: (FILTERED_HZ / bands.hertz(1)).round() as usize,
@@ -97,7 +104,7 @@ struct Training<'a> {
 impl Training<'_> {
     fn descend(&self, state: &mut State) -> Result<()> {
         let mut architecture = self.shape.architecture();
-        architecture.dilations.iter_mut().for_each(|dilation| *dilation /= STRIDE);
+        architecture.dilations.iter_mut().for_each(|dilation| *dilation /= stride(self.material.delayed));
         let worker = || ShardWorker::new(self.material, self.stack, self.shape, &architecture);
         let mut workers = Workers::new(rayon::current_num_threads().min(SHARDS), worker);
         let shard = |_| (Gradient::new(&architecture, Precision::Fast), Errors::default());

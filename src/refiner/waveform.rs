@@ -1,6 +1,7 @@
 //! The error of a looped excerpt as sound, once its frames are overlapped and added.
 //!
-//! Errors in neighbouring frames can cancel there. A network that is judged on the sound learns to make them.
+//! Errors in neighbouring frames can cancel there. A network that is judged on the sound learns to make them. The lopsided
+//! frames of a short delay do not meet, so each is judged by itself.
 
 use num_complex::Complex32;
 
@@ -13,17 +14,20 @@ pub(super) struct Waveform {
     analyser: Analyser,
     synthesiser: Synthesiser,
     window: Vec<f32>,
-    /// The samples from one frame to the next.
+    /// Half a window.
     hop: usize,
+    /// The hops from one frame to the next in the loop.
+    spacing: usize,
 }
 
 impl Waveform {
     pub fn new(framing: Framing) -> Self {
         Self {
-            analyser: Analyser::new(framing),
-            synthesiser: Synthesiser::new(framing),
+            analyser: Analyser::for_judging(framing),
+            synthesiser: Synthesiser::for_judging(framing),
             window: vec![0.0; framing.window()],
             hop: framing.hops(STRIDE),
+            spacing: if framing.is_lopsided() { 2 } else { 1 },
         }
     }
 
@@ -34,7 +38,7 @@ impl Waveform {
 
     /// A silent loop.
     pub fn silence(&self, frames: usize) -> Vec<f32> {
-        vec![0.0; frames * self.hop]
+        vec![0.0; frames * self.spacing * self.hop]
     }
 
     /// Adds a frame to the loop.
@@ -77,6 +81,7 @@ impl Waveform {
     /// Where the two halves of a frame start in a loop.
     #[inline(always)]
     fn halves(&self, frame: usize, samples: &[f32]) -> [usize; 2] {
-        [frame * self.hop, (frame + 1) * self.hop % samples.len()]
+        let start = frame * self.spacing * self.hop;
+        [start, (start + self.hop) % samples.len()]
     }
 }

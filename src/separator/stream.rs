@@ -66,12 +66,7 @@ impl Separator {
             None => Guide::default(),
         };
 
-        let framing = Framing::new(ordered[0].info.training.window_ms, format.rate).with_delay(settings.delay_ms);
-        ensure!(
-            !framing.is_lopsided() || settings.turns.is_none(),
-            "turns need the whole recording, and take no delay"
-        );
-        ensure!(!framing.is_lopsided() || refiner.is_none(), "the refiner was trained for another delay");
+        let framing = framing(ordered[0].info.training.window_ms, format.rate, refiner, settings)?;
 
         // A refiner sees all its bands, and finds those above the input's empty.
         let rate = refiner.map_or(format.rate, Refiner::rate);
@@ -243,6 +238,17 @@ impl Separator {
         self.synthesis.advance(frames);
         self.origin += (frames * self.hop()) as i64;
     }
+}
+
+/// The frames for the delay that was asked for, or else for the refiner's own.
+fn framing(window_ms: f32, rate: u32, refiner: Option<&Refiner>, settings: &Settings) -> Result<Framing> {
+    let (even, info) = (Framing::new(window_ms, rate), refiner.map(Refiner::info));
+    let trained = even.with_delay(info.and_then(|info| info.delay_ms));
+    let framing = if settings.delay_ms.is_some() { even.with_delay(settings.delay_ms) } else { trained };
+    let fits = info.is_none_or(|info| settings.delay_ms.is_none() || (info.causal && framing == trained));
+    ensure!(fits, "the refiner was trained for another delay");
+    ensure!(!framing.is_lopsided() || settings.turns.is_none(), "turns need the whole recording, and take no delay");
+    Ok(framing)
 }
 
 fn check_memory(layout: &Layout, models: &[&Model], refiner: Option<&Refiner>) -> Result<()> {

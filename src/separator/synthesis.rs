@@ -15,6 +15,7 @@ use crate::audio::{Analyser, OverlapAdd, Synthesiser};
 use crate::linalg::math;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::tiles::{Tiles, Workers};
+use crate::refiner::Neighbours;
 
 /// Frames in one job. A frame is much work here, and with many stems or channels a batch has few.
 const JOB_FRAMES: usize = 8;
@@ -35,7 +36,8 @@ struct Scratch {
     synthesiser: Synthesiser,
     /// A mask on each bin.
     mask: Vec<f32>,
-    /// The terms of the refiner's filter.
+    /// The bins that the refiner's filter reads, and its terms.
+    low_bins: Vec<Complex32>,
     terms: Vec<Complex32>,
     stem: Vec<Complex32>,
 }
@@ -47,6 +49,7 @@ impl Synthesis {
             analyser: Analyser::for_masking(framing),
             synthesiser: Synthesiser::new(framing),
             mask: vec![0.0; layout.bins()],
+            low_bins: vec![Complex32::ZERO; layout.filter.bins_read()],
             terms: vec![Complex32::ZERO; layout.filter.terms()],
             stem: vec![Complex32::ZERO; framing.bins()],
         };
@@ -118,7 +121,10 @@ impl Scratch {
         let power = math::dot(high, high);
         for (channel, samples) in analysis.input.frame(frame).enumerate() {
             let spectrum = self.analyser.analyse(samples);
-            filter.write_terms(analysis.neighbours(filter, frame, channel), &mut self.terms);
+            // A lopsided frame is masked through another window than it was measured through.
+            self.low_bins.iter_mut().zip(spectrum).for_each(|(out, bin)| *out = *bin);
+            let neighbours = Neighbours { present: &self.low_bins, ..analysis.neighbours(filter, frame, channel) };
+            filter.write_terms(neighbours, &mut self.terms);
             let outs = windows.chunks_exact_mut(span).skip(channel).step_by(layout.channels);
             for (source, (mask, out)) in masks.chunks_exact(bands.len()).zip(outs).enumerate() {
                 let kept = math::sum_pairs(&mask[top..], high, |mask, amplitude| mask * amplitude * amplitude);

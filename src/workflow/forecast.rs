@@ -13,7 +13,8 @@ const MIXTURES: usize = 6;
 /// The refiner, with each source's expected improvement filled in.
 pub(super) fn measure(models: &[Model], Trained { mut refiner, trials, rate }: Trained) -> Result<Refiner> {
     let ordered: Vec<Model> = in_order(models)?.into_iter().cloned().collect();
-    let (format, settings) = (Format::new(rate, 1)?, Settings::default());
+    let (format, settings) =
+        (Format::new(rate, 1)?, Settings { delay_ms: refiner.info.delay_ms, ..Settings::default() });
     let mut fast = Separator::new(&ordered, None, format, &settings)?;
     let mut best = Separator::new(&ordered, Some(&refiner), format, &settings)?;
     for number in 1..=MIXTURES {

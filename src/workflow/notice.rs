@@ -147,6 +147,8 @@ pub enum WhyFast {
     NoOverlap,
     /// It did worse than the dictionaries on the examples.
     RefinerWorse,
+    /// None is stored for these models at the delay that was asked for.
+    NoRefinerForDelay,
 }
 
 /// What a refiner's forecast means for the user.

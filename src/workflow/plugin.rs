@@ -96,7 +96,7 @@ impl PluginSetup {
 
     fn refiner_choice(&self) -> RefinerChoice {
         let mut choice = RefinerChoice { quality: self.quality, ..RefinerChoice::default() };
-        choice.refining.causal = true;
+        (choice.refining.causal, choice.refining.delay_ms) = (true, self.delay_ms);
         choice
     }
 

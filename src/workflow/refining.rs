@@ -24,18 +24,18 @@ impl Store {
         existing: Existing,
         progress: Progress<'_>,
     ) -> Result<Refiner> {
-        let kept = || if existing == Existing::Keep { self.refiner(models, refining.causal) } else { Ok(None) };
+        let kept = || if existing == Existing::Keep { self.refiner_like(models, refining) } else { Ok(None) };
         if let Some(stored) = kept()?.filter(|stored| stored.satisfies(refining)) {
             return Ok(stored);
         }
         check_writable(self.folder())?;
-        let checkpoint = Some(self.checkpoint_path(models, refining.causal));
+        let checkpoint = Some(self.checkpoint_path(models, refining));
         let refiner = Refiner::train(models, &Refining { checkpoint, ..refining.clone() }, progress)?;
         // A better one may be there: another process's, or one that an early stop fell short of.
         if kept()?.is_none_or(|stored| stored.info.steps < refiner.info.steps) {
             self.save_refiner(models, &refiner)?;
         }
-        self.remove_checkpoint(models, refining.causal)?;
+        self.remove_checkpoint(models, refining)?;
         Ok(refiner)
     }
 }
@@ -46,7 +46,7 @@ impl Store {
 pub struct RefinerChoice {
     /// `None` means a stored refiner, unless it did worse than the dictionaries.
     pub quality: Option<Quality>,
-    /// How one is trained if that is needed. If it says `causal`, no other kind serves.
+    /// How one is trained if that is needed. If it says `causal` or has a delay, no other kind serves.
     pub refining: Refining,
     /// Trains one even if `quality` does not ask for it.
     pub(super) by_default: bool,
@@ -67,6 +67,7 @@ impl RefinerChoice {
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Option<Refiner>> {
+        let refining = self.refining.applied_to(models);
         let chosen = if self.quality == Some(Quality::Fast) || models.len() < 2 {
             Err(WhyFast::Asked)
         } else if self.needless && self.quality.is_none() {
@@ -75,7 +76,8 @@ impl RefinerChoice {
             match self.obtain(models, store, progress, notify)? {
                 Some(refiner) if refiner.info.helps() || self.quality == Some(Quality::Best) => Ok(refiner),
                 Some(_) => Err(WhyFast::RefinerWorse),
-                None if self.refining.causal => Err(WhyFast::NoCausalRefiner),
+                None if refining.delay_ms.is_some() => Err(WhyFast::NoRefinerForDelay),
+                None if refining.causal => Err(WhyFast::NoCausalRefiner),
                 None => Err(WhyFast::NoRefiner),
             }
         };
@@ -93,8 +95,8 @@ impl RefinerChoice {
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Option<Refiner>> {
-        let mut stored = store.refiner(models, self.refining.causal)?;
-        if stored.is_none() && !self.by_default {
+        let mut stored = store.refiner_like(models, &self.refining)?;
+        if stored.is_none() && !self.by_default && self.refining.delay_ms.is_none() {
             // A causal refiner serves a file too, only less well.
             stored = store.refiner(models, true)?;
         }

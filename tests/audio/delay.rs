@@ -59,6 +59,42 @@ fn noise_goes_to_the_rest_at_a_short_delay_too() {
 }
 
 #[test]
+fn a_refiner_for_a_delay_beats_the_dictionaries_and_serves_no_other() {
+    let separator = |refiner, delay_ms| {
+        let mut settings = Settings::default();
+        settings.delay_ms = delay_ms;
+        Separator::new(&MODELS, refiner, mono(), &settings)
+    };
+    let score = |refiner| si_sdr(&separator(refiner, Some(20.0)).unwrap().split(&MIX).unwrap()[0], &WOMAN);
+    let (fast, best) = (score(None), score(Some(&*FOR_20_MS)));
+    assert!(best > fast + 0.5 && FOR_20_MS.info().helps(), "{best} against {fast}");
+    assert_eq!(separator(Some(&FOR_20_MS), None).unwrap().delay(), 320);
+    for (refiner, delay_ms) in [(&*FOR_20_MS, 10.0), (&*FOR_20_MS, 64.0), (&*CAUSAL, 20.0)] {
+        assert!(separator(Some(refiner), Some(delay_ms)).err().unwrap().to_string().contains("another delay"));
+    }
+}
+
+#[test]
+fn each_delay_has_its_own_refiner_in_the_store() {
+    let studio = Studio::new();
+    let said = |flags: &str| studio.pipe(&format!("-m woman,man --pipe 44100{flags}"), &MIX[..4000]).1;
+    assert!(studio.json("refine -m woman,man --delay 64 --steps 1 --json").get("delay_ms").is_none());
+    assert!(said(" --delay 32.5").contains("trains a refiner for this delay"));
+    let info = studio.json("refine -m woman,man --causal --delay 32.5 --steps 2 --json");
+    assert!(info["delay_ms"] == 32.5 && info["causal"] == true, "{info}");
+    for (flags, delay) in [(" -q best --delay 32.5", "delay 32.5 ms"), (" -q best", "delay 64 ms")] {
+        let said = said(flags);
+        assert!(
+            said.contains("using the causal refiner") && said.contains(delay) && !said.contains("training"),
+            "{said}"
+        );
+    }
+    assert!(studio.run("models").contains("causal for 32.5 ms") && studio.files("store/refiners").len() == 2);
+    studio.run("models remove --refiner man,woman");
+    assert!(studio.files("store/refiners").is_empty());
+}
+
+#[test]
 fn a_delay_outside_the_limits_is_refused() {
     let studio = Studio::new();
     for delay in ["4.9", "0", "513", "nan", "inf"] {

@@ -34,7 +34,7 @@ fn kinds() -> [Kind; 6] {
         kind(Some(&*REFINER), true, None),
         kind(Some(&*CAUSAL), false, None),
         kind(None, true, Some(10.0)),
-        kind(None, false, Some(20.0)),
+        kind(Some(&*FOR_20_MS), false, Some(20.0)),
     ]
 }
 

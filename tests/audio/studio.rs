@@ -45,6 +45,11 @@ fn refiner(causal: bool, steps: usize) -> Refiner {
 
 pub static REFINER: LazyLock<Refiner> = LazyLock::new(|| refiner(false, 400));
 pub static CAUSAL: LazyLock<Refiner> = LazyLock::new(|| refiner(true, 10));
+pub static FOR_20_MS: LazyLock<Refiner> = LazyLock::new(|| {
+    let mut refining = Refining::default();
+    (refining.delay_ms, refining.steps) = (Some(20.0), Some(150));
+    Refiner::train(&MODELS, &refining, Progress::NONE).unwrap()
+});
 
 pub fn mono() -> Format {
     Format::new(RATE as u32, 1).unwrap()

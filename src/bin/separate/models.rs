@@ -178,7 +178,11 @@ fn refiner_row(info: &RefinerInfo, models: &[Model]) -> Vec<String> {
     let mean = info.sources.iter().map(|source| source.best_db).sum::<f32>() / info.sources.len() as f32;
     let expected = format!("{mean:.1} dB{}", if info.optimistic { " (optimistic)" } else { "" });
     let kind = if info.causal { "causal" } else { "look-ahead" };
-    vec![names.join(","), kind.into(), info.effort.to_string(), info.steps.to_string(), expected]
+    vec![names.join(","), format!("{kind}{}", delay(info)), info.effort.to_string(), info.steps.to_string(), expected]
+}
+
+fn delay(info: &RefinerInfo) -> String {
+    info.delay_ms.map(|delay_ms| format!(" for {delay_ms} ms")).unwrap_or_default()
 }
 
 fn show(store: &Store, model: &Model, path: &Path, json: bool) -> Outcome {
@@ -198,7 +202,8 @@ fn show(store: &Store, model: &Model, path: &Path, json: bool) -> Outcome {
     for info in &refiners {
         let kind = if info.causal { "causal refiner" } else { "refiner" };
         ui::say(format_args!(
-            "\n{kind}, {} effort: {}",
+            "\n{kind}{}, {} effort: {}",
+            delay(info),
             info.effort,
             notices::words(&Notice::forecast(info, &[]), &[])
         ));

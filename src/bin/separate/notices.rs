@@ -53,6 +53,9 @@ pub fn words(notice: &Notice, models: &[String]) -> String {
         Notice::Advice(Advice::RefinerWorse) => format!("{notice}, so only --quality best uses it"),
         Notice::UsingDictionaries(WhyFast::NoRefiner) => refine(""),
         Notice::UsingDictionaries(WhyFast::NoCausalRefiner) => refine(" --causal"),
+        Notice::UsingDictionaries(WhyFast::NoRefinerForDelay) => {
+            format!("{notice}; --quality best trains a refiner for this delay, which does much better")
+        }
         Notice::UnlikeExamples(_) => format!("{notice}; --source with stretches of it, or --rest, may help"),
         _ => notice.to_string(),
     }

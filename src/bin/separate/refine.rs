@@ -4,6 +4,7 @@ use separate::workflow::{Advice, Notice};
 use separate::{Error, Refining, Store};
 
 use crate::notices;
+use crate::sources::parse_delay;
 use crate::ui::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -20,6 +21,9 @@ pub struct Arguments {
     /// Train one that needs no look-ahead, for `separate live`
     #[arg(long)]
     causal: bool,
+    /// Train a causal one for `separate live --delay MS`. Each delay has its own
+    #[arg(long, value_name = "MS", value_parser = parse_delay)]
+    delay: Option<f32>,
     /// Seeds every random choice
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
@@ -59,9 +63,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     refining.effort = arguments.effort.into();
     refining.steps = arguments.steps.map(|steps| steps as usize);
     refining.causal = arguments.causal;
+    refining.delay_ms = arguments.delay;
     refining.seed = arguments.seed;
 
-    if !arguments.force && store.refiner(&models, arguments.causal)?.is_some_and(|stored| stored.satisfies(&refining)) {
+    if !arguments.force && store.refiner_like(&models, &refining)?.is_some_and(|stored| stored.satisfies(&refining)) {
         ui::notice("a refiner of as much effort or more is stored; pass --force to train it again");
     }
     let existing = ui::existing(arguments.force);

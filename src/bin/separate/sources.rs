@@ -62,7 +62,7 @@ impl Selection {
         Ok(settings)
     }
 
-    /// The refiner that `--quality` asks for, trained first if need be. With `causal`, no other kind serves.
+    /// The refiner that `--quality` asks for, trained first if need be. With `causal` or a delay, no other kind serves.
     pub fn refiner(
         &self,
         store: &Store,
@@ -71,8 +71,8 @@ impl Selection {
         delay_ms: Option<f32>,
     ) -> Outcome<Option<Refiner>> {
         let mut choice = RefinerChoice::default();
-        choice.quality = if delay_ms.is_some() { Some(workflow::Quality::Fast) } else { self.quality.map(Into::into) };
-        choice.refining.causal = causal;
+        choice.quality = self.quality.map(Into::into);
+        (choice.refining.causal, choice.refining.delay_ms) = (causal, delay_ms);
         let mut notify = |notice| crate::notices::tell(&notice, &self.models);
         Ok(ui::with_progress(|progress| choice.choose(models, store, progress, &mut notify))?)
     }

@@ -16,7 +16,8 @@ fn sox(rig: &Rig, rate: u32, options: &str, samples: &[f32]) -> Heard {
 #[test]
 fn both_hosts_take_off_the_latency_and_give_the_sound_of_a_pipe() {
     let rig = Rig::new("hosts");
-    for (rate, flags) in [(16_000, "-q best"), (44_100, "-q fast --delay 10"), (48_000, "--rest --delay 5")] {
+    rig.run(built("../separate"), "refine -m woman,man --delay 10 --steps 5", &[]);
+    for (rate, flags) in [(16_000, "-q best"), (44_100, "-q best --delay 10"), (48_000, "--rest --delay 5")] {
         rig.set_up(&format!("-m woman,man --keep woman {flags}"));
         let piped = rig.pipe(rate, &format!("-m woman,man --solo woman {flags}"), &MIX);
         assert_ne!(piped, *MIX);
