@@ -26,7 +26,8 @@ pub struct Settings {
     /// Keeps all work on the calling thread, with no allocation once the [`Stems`](super::Stems) have grown.
     pub real_time: bool,
     /// The most milliseconds by which the output may lag, from 5 to 512. Less than the models' window costs some
-    /// quality, and more work. A refiner must be a causal one for this delay. `None` means the delay that a refiner was trained for, or else one window.
+    /// quality, and more work. A refiner must be a causal one for this delay. `None` means the delay that a refiner was
+    /// trained for, or else one window.
     pub delay_ms: Option<f32>,
     /// The turns of the recording, which then decide where masks are used at all.
     pub(crate) turns: Option<Arc<Turns>>,

@@ -237,7 +237,7 @@ impl Folder {
     /// Deletes what earlier passes learned, and only undoing could have brought back.
     pub fn tidy(&self, work: &Work) -> Result<()> {
         let used: Vec<&String> = work.sources().map(|source| &source.model).chain(&work.hearing).collect();
-        let mut unused = Store::files_in(self.learned.folder())?;
+        let mut unused = Store::files_in(self.learned.folder(), crate::model::EXTENSION)?;
         unused.retain(|file| file.file_stem().is_some_and(|stem| stem.len() == 64));
         unused.retain(|file| !used.iter().any(|hash| self.file(hash) == *file));
         for file in self.learned.refiner_files()? {
