@@ -22,7 +22,7 @@ struct Weights {
 }
 
 const WITH_DICTIONARIES: Weights = Weights { own: 0.45, detected: 0.8 };
-const WITH_REFINER: Weights = Weights { own: 0.55, detected: 0.6 };
+const WITH_REFINER: Weights = Weights { own: 0.8, detected: 0.3 };
 const WITHOUT_DETECTOR: Weights = Weights { own: 1.0, detected: 0.0 };
 /// The score of someone who is not speaking.
 const SILENT: f32 = -1e4;
