@@ -155,7 +155,10 @@ impl Rules {
             }
         }
         for term in coefficients.chunks_exact_mut(kept.len().max(1)) {
-            term.iter_mut().zip(&*kept).for_each(|(coefficient, kept)| *coefficient *= kept);
+            // Nothing bounds the network's output, and no sound or file may make a stem blare.
+            for (coefficient, kept) in term.iter_mut().zip(&*kept) {
+                *coefficient = coefficient.clamp(-1.0, 1.0) * kept;
+            }
         }
     }
 }
