@@ -114,6 +114,7 @@ mod progress;
 mod random;
 mod refiner;
 pub mod report;
+mod segmenter;
 mod separator;
 mod shell;
 pub mod table;

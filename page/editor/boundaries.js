@@ -4,7 +4,7 @@ import { clamp } from "../shared/numbers.js";
 import { previewTurns, trackOf } from "./lanes.js";
 import { transport } from "./player.js";
 import { edit, state } from "./store.js";
-import { firstAfter, nearestChange, turnsOf } from "./stretches.js";
+import { firstAfter, isTurnOf, nearestChange, turnsOf } from "./stretches.js";
 
 /** @typedef {import("./types.js").Turn} Turn */
 
@@ -26,8 +26,8 @@ export const turnGestures = {
   },
 
   doubleClick(view, time) {
-    const turns = state.work?.turns ?? [];
-    const own = turnsOf(turns, trackOf(view) - 1).find(([start, end]) => start <= time && time < end);
+    const [turns, speakers] = [state.work?.turns ?? [], state.work?.speakers ?? []];
+    const own = turnsOf(turns, trackOf(view) - 1, speakers).find(([start, end]) => start <= time && time < end);
     const turn = own ?? turns[firstAfter(turns, time)];
     if (!turn) return;
     transport.select([turn[0], turn[1]]);
@@ -35,11 +35,11 @@ export const turnGestures = {
   },
 
   grab(view, time, reach) {
-    const [turns, speaker] = [state.work?.turns ?? [], trackOf(view) - 1];
+    const [turns, speakers, source] = [state.work?.turns ?? [], state.work?.speakers ?? [], trackOf(view) - 1];
     const index = changeNear(turns, time, reach);
     if (!index) return null;
     const [before, after] = [turns[index - 1], turns[index]];
-    if (before[2].includes(speaker) === after[2].includes(speaker)) return null;
+    if (isTurnOf(before, source, speakers) === isTurnOf(after, source, speakers)) return null;
     // It stops at the next change, and so can take a turn away altogether.
     const within = (/** @type {number} */ to) => clamp(to, before[0], after[1]);
     return {

@@ -37,6 +37,8 @@ const give = onSelection(
 );
 const add = onSelection((span, work, speaker) => work.speakers[speaker] && edit("add", { span, speaker }));
 
+const giveToRest = onSelection((span) => edit("give", { span, speakers: [] }));
+
 const giveToSeveral = onSelection(async (span, work) => {
   if (work.speakers.length <= 2) return edit("give", { span, speakers: [...work.speakers.keys()] });
   const seconds = secondsOfEach(span, work);
@@ -74,8 +76,9 @@ function showSelection() {
   const seconds = secondsOfEach(span, work);
   const speaking = [...seconds.keys()].filter((speaker) => seconds[speaker] > 0.01);
   const isUniform = speaking.every((speaker) => seconds[speaker] > span[1] - span[0] - 0.01);
-  const pressed = speaking.length > 1 ? seconds.length : speaking[0];
-  for (const [index, button] of [...one("#give").children].entries()) {
+  const buttons = [...one("#give").children];
+  const pressed = speaking.length > 1 ? seconds.length : (speaking[0] ?? buttons.length - 1);
+  for (const [index, button] of buttons.entries()) {
     button.ariaPressed = String(isUniform && index === pressed);
   }
 }
@@ -95,7 +98,8 @@ function showWork({ speakers, undo, redo }) {
       );
     });
     const several = make("button", { title: "Key A", onclick: giveToSeveral }, names.length > 2 ? "Several…" : "Both");
-    one("#give").replaceChildren(...buttons, ...(names.length > 1 ? [several] : []));
+    const rest = make("button", { title: "Key R. It is music or noise, and nobody's speech", onclick: giveToRest }, "Rest");
+    one("#give").replaceChildren(...buttons, ...(names.length > 1 ? [several] : []), rest);
   }
   Object.assign(one("#undo"), { disabled: !undo, title: `Undo ${undo ?? ""} (Ctrl+Z)` });
   Object.assign(one("#redo"), { disabled: !redo, title: `Redo ${redo ?? ""} (Ctrl+Shift+Z)` });
@@ -107,6 +111,7 @@ export const correctionKeys = [
   { keys: DIGITS, shown: "1…8", does: "Give the selection to a speaker", run: give },
   { keys: DIGITS.map((digit) => `Shift+${digit}`), shown: "Shift+1…8", does: "They speak in it too", run: add },
   { keys: ["A"], does: "Give it to both, or to several", run: giveToSeveral },
+  { keys: ["R"], does: "Give it to the rest: it is nobody's speech", run: giveToRest },
   { keys: ["K"], does: "It is right as it is", run: confirm },
   { keys: ["E"], does: "It is a good example", run: markExample },
   { keys: ["X"], does: "Learn nothing from it", run: exclude },

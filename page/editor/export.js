@@ -32,7 +32,7 @@ function showCommand() {
     readsLabels
       ? "It reads the exported labels and learns afresh, so its tracks differ a little."
       : "It finds the turns afresh.",
-    state.work.noise && !state.work.rest ? "It finds the noise by itself." : "",
+    state.work.noise?.savedAs ? "It finds the noise by itself." : "",
   ];
   one("#command").textContent = line;
   one("#command-note").textContent = notes.join(" ");

@@ -123,15 +123,16 @@ function showSources(work) {
   }
   const [original, ...lanes] = all(".lane");
   const { seconds, rate } = work.recording;
+  const isThroughout = work.rest || Boolean(work.noise?.savedAs);
   one(".note", original).textContent = `${clock(seconds)} · ${rate / 1000} kHz`;
   for (const [index, { name }] of sources.entries()) {
     const [lane, speaker] = [lanes[index], work.speakers[index]];
     const field = /** @type {HTMLInputElement} */ (one("input", lane));
     field.defaultValue = name;
-    field.readOnly = !speaker && work.rest;
+    field.readOnly = !speaker && !work.noise?.savedAs;
     if (field !== document.activeElement) field.value = name;
     field.classList.toggle("unnamed", /^speaker\d+$/.test(name));
-    one(".note", lane).textContent = speaker ? clock(speaker.seconds) : "throughout";
+    one(".note", lane).textContent = speaker ? clock(speaker.seconds) : isThroughout ? "throughout" : "not speech";
     one(".note", lane).title = speaker ? "How long they talk for" : "";
     one(".solo", lane).ariaLabel = `Solo ${name}`;
     one(".mute", lane).ariaLabel = `Mute ${name}`;

@@ -95,7 +95,7 @@ export function paintLane(canvas, work, track) {
   const own = colour(isSpeaker ? `series-${track - 1}` : "muted");
   /** @type {import("./types.js").Span} */
   const inView = [viewport.start, viewport.end];
-  const turns = turnsOf(touching(work.turns, inView), track - 1);
+  const turns = turnsOf(touching(work.turns, inView), track - 1, work.speakers);
   /** The parts of some stretches that are in this speaker's turns. @param {Stretch[]} stretches */
   const theirs = (stretches) =>
     touching(stretches, inView).flatMap(([start, end]) =>
@@ -130,7 +130,7 @@ export function paintOverview(canvas, { speakers, turns, recording }) {
   context.globalAlpha = 0.75;
   for (const speaker of speakers.keys()) {
     context.fillStyle = colour(`series-${speaker}`);
-    for (const [start, end] of turnsOf(turns, speaker)) {
+    for (const [start, end] of turnsOf(turns, speaker, speakers)) {
       context.fillRect(start * scale, margin + speaker * row, (end - start) * scale, Math.max(row - 1, 1));
     }
   }

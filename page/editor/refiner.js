@@ -20,7 +20,7 @@ function describe({ refiner, overlapSeconds, speakers }) {
 }
 
 onChange((work) => {
-  const sources = work.speakers.length + (work.noise && !work.rest ? 1 : 0);
+  const sources = work.speakers.length + (work.noise?.savedAs ? 1 : 0);
   one("#refiner-note").textContent = describe(work);
   one("#refined-row").hidden = !work.refiner;
   one("#refine-row").hidden = isRunning("refine");

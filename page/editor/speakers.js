@@ -43,7 +43,7 @@ async function pickVoices() {
   const boxes = voices.map(({ name, seconds }) => choice("checkbox", isUsed(name), name, heardFor(seconds)));
   const ticked = () => voices.filter((_, index) => boxes[index].input.checked).map(({ name }) => name);
   const advice = voices.length
-    ? "Tick those who are in this recording. Add anyone else afterwards: select some of their speech, and choose New speaker."
+    ? "Tick those who may be in this recording. Everyone else is found too."
     : "No voices are saved yet. Name the people in a recording, and then choose Save the voices under Export.";
   const body = [note(advice), ...boxes.map((box) => box.row), ...unreadable.map(warning)];
   if (await ask({ title: "Saved voices", body, answer: "Find these voices", isReady: () => ticked().length > 0 })) {
@@ -55,7 +55,7 @@ async function pickNoise() {
   const noises = (await fetchLibrary()).saved.filter((noise) => noise.steady);
   const [present, isRest] = [state.work?.noise, state.work?.rest ?? false];
   const options = [
-    { ...choice("radio", !present, "Leave it with the voices"), apply: () => edit("rest", { on: false }) },
+    { ...choice("radio", !isRest && !present?.savedAs, "Leave it with the voices"), apply: () => edit("rest", { on: false }) },
     { ...choice("radio", isRest, "Give steady noise a track of its own"), apply: () => edit("rest", { on: true }) },
     ...noises.map(({ name, seconds }) => ({
       ...choice("radio", present?.savedAs === name, `Use the saved noise ${name}`, heardFor(seconds)),
@@ -108,6 +108,10 @@ function worded(doubt, { speakers }) {
     }
     case "unheard":
       return [`${speakers[doubt.speaker].name} is hardly heard alone. Mark an example of them, or merge them.`];
+    case "absent":
+      return [`Nobody sounds like ${speakers[doubt.speaker].name}. If they are there, merge them with their turns.`];
+    case "fewer":
+      return ["No more people than these can be told apart. Select some of another's speech, and choose New speaker."];
     case "unknown_voice":
       return ["One voice matches nobody. It is among the doubts: select it, and choose New speaker."];
     case "little_speech":

@@ -20,12 +20,18 @@ export function touching(stretches, [start, end]) {
   return stretches.slice(firstAfter(stretches, start), firstAfter(stretches, end) + 1).filter(([from]) => from < end);
 }
 
-/** The unbroken stretches in which a speaker has the floor, alone or not. @param {Turn[]} turns
- * @param {number} speaker */
-export function turnsOf(turns, speaker) {
+/** Whether a source has a turn. The one after the `speakers` is the noise or the rest, which has those of nobody.
+ * @param {Turn} turn @param {number} source @param {unknown[]} speakers */
+export function isTurnOf([, , speaking], source, speakers) {
+  return source === speakers.length ? speaking.length === 0 : speaking.includes(source);
+}
+
+/** The unbroken stretches in which a source has the floor, alone or not. @param {Turn[]} turns
+ * @param {number} source @param {unknown[]} speakers */
+export function turnsOf(turns, source, speakers) {
   /** @type {Span[]} */
   const spans = [];
-  for (const [start, end] of turns.filter((turn) => turn[2].includes(speaker))) {
+  for (const [start, end] of turns.filter((turn) => isTurnOf(turn, source, speakers))) {
     const last = spans.at(-1);
     if (last?.[1] === start) last[1] = end;
     else spans.push([start, end]);

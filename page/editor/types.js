@@ -21,8 +21,8 @@
 
 /**
  * @typedef {{kind: "alike", speakers: [number, number]}
- *   | {kind: "two_people" | "unheard", speaker: number}
- *   | {kind: "unknown_voice" | "little_speech" | "not_talk" | "no_turns"}} Warning
+ *   | {kind: "two_people" | "unheard" | "absent", speaker: number}
+ *   | {kind: "fewer" | "unknown_voice" | "little_speech" | "not_talk" | "no_turns"}} Warning
  */
 
 /**
@@ -33,8 +33,8 @@
  * @property {Recording} recording
  * @property {Speaker[]} speakers None until there is a result.
  * @property {number} mostSpeakers
- * @property {Source | null} noise
- * @property {boolean} rest Whether that noise is the steady background, which has no model and a fixed name.
+ * @property {Source | null} noise A saved noise, or else the rest. It gets the turns that have no speaker.
+ * @property {boolean} rest Whether the rest also takes the steady background.
  * @property {Turn[]} turns With the corrections.
  * @property {Turn[]} corrections
  * @property {[start: number, end: number, mark: "example" | "excluded"][]} marks

@@ -28,6 +28,7 @@ use std::time::Duration;
 
 use self::guard::Guard;
 use self::server::Server;
+use crate::workflow::SegmenterSource;
 use crate::workflow::editing::Workspace;
 use crate::{Error, Progress, Result, Store};
 
@@ -46,13 +47,22 @@ pub struct Options {
     pub folder: PathBuf,
     /// Where voices are saved. `None` means [`Store::of_user`].
     pub store: Option<Store>,
+    /// Where to get the pretrained network that helps to find who speaks when.
+    pub segmenter: SegmenterSource,
     /// The port to listen on, or 0 for any that is free.
     pub port: u16,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { recording: None, track: None, folder: "separated".into(), store: None, port: 0 }
+        Self {
+            recording: None,
+            track: None,
+            folder: "separated".into(),
+            store: None,
+            segmenter: SegmenterSource::default(),
+            port: 0,
+        }
     }
 }
 
@@ -70,7 +80,7 @@ impl Editor {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(Error::io(&place))?;
         let guard = Guard::new(listener.local_addr().map_err(Error::io(&place))?.port())?;
         let store = options.store.clone().map_or_else(Store::of_user, Ok)?;
-        let server = Server::new(Workspace::new(&options.folder, store)?)?;
+        let server = Server::new(Workspace::new(&options.folder, store, &options.segmenter)?)?;
         if let Some(recording) = &options.recording {
             server.open(server.workspace.locate(recording, options.track, progress)?)?;
         }

@@ -33,7 +33,7 @@ impl Server {
     /// Opens a recording in place of the present one, which stays open if that fails.
     pub fn open(&self, located: Located) -> Result<()> {
         if !self.current().is_some_and(|session| is_same_file(session.stems(), &located.stems)) {
-            self.replace(Some(Session::open(located, self.workspace.store.clone())?));
+            self.replace(Some(Session::open(located, &self.workspace)?));
         }
         Ok(())
     }

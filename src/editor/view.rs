@@ -52,7 +52,7 @@ pub(super) fn work(session: &Session) -> Value {
         let forecasts = mix.forecasts().into_iter().map(|forecast| [forecast.fast_db, forecast.best_db]);
         json!({ "used": work.refined, "forecasts": forecasts.collect::<Vec<_>>() })
     });
-    let rest = work.rest.then(|| json!({ "name": REST, "savedAs": null }));
+    let rest = work.has_rest().then(|| json!({ "name": REST, "savedAs": null }));
     let noise = work.noise.as_ref().map(|noise| json!({ "name": noise.name, "savedAs": noise.saved_as })).or(rest);
     let command = |container| {
         let command = session.command(&snapshot, container);

@@ -89,7 +89,7 @@ impl Job {
 
     /// Fails if the job would, for what can be known before any work. `sources` names the models.
     pub fn check(&self, input: &Reader, sources: &[&str], settings: &Settings) -> Result<()> {
-        let names: Vec<&str> = sources.iter().copied().chain(settings.rest.then_some(REST)).collect();
+        let names: Vec<&str> = sources.iter().copied().chain(settings.has_rest().then_some(REST)).collect();
         crate::model::check_distinct(names.iter().copied())?;
         for name in &self.only {
             ensure!(names.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", names.join(", "));

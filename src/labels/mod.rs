@@ -183,6 +183,30 @@ impl Labels {
         self.alone(name).into_iter().filter(|span| span.end - span.start >= SHORTEST_SPAN).collect()
     }
 
+    /// Every stretch that has this name.
+    pub(crate) fn spans_of(&self, name: &str) -> Vec<Span> {
+        let key = name_key(name);
+        self.iter().filter(|label| name_key(label.1) == key).map(|label| label.0).collect()
+    }
+
+    /// Whether they mark the words that are thrown in: whether three labels or more lie wholly inside another source's.
+    ///
+    /// The cues of a transcript may run into each other, but hardly ever lie inside one another.
+    pub(crate) fn mark_interjections(&self) -> bool {
+        let mut inside = 0;
+        for name in self.names() {
+            let (key, turns) = (name_key(name), Span::merge(self.spans_of(name)));
+            let is_inside = |label: &&Label| {
+                let turn = turns.get(turns.partition_point(|turn| turn.end < label.span.end));
+                turn.is_some_and(|turn| turn.start <= label.span.start)
+                    && !label.is_remark()
+                    && name_key(&label.name) != key
+            };
+            inside += self.labels.iter().filter(is_inside).count();
+        }
+        inside >= 3
+    }
+
     pub(crate) fn sort(&mut self) {
         self.labels.sort_by(|a, b| a.span.start.total_cmp(&b.span.start));
     }
@@ -192,9 +216,10 @@ impl Labels {
         self.iter().map(|(span, name)| format!("{:.3}\t{:.3}\t{name}\n", span.start, span.end)).collect()
     }
 
-    /// The text of an RTTM file.
+    /// The text of an RTTM file. It has no remarks, which other programs would take for speakers.
     pub fn to_rttm(&self, recording: &Path) -> String {
-        self.iter().map(|(span, name)| rttm::line(recording, span, name)).collect()
+        let sources = self.labels.iter().filter(|label| !label.is_remark());
+        sources.map(|label| rttm::line(recording, label.span, &label.name)).collect()
     }
 }
 

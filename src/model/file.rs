@@ -8,6 +8,7 @@ use ndarray::{Dim, Dimension};
 use super::recording::{Packed, Recording};
 use super::{Kept, Model, ModelInfo, Profile, name};
 use crate::archive::{Archive, Contents, Kind, Load};
+use crate::audio::Reader;
 use crate::audio::{Bands, RATES};
 use crate::{Error, ErrorKind, Existing, Result, output};
 
@@ -61,14 +62,18 @@ impl Model {
 
     /// The copy of the examples.
     pub(crate) fn recording(&self) -> Result<Recording> {
-        let name = self.name();
-        let packed = self.packed()?.ok_or_else(|| {
-            let cause = format!("the model {name} holds no copy of its examples, which a refiner learns from");
-            Error::of(ErrorKind::ExamplesNotKept, cause)
-        })?;
-        packed
-            .unpack(self.info.rate)
-            .ok_or_else(|| Error::Invalid(format!("the examples in the model {name} are damaged")))
+        let unpacked = self.kept_for("a refiner learns from")?.unpack(self.info.rate);
+        unpacked.ok_or_else(|| Error::Invalid(format!("the examples in the model {} are damaged", self.name())))
+    }
+
+    /// The examples that it was trained on, to be read as a file is.
+    pub(crate) fn examples(&self) -> Result<Reader> {
+        Reader::from_stream(Path::new(self.name()), &self.kept_for("its voice is known by")?.training[..])
+    }
+
+    fn kept_for(&self, purpose: &str) -> Result<Arc<Packed>> {
+        let cause = format!("the model {} holds no copy of its examples, which {purpose}", self.name());
+        self.packed()?.ok_or_else(|| Error::of(ErrorKind::ExamplesNotKept, cause))
     }
 
     pub(super) fn packed(&self) -> Result<Option<Arc<Packed>>> {

@@ -2,6 +2,7 @@
 //!
 //! Someone who is alone gets the sound whole. In an overlap, only those who speak get any, by the scores of the
 //! dictionaries or the refiner together with the detector's shares. A noise takes no turns, and always gets its share.
+//! Where nobody has the floor, no speaker gets any.
 
 use std::sync::Arc;
 
@@ -30,10 +31,10 @@ const SILENT: f32 = -1e4;
 #[derive(Clone)]
 pub(super) struct ByTurns {
     turns: Arc<Turns>,
-    /// The speaker of each source, in the order of the masks. The noise has none.
+    /// The speaker of each source, in the order of the masks. A noise has none.
     speakers: Vec<Option<usize>>,
-    /// The source that is the noise.
-    noise: Option<usize>,
+    /// The sources that are noises.
+    noises: Vec<usize>,
     /// The detector's zone for each band.
     zones: Vec<usize>,
     weights: Weights,
@@ -46,8 +47,9 @@ impl ByTurns {
     pub(super) fn new(turns: &Arc<Turns>, layout: &Layout, sources: &[&str], refined: bool) -> Result<Self> {
         let speaker = |source: &&str| turns.names.iter().position(|name| name == source);
         let speakers: Vec<Option<usize>> = sources.iter().map(speaker).collect();
-        let noise = sources.iter().position(|source| turns.noise.as_deref() == Some(*source));
-        let known = speakers.iter().flatten().chain(&noise).count();
+        let noises: Vec<usize> =
+            (0..sources.len()).filter(|source| turns.noises.iter().any(|noise| noise == sources[*source])).collect();
+        let known = speakers.iter().flatten().chain(&noises).count();
         ensure!(known == sources.len(), "the turns are those of other sources");
         let bands = &layout.bands;
         let zones = (0..bands.len()).map(|band| turns.zone_of(bands.hertz(bands.first_bin(band)))).collect();
@@ -59,7 +61,7 @@ impl ByTurns {
         Ok(Self {
             turns: turns.clone(),
             speakers,
-            noise,
+            noises,
             zones,
             weights,
             context: if refined { REFINER_CONTEXT as f64 * layout.framing.hop_seconds() } else { 0.0 },
@@ -68,7 +70,7 @@ impl ByTurns {
 
     /// Whether any frame from `start` to `end` seconds needs the dictionaries.
     pub(super) fn needs_scores(&self, start: f64, end: f64) -> bool {
-        self.noise.is_some() || self.turns.overlaps_within(start - self.context, end + self.context)
+        !self.noises.is_empty() || self.turns.overlaps_within(start - self.context, end + self.context)
     }
 
     /// Replaces the sources' scores by their masks.
@@ -76,7 +78,7 @@ impl ByTurns {
     pub(super) fn mask(&self, time: f64, exponent: f32, strength: f32, scores: &mut [f32], scratch: &mut [f32]) {
         let (frame, bands) = (self.turns.frame_at(time), self.zones.len());
         let speaking = self.turns.speaking(frame);
-        if !speaking.is_overlap() && self.noise.is_none() {
+        if !speaking.is_overlap() && self.noises.is_empty() {
             for (mask, speaker) in scores.chunks_exact_mut(bands).zip(&self.speakers) {
                 mask.fill(f32::from(speaker.is_some_and(|speaker| speaking.has(speaker))));
             }
@@ -103,16 +105,16 @@ impl ByTurns {
         math::softmax(scores, strength, scratch);
     }
 
-    /// Adds `sign` times the score of all the speakers together to that of the noise.
+    /// Adds `sign` times the score of all the speakers together to that of each noise.
     #[inline(always)]
     fn shift_noise(&self, scores: &mut [f32], sign: f32) {
-        let (Some(noise), bands) = (self.noise, self.zones.len()) else { return };
-        for band in 0..bands {
-            let speech = (0..self.speakers.len()).filter(|source| *source != noise);
+        let bands = self.zones.len();
+        for band in (0..bands).filter(|_| !self.noises.is_empty()) {
+            let speech = (0..self.speakers.len()).filter(|source| self.speakers[*source].is_some());
             let speech = speech.map(|source| scores[source * bands + band]);
             let top = speech.clone().fold(SILENT, f32::max);
             let together = top + math::ln(speech.map(|score| math::exp(score - top)).sum());
-            scores[noise * bands + band] += sign * together;
+            self.noises.iter().for_each(|noise| scores[noise * bands + band] += sign * together);
         }
     }
 }

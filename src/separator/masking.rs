@@ -65,7 +65,12 @@ impl Masking {
     ) -> Self {
         let (capacity, bands) = (layout.capacity(), layout.bands.len());
         let exponent = if refined { 1.0 } else { settings.exponent };
-        let room_tone = settings.turns.as_ref().and_then(|turns| RoomTone::new(&turns.room_tone, layout));
+        // A rest that was asked for takes the background.
+        let room_tone = settings
+            .turns
+            .as_ref()
+            .filter(|_| !settings.rest)
+            .and_then(|turns| RoomTone::new(&turns.room_tone, layout));
         let scratch = Scratch { bands: vec![0.0; bands], shares: vec![0.0; layout.sources * bands], room_tone };
         Self {
             masks: Array2::zeros((capacity.frames, layout.stems * bands)),
@@ -126,7 +131,7 @@ impl Rules {
         }
         shares.copy_from_slice(&masks[..known]);
         if let Some(room_tone) = room_tone {
-            room_tone.share(frame.number, frame.amplitudes, masks);
+            room_tone.share(frame.number, frame.amplitudes, &mut masks[..known]);
         }
 
         // Noise that was asked to go to the rest goes there under a guide too.
@@ -137,6 +142,11 @@ impl Rules {
         }
         if let Some(role) = self.role {
             share_background(masks, role, frame.foreground, self.strength, scratch);
+        }
+        if self.by_turns.is_some() && masks.len() > known {
+            let (sources, rest) = masks.split_at_mut(known);
+            rest.fill(1.0);
+            sources.chunks_exact(bands).for_each(|mask| math::add_scaled(rest, -1.0, mask));
         }
         if let (Some((stem, hold)), None) = (guided, before_rest) {
             hand_over(masks, bands, stem, hold);

@@ -24,9 +24,9 @@ pub(super) struct RoomTone {
 }
 
 impl RoomTone {
-    /// `bins` is its power in each bin. `None` if there is none, or if a rest takes the background.
+    /// `bins` is its power in each bin. `None` if there is none.
     pub(super) fn new(bins: &[f32], layout: &Layout) -> Option<Self> {
-        if bins.is_empty() || layout.stems > layout.sources {
+        if bins.is_empty() {
             return None;
         }
         let (bands, mut bins) = (layout.bands.len(), bins.to_vec());
@@ -37,7 +37,7 @@ impl RoomTone {
         Some(Self { power, ratios: vec![0.0; bands + 2 * NEIGHBOURS], background, filler })
     }
 
-    /// Changes the `masks` of one frame, which still add up to one. `frame` counts from the recording's start.
+    /// Changes the sources' `masks` of one frame, which still add up to one if they did. `frame` counts from the recording's start.
     #[inline(always)]
     pub(super) fn share(&mut self, frame: i64, amplitudes: &[f32], masks: &mut [f32]) {
         let bands = self.power.len();

@@ -50,6 +50,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether there is a stem `rest`: because it was asked for, or for what the turns give to nobody.
+    pub(crate) fn has_rest(&self) -> bool {
+        self.rest || self.turns.as_ref().is_some_and(|turns| turns.needs_rest())
+    }
+
     /// Fails if a setting is outside its limits.
     pub fn check(&self) -> Result<()> {
         let Self { iterations, exponent, .. } = self;

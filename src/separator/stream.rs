@@ -56,7 +56,7 @@ impl Separator {
         ensure!(refiner.is_none_or(|refiner| refiner.is_for(&ordered)), "the refiner was trained for other models");
 
         // Masks are in the models' own order, and tracks in the order given.
-        let rest = settings.rest.then_some(REST);
+        let rest = settings.has_rest().then_some(REST);
         let masked: Vec<&str> = ordered.iter().map(|model| model.name()).chain(rest).collect();
         let names: Vec<String> = models.iter().map(Model::name).chain(rest).map(str::to_owned).collect();
         check_distinct(names.iter().map(String::as_str))?;

@@ -1,9 +1,8 @@
 //! Turns as a user sees and redraws them: in seconds, and not in frames.
 
-use super::heard::Heard;
+use super::detector::Detections;
+use super::evidence::Evidence;
 use super::speaking::Speaking;
-use super::spectra::Grid;
-use super::survey::Loudness;
 use super::timeline::Turns;
 use crate::audio::Reader;
 use crate::time::join;
@@ -12,11 +11,9 @@ use crate::{Progress, Result, Span};
 impl Turns {
     /// The turns of sources that take none: all of them have the floor throughout.
     pub fn throughout(recording: &Reader, sources: usize, progress: Progress<'_>) -> Result<Self> {
-        let grid = Grid::new(recording.format());
-        let heard = Heard::of_one(recording, grid.frames_in(recording.frames().unwrap_or(0)), progress)?;
-        let mut turns = Self::undecided(grid, Loudness::of(&heard.levels, recording)?, heard, None);
+        let Evidence { grid, levels, loudness, .. } = Evidence::gather(recording, usize::MAX, None, progress)?;
+        let mut turns = Self::undecided(grid, loudness, Detections::undecided(levels, sources), None);
         turns.path.fill((0..sources).collect());
-        turns.detected = (0..sources).collect();
         Ok(turns)
     }
 

@@ -2,43 +2,46 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
-use super::graph::Graph;
+use super::evidence::Evidence;
+use super::parameters::PARAMETERS;
+use super::people::Blocks;
 use super::speaking::Speaking;
 use super::spectra::{Grid, frames};
-use super::survey::Survey;
+use crate::audio::Reader;
+use crate::time::join;
 use crate::{Result, Span};
 
-/// What a user's mark on a block is worth, in nepers. The graph's own evidence is several times that, so that a mark
-/// on the wrong person does not spread.
-const MARK_EVIDENCE: f64 = 1.0;
-/// The same for a stretch that the user has listened to, which outweighs the graph.
-const CERTAIN_EVIDENCE: f64 = 20.0;
-/// What it costs in each frame to hear someone besides the speaker of a transcript, and to hear another instead.
-const INTERJECTION_COST: f32 = 0.4;
-const OVERRULING_COST: f32 = 2.5;
-/// What it costs to depart from labels that mark overlaps.
-const EXACT_COST: f32 = 10.0;
-/// How much of each person's marks the survey of a long recording is sure to hold.
-const SURVEYED_MARKS: usize = frames(45.0);
-/// The same of the stretches that they are certain to speak in.
-const SURVEYED_CERTAIN: usize = frames(120.0);
-/// Labels that overlap for more than this share of their time were made with overlaps in mind.
-const EXACT_OVERLAP: f64 = 0.002;
-
-/// Gives each speaker's power, by their models, in each of `frames` steps of `step` samples from the sample `start`.
+/// Gives each voice's power, by their models, in each of `frames` steps of `step` samples from the sample `start`.
 pub(crate) type Estimator<'a> = &'a mut dyn FnMut(u64, usize, usize) -> Result<Array2<f32>>;
 
-pub(crate) enum Cues<'a> {
-    /// Nothing but perhaps the number of speakers. They get the `names` in order of first speech, and then numbers.
-    Unknown { count: Option<usize>, names: &'a [String] },
-    /// The speakers are known. If some have no marks, an `estimator` is needed.
-    Known { voices: &'a [Voice], estimator: Option<Estimator<'a>> },
+#[derive(Default)]
+pub(crate) struct Cues<'a> {
+    pub voices: &'a [Voice],
+    /// Whether to look for other people too. Every voice then needs its `examples`.
+    pub others: Option<Others<'a>>,
+    /// Without others, it is needed if any voice has no marks.
+    pub estimator: Option<Estimator<'a>>,
+    /// Whether the voices' labels are to be followed exactly, and not just as evidence.
+    pub exact: bool,
+    /// Nothing is learned from these stretches.
+    pub excluded: &'a [Span],
+    /// These are nobody's speech.
+    pub rest: &'a [Span],
+}
+
+/// The people whom nobody has named yet.
+#[derive(Clone, Copy)]
+pub(crate) struct Others<'a> {
+    /// How many people there are in all, if that is known.
+    pub count: Option<usize>,
+    /// They get these in order of first speech, and then numbers.
+    pub names: &'a [String],
 }
 
 /// A speaker that the user has named.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Voice {
     pub name: String,
     /// Where they are said to be alone.
@@ -47,122 +50,109 @@ pub(crate) struct Voice {
     pub labelled: Vec<Span>,
     /// Where the user has listened, and heard them, alone or not. The sound cannot overrule this.
     pub certain: Vec<Span>,
+    /// Their speech from elsewhere, to know them by.
+    pub examples: Option<Reader>,
+    /// Whether they are left out of the turns if they are not heard.
+    pub optional: bool,
 }
 
-/// What the user says of each frame of the recording.
-pub(super) struct Said {
+impl Cues<'_> {
+    /// The log-odds that the voices' models give, with a row for each block and a column for each voice.
+    pub(super) fn model_odds(&mut self, evidence: &Evidence, blocks: &Blocks) -> Result<Array2<f64>> {
+        let mut odds = Array2::zeros((blocks.len(), self.voices.len()));
+        let Some(estimator) = &mut self.estimator else { return Ok(odds) };
+        // Up to ten minutes, from all over the recording.
+        let (step, clip) = (evidence.grid.step(), frames(8.0));
+        for start in (0..evidence.len()).step_by(clip.max(evidence.len() / 75)) {
+            let powers = estimator(start as u64 * step as u64, step, clip)?;
+            for block in blocks.within(&(start..start + clip)) {
+                let rows: Vec<usize> =
+                    blocks.frames(block).iter().map(|frame| frame - start).filter(|row| *row < clip).collect();
+                let power = powers.select(Axis(0), &rows).sum_axis(Axis(0));
+                let total = power.sum() + f32::MIN_POSITIVE;
+                odds.row_mut(block).assign(&power.mapv(|power| f64::from(power / total + 0.1).ln()));
+            }
+        }
+        Ok(odds)
+    }
+}
+
+/// What the cues say of each frame of the recording.
+pub(super) struct Annotations {
     /// Who is marked as alone.
     pub marked: Vec<Speaking>,
     /// Who is labelled.
     pub labelled: Vec<Speaking>,
     /// Who is certain to be speaking.
-    certain: Vec<Speaking>,
-    /// Whether the labels mark overlaps. If not, as in a transcript, they may miss whatever is said during a turn.
+    pub certain: Vec<Speaking>,
     pub exact: bool,
+    pub rest: Vec<Range<usize>>,
+    /// With the rest.
+    pub excluded: Vec<Range<usize>>,
 }
 
-impl Said {
-    pub fn new(voices: &[Voice], survey: &Survey) -> Self {
+impl Annotations {
+    pub fn new(cues: &Cues<'_>, grid: Grid, length: usize) -> Self {
+        let frames_of = |span: &Span| grid.frames_of(*span).start.min(length)..grid.frames_of(*span).end.min(length);
         let paint = |spans_of: fn(&Voice) -> &[Span]| {
-            let mut frames = vec![Speaking::NOBODY; survey.length];
-            for (speaker, voice) in voices.iter().enumerate() {
-                for frame in spans_of(voice).iter().flat_map(|span| survey.grid.frames_of(*span)) {
-                    let Some(speaking) = frames.get_mut(frame) else { continue };
-                    *speaking = speaking.with(Speaking::only(speaker));
+            let mut frames = vec![Speaking::NOBODY; length];
+            for (speaker, voice) in cues.voices.iter().enumerate() {
+                for frame in spans_of(voice).iter().flat_map(frames_of) {
+                    frames[frame] = frames[frame].with(Speaking::only(speaker));
                 }
             }
             frames
         };
-        let (marked, labelled) = (paint(|voice| &voice.marks), paint(|voice| &voice.labelled));
-        let overlapped = labelled.iter().filter(|speaking| speaking.is_overlap()).count();
-        let all = labelled.iter().filter(|speaking| **speaking != Speaking::NOBODY).count();
-        let certain = paint(|voice| &voice.certain);
-        Self { exact: overlapped as f64 > EXACT_OVERLAP * all as f64, marked, labelled, certain }
-    }
-
-    /// Whether the user has said that there are turns, by labels that mark overlaps or by correcting some.
-    pub fn vouches_for_turns(&self) -> bool {
-        self.exact || self.certain.iter().any(|speaking| *speaking != Speaking::NOBODY)
-    }
-
-    /// Gives the speech that is certain to its owner, and that of a certain overlap to nobody.
-    pub fn insist(&self, survey: &Survey, owners: &mut [Option<usize>]) {
-        for (frame, owner) in owners.iter_mut().enumerate() {
-            let certain = self.certain[survey.places[frame]];
-            if certain != Speaking::NOBODY && survey.is_speech(frame) {
-                *owner = certain.alone();
-            }
+        Self {
+            marked: paint(|voice| &voice.marks),
+            labelled: paint(|voice| &voice.labelled),
+            certain: paint(|voice| &voice.certain),
+            exact: cues.exact,
+            rest: join(cues.rest.iter().map(frames_of).collect(), 0),
+            excluded: join(cues.excluded.iter().chain(cues.rest).map(frames_of).collect(), 0),
         }
+    }
+
+    /// Everyone whom the user has named in a frame, in any way.
+    pub fn named(&self, frame: usize) -> Speaking {
+        self.marked[frame].with(self.labelled[frame]).with(self.certain[frame])
+    }
+
+    /// Who speaks in a frame whatever the sound says, if anyone does.
+    pub fn law(&self, frame: usize) -> Option<Speaking> {
+        let labelled = if self.exact { self.labelled[frame] } else { Speaking::NOBODY };
+        [self.certain[frame], labelled].into_iter().find(|speaking| *speaking != Speaking::NOBODY)
     }
 
     pub fn has_labels(&self) -> bool {
         self.labelled.iter().any(|speaking| *speaking != Speaking::NOBODY)
     }
 
-    /// The log-odds that the marks give, with a row for each block and a column for each speaker.
-    pub fn evidence(&self, survey: &Survey, graph: &Graph, speakers: usize) -> Array2<f64> {
-        let mut evidence = Array2::zeros((graph.blocks.len(), speakers));
-        for block in 0..graph.blocks.len() {
-            let frames = graph.frames_of(block);
-            for (said, worth) in [(&self.marked, MARK_EVIDENCE), (&self.certain, CERTAIN_EVIDENCE)] {
-                for speaker in frames.iter().filter_map(|frame| said[survey.places[*frame]].alone()) {
-                    evidence[(block, speaker)] += worth / frames.len() as f64;
+    /// The log-odds that marks and corrections give, with a row for each block and a column for each voice.
+    pub fn block_odds(&self, blocks: &Blocks, voices: usize) -> Array2<f64> {
+        let (mut odds, worth) = (Array2::zeros((blocks.len(), voices)), &PARAMETERS.clustering);
+        for block in 0..blocks.len() {
+            let frames = blocks.frames(block);
+            for (named, worth) in [(&self.marked, worth.mark), (&self.certain, worth.correction)] {
+                for speaker in frames.iter().filter_map(|frame| named[*frame].alone()) {
+                    odds[(block, speaker)] += worth / frames.len() as f64;
                 }
             }
         }
-        evidence
+        odds
     }
 
-    /// What the labels add to the log-likelihood of a state in one frame.
-    pub fn favour(&self, frame: usize, state: Speaking) -> f32 {
-        let (labelled, certain) = (self.labelled[frame], self.certain[frame]);
-        if certain != Speaking::NOBODY {
-            -EXACT_COST * state.differences(certain) as f32
-        } else if labelled == Speaking::NOBODY {
-            0.0
-        } else if self.exact {
-            -EXACT_COST * state.differences(labelled) as f32
-        } else if state.with(labelled) == state {
-            -INTERJECTION_COST * state.differences(labelled) as f32
-        } else {
-            -OVERRULING_COST
+    /// What it costs for `state` to depart from the labels and the corrections in a frame.
+    pub fn cost(&self, frame: usize, state: Speaking) -> f32 {
+        let (labelled, costs) = (self.labelled[frame], &PARAMETERS.decoding);
+        match self.law(frame) {
+            Some(law) => costs.exact * state.differences(law) as f32,
+            None if labelled == Speaking::NOBODY => 0.0,
+            // A transcript misses words that are thrown in, and its cues may run into each other.
+            None if [state, labelled].contains(&state.with(labelled)) => {
+                costs.interjection * state.differences(labelled) as f32
+            }
+            None => costs.overruling,
         }
     }
-}
-
-/// The frames that a survey must hold for every marked voice to be in it.
-pub(super) fn wanted(voices: &[Voice], grid: Grid) -> Vec<Range<usize>> {
-    let mut wanted = Vec::new();
-    let said = voices.iter().flat_map(|voice| [(&voice.marks, SURVEYED_MARKS), (&voice.certain, SURVEYED_CERTAIN)]);
-    for (spans, mut left) in said {
-        let mut marks: Vec<Range<usize>> = spans.iter().map(|span| grid.frames_of(*span)).collect();
-        marks.sort_by_key(|mark| std::cmp::Reverse(mark.len()));
-        for mark in marks {
-            let length = mark.len().min(left).min(SURVEYED_MARKS / 2);
-            wanted.push(mark.start..mark.start + length);
-            left -= length;
-        }
-    }
-    wanted
-}
-
-/// The log-odds that models give, with a row for each block and a column for each speaker.
-pub(super) fn model_evidence(
-    survey: &Survey,
-    graph: &Graph,
-    speakers: usize,
-    estimator: Estimator<'_>,
-) -> Result<Array2<f64>> {
-    let (mut powers, step) = (Array2::zeros((survey.len(), speakers)), survey.grid.step());
-    for clip in survey.clips() {
-        let start = survey.places[clip.start] as u64 * step as u64;
-        powers.slice_mut(ndarray::s![clip.clone(), ..]).assign(&estimator(start, step, clip.len())?);
-    }
-    let mut evidence = Array2::zeros((graph.blocks.len(), speakers));
-    for (block, mut evidence) in evidence.rows_mut().into_iter().enumerate() {
-        let power = powers.select(ndarray::Axis(0), graph.frames_of(block)).sum_axis(ndarray::Axis(0));
-        let total = power.sum() + f32::MIN_POSITIVE;
-        evidence.assign(&power.mapv(|power| f64::from(power / total + 0.1).ln()));
-    }
-    Ok(evidence)
 }

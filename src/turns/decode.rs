@@ -1,94 +1,93 @@
-//! Joining frames into turns, by the Viterbi algorithm. A state is one speaker, or two at once.
+//! The fourth stage: the turns, from what the detector hears, the segmenter's overlaps and the user's labels.
 
-use super::graph::Graph;
-use super::heard::Heard;
-use super::partition::Partition;
-use super::runs::around;
+use super::cues::{Annotations, Cues};
+use super::detector::{Detections, Detector};
+use super::evidence::Evidence;
+use super::examples::SHORTEST;
+use super::parameters::PARAMETERS;
+use super::runs::runs;
 use super::speaking::Speaking;
 use super::spectra::frames;
-use super::survey::Loudness;
+use super::timeline::Turns;
+use super::viterbi::viterbi;
 use crate::linalg::math;
 
-/// What it costs, in nepers, for one speaker to start or stop.
-const CHANGE_IN_PAUSE: f32 = 2.0;
-const CHANGE_IN_SPEECH: f32 = 9.0;
-/// What each frame of an overlap costs, where none is to be missed.
-pub(super) const LEAST_OVERLAP_COST: f32 = 0.2;
-
-/// How readily these people talk over each other, from 0 to 1. Those who wait for a pause before they answer seldom
-/// overlap elsewhere either.
-pub(super) fn crowding(graph: &Graph, partition: &Partition) -> f32 {
-    let speakers = partition.speakers();
-    let changes: Vec<usize> = (1..speakers.len()).filter(|block| speakers[block - 1] != speakers[*block]).collect();
-    let abrupt = changes.iter().filter(|block| !graph.blocks[**block].after_pause).count();
-    let share = (abrupt + 1) as f32 / (changes.len() + 4) as f32;
-    ((share - 0.15) / 0.35).clamp(0.0, 1.0)
+/// What an overlap costs in each frame, by the segmenter's odds and by how readily the people talk over each other.
+pub(super) fn overlap_costs(evidence: &Evidence, crowding: f32) -> Vec<f32> {
+    let Some(segments) = &evidence.segments else { return vec![1.2 - 0.7 * crowding; evidence.len()] };
+    let odds = segments.voices.iter().map(|voices| math::ln((voices.two + 1e-3) / (voices.one + 1e-3)));
+    let costs = &PARAMETERS.decoding;
+    odds.map(|odds| costs.overlap + costs.politeness * (1.0 - crowding) - costs.overlap_odds * odds).collect()
 }
 
-/// What each frame of an overlap costs, among people of this [`crowding`].
-pub(super) fn overlap_cost(crowding: f32) -> f32 {
-    1.2 - 0.7 * crowding
+/// All that has a say in the turns besides the detector.
+pub(super) struct Decoder<'a, 'b> {
+    pub cues: &'a Cues<'b>,
+    pub evidence: &'a Evidence,
+    pub annotations: &'a Annotations,
+    /// The speaker of each frame, as far as the partition knows.
+    pub owners: &'a [Option<usize>],
+    pub overlap_costs: &'a [f32],
+    /// If not, everyone has the floor outside the labels.
+    pub takes_turns: bool,
 }
 
-/// Who has the floor in each frame. Someone always has, so that every breath and pause has an owner.
-///
-/// `favour(frame, state)` is added to a state's log-likelihood.
-pub(super) fn decode(
-    heard: &Heard,
-    loudness: Loudness,
-    overlap_cost: f32,
-    favour: impl Fn(usize, Speaking) -> f32,
-) -> Vec<Speaking> {
-    let states = Speaking::solos_and_pairs(heard.speakers);
-    let (mut best, mut next) = (vec![0.0_f32; states.len()], vec![0.0; states.len()]);
-    let mut origins = vec![0_u8; heard.len() * states.len()];
-    let mut evidence = vec![0.0; heard.speakers];
-    for (frame, origins) in origins.chunks_exact_mut(states.len()).enumerate() {
-        for (speaker, evidence) in evidence.iter_mut().enumerate() {
-            *evidence = self::evidence(heard, loudness, frame, speaker);
+impl Decoder<'_, '_> {
+    /// The turns, by the partition's numbers.
+    pub fn run(&self, detections: Detections, detector: Option<Detector>) -> Turns {
+        let Self { cues, evidence, annotations, owners, takes_turns, .. } = *self;
+        let is_required = |speaker: usize| cues.voices.get(speaker).is_some_and(|voice| !voice.optional);
+        let mut turns = Turns::undecided(evidence.grid, evidence.loudness, detections, detector);
+        turns.excluded.clone_from(&annotations.excluded);
+        let mut present: Speaking = owners.iter().flatten().copied().collect();
+        present = (0..evidence.len()).fold(present, |present, frame| present.with(annotations.named(frame)));
+        if present == Speaking::NOBODY || !takes_turns {
+            present = turns.detected.iter().copied().take(if takes_turns { 1 } else { usize::MAX }).collect();
         }
-        let cost = cost_of_change(heard, loudness, frame);
-        for (index, state) in states.iter().enumerate() {
-            let mut most = f32::MIN;
-            for (origin, before) in states.iter().enumerate() {
-                let score = best[origin] - cost * before.differences(*state) as f32;
-                if score > most {
-                    (most, origins[index]) = (score, origin as u8);
-                }
+        loop {
+            turns.path = if takes_turns { self.decoded(&turns.detections, present) } else { self.labelled(present) };
+            evidence.rest.iter().for_each(|rest| turns.path[rest.clone()].fill(Speaking::NOBODY));
+            // Someone who is never alone cannot be learned, and what they were given goes to the others.
+            let is_lost = |speaker: &usize| {
+                !is_required(*speaker)
+                    && turns.speech(|who| who == Speaking::only(*speaker)).iter().all(|solo| solo.len() < SHORTEST)
+            };
+            match present.speakers().find(is_lost).filter(|_| present.is_overlap()) {
+                Some(lost) => present = present.without(Speaking::only(lost)),
+                None => break,
             }
-            let own: f32 = state.speakers().map(|speaker| evidence[speaker]).sum();
-            next[index] = most + own + favour(frame, *state) - if state.is_overlap() { overlap_cost } else { 0.0 };
         }
-        let most = next.iter().fold(f32::MIN, |most, score| most.max(*score));
-        best.iter_mut().zip(&next).for_each(|(best, next)| *best = next - most);
+        turns.detected.retain(|speaker| present.has(*speaker) || is_required(*speaker));
+        turns
     }
 
-    let mut state = best.iter().position(|score| *score == 0.0).unwrap_or(0);
-    let mut path = vec![Speaking::NOBODY; heard.len()];
-    for frame in (0..heard.len()).rev() {
-        path[frame] = states[state];
-        state = origins[frame * states.len() + state].into();
+    fn decoded(&self, detections: &Detections, speakers: Speaking) -> Vec<Speaking> {
+        let mut path = viterbi(detections, self.evidence.loudness, speakers, |frame, state| {
+            let overlap = if state.is_overlap() { self.overlap_costs[frame] } else { 0.0 };
+            -self.annotations.cost(frame, state) - overlap
+        });
+        widen_overlaps(&mut path);
+        for (frame, speaking) in path.iter_mut().enumerate() {
+            // The decoder knows no more than two at once.
+            *speaking = self.annotations.law(frame).unwrap_or(*speaking);
+        }
+        path
     }
-    path
+
+    fn labelled(&self, everyone: Speaking) -> Vec<Speaking> {
+        let or_everyone = |labelled: &Speaking| if *labelled == Speaking::NOBODY { everyone } else { *labelled };
+        self.annotations.labelled.iter().map(or_everyone).collect()
+    }
 }
 
-/// The log-likelihood ratio of one frame, that a speaker has the floor against that they do not.
-pub(super) fn evidence(heard: &Heard, loudness: Loudness, frame: usize, speaker: usize) -> f32 {
-    // Someone who has the floor is not heard in every frame, and no one frame is proof.
-    const UNHEARD: f32 = 0.25;
-    const SUREST: f32 = 3.0;
-    let odds = math::exp((heard.odds(frame, speaker) + 0.5).min(SUREST));
-    let ratio = math::ln(UNHEARD + (1.0 - UNHEARD) * odds);
-    // An error costs more in a loud frame.
-    let height = (heard.levels[frame] - loudness.speech) / (loudness.loud - loudness.speech).max(1.0);
-    ratio * (0.4 + height).clamp(0.1, 1.4)
-}
-
-/// What it costs for one speaker to start or stop before a frame. It is least at the quietest moment of a pause.
-fn cost_of_change(heard: &Heard, loudness: Loudness, frame: usize) -> f32 {
-    let near = &heard.levels[around(frame, frames(0.06), heard.len())];
-    let level = near.iter().fold(f32::MIN, |most, level| most.max(*level));
-    let sound = ((level - loudness.speech + 5.0) / 15.0).clamp(0.0, 1.0);
-    let above_floor = ((level - loudness.floor) / 30.0).clamp(0.0, 1.0);
-    CHANGE_IN_PAUSE + (CHANGE_IN_SPEECH - CHANGE_IN_PAUSE) * sound + 0.5 * above_floor
+/// A voice starts more softly than the detector can hear it under another.
+fn widen_overlaps(path: &mut [Speaking]) {
+    let reach = frames(0.04);
+    for overlap in runs(0..path.len(), |frame| path[frame].is_overlap()) {
+        let (first, last, after) = (path[overlap.start], path[overlap.end - 1], path.len().min(overlap.end + reach));
+        path[overlap.start.saturating_sub(reach)..overlap.start]
+            .iter_mut()
+            .for_each(|before| *before = before.with(first));
+        path[overlap.end..after].iter_mut().for_each(|after| *after = after.with(last));
+    }
 }

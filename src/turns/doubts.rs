@@ -44,13 +44,27 @@ pub enum Doubt {
         /// The speaker.
         name: String,
     },
+    /// Fewer people can be told apart than there were said to be. Only they get stems.
+    #[non_exhaustive]
+    Fewer {
+        /// How many were asked for.
+        asked: usize,
+        /// How many were found.
+        found: usize,
+    },
+    /// A voice that is known from elsewhere is not heard in this recording.
+    #[non_exhaustive]
+    Absent {
+        /// The voice.
+        name: String,
+    },
     /// There is too little speech to tell voices apart reliably.
     #[non_exhaustive]
     LittleSpeech {
         /// How much there is.
         seconds: f64,
     },
-    /// The sound does not rise and fall as talk does.
+    /// The recording holds no speech, so its sounds were taken for voices.
     NotTalk,
     /// The sources mostly sound at once, or cannot be told apart in time, so masks were used throughout.
     NoTurns,
@@ -77,6 +91,8 @@ impl fmt::Display for Doubt {
             }
             Self::UnknownVoice { spans } => write!(out, "the voice at {} matches none of the sources", longest(spans)),
             Self::Unheard { name } => write!(out, "{name} is hardly heard alone"),
+            Self::Fewer { asked, found } => write!(out, "only {found} of the {asked} people can be told apart"),
+            Self::Absent { name } => write!(out, "nobody sounds like {name}"),
             Self::LittleSpeech { seconds } => {
                 write!(out, "{seconds:.0} s of speech is too little to tell voices apart reliably")
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::runs::{meets, runs};
+use super::runs::{has, meets, runs};
 use super::speaking::Speaking;
 use super::spectra::frames;
 use super::timeline::Turns;
@@ -11,7 +11,7 @@ use crate::time::join;
 
 /// Kept clear of anyone else's turn.
 const MARGIN: usize = frames(0.1);
-const SHORTEST: usize = frames(0.3);
+pub(super) const SHORTEST: usize = frames(0.3);
 /// More than this teaches little, and takes time to read.
 const MOST: usize = frames(600.0);
 /// A long turn is cut into pieces of this length, so that a sample of them comes from all over the recording.
@@ -31,9 +31,13 @@ pub(crate) struct Solos {
 }
 
 impl Turns {
-    /// The stretches in which a speaker is surely alone.
+    /// The stretches in which a speaker is surely alone, or if there are none, those in which they seem to be.
     pub fn solos(&self, speaker: usize) -> Solos {
         let mut solos = self.sure_solos(speaker);
+        if solos.is_empty() {
+            solos = self.speech(|speaking| speaking == Speaking::only(speaker));
+            solos.retain(|solo| !meets(&self.excluded, solo));
+        }
         let total: usize = solos.iter().map(Range::len).sum();
         let trial =
             if total < ENOUGH_TO_KEEP_OUT { vec![] } else { keep_out(&mut solos, (total / 10).min(MOST_KEPT_OUT)) };
@@ -51,8 +55,7 @@ impl Turns {
     }
 
     fn sure_solos(&self, speaker: usize) -> Vec<Range<usize>> {
-        let is_fit =
-            |frame: usize| !self.is_doubtful(&(frame..frame + 1)) && !meets(&self.excluded, &(frame..frame + 1));
+        let is_fit = |frame: usize| !has(&self.doubtful, frame) && !has(&self.excluded, frame);
         let mut solos = Vec::new();
         for turn in runs(0..self.path.len(), |frame| self.path[frame] == Speaking::only(speaker)) {
             let clear = turn.start + MARGIN..turn.end.saturating_sub(MARGIN);

@@ -1,24 +1,23 @@
-//! From a recording and what is known of it to its turns.
+//! From a recording and what is known of it to its turns, stage by stage.
 
-use super::cues::{self, Cues, Said, Voice};
-use super::decode::{crowding, decode, overlap_cost};
+use super::cues::{Annotations, Cues};
+use super::decode::{Decoder, overlap_costs};
+use super::detector::{Detections, Lesson, Taught};
 use super::doubts::Doubt;
-use super::graph::Graph;
-use super::heard::Heard;
-use super::people::People;
+use super::evidence::Evidence;
+use super::loudness::peak_near;
+use super::parameters::PARAMETERS;
+use super::people::{People, Search};
 use super::review::{Review, SHORTEST_JUDGED};
 use super::runs::runs;
-use super::speaking::Speaking;
-use super::spectra::{Grid, frames};
-use super::survey::Survey;
-use super::teach::{self, Owners};
+use super::speaking::{Speaking, name};
+use super::spectra::frames;
 use super::timeline::Turns;
 use crate::audio::Reader;
-use crate::time::join;
-use crate::{Progress, Result, Span};
-
-/// Named voices that are more alike than this in the graph take no turns that it can see.
-const NO_TURNS: f64 = 0.75;
+use crate::model::name_key;
+use crate::segmenter::Segmenter;
+use crate::separator::REST;
+use crate::{Progress, Result};
 
 pub(crate) struct Found {
     /// `None` if the recording is not one of turns.
@@ -26,107 +25,133 @@ pub(crate) struct Found {
     pub doubts: Vec<Doubt>,
 }
 
-/// Nothing is learned from the `excluded` stretches. The overlaps are not weighed yet.
+/// Whether some examples are of a voice, and not of music or a noise.
+pub(crate) fn is_voice(examples: &Reader, segmenter: Option<&Segmenter>, progress: Progress<'_>) -> Result<bool> {
+    match Evidence::gather(examples, frames(20.0), segmenter, progress) {
+        Err(error) if error.kind() == crate::ErrorKind::NoSpeech => Ok(false),
+        evidence => evidence.map(|evidence| evidence.is_talk(0..evidence.len())),
+    }
+}
+
+/// The overlaps are not weighed yet.
 pub(crate) fn find(
     recording: &Reader,
-    cues: Cues<'_>,
-    excluded: &[Span],
+    mut cues: Cues<'_>,
+    segmenter: Option<&Segmenter>,
     seed: u64,
     progress: Progress<'_>,
 ) -> Result<Found> {
-    let (voices, names) = match &cues {
-        Cues::Unknown { names, .. } => (&[][..], *names),
-        Cues::Known { voices, .. } => (*voices, &[][..]),
-    };
-    let grid = Grid::new(recording.format());
-    let excluded = join(excluded.iter().map(|span| grid.frames_of(*span)).collect(), 0);
-    let survey = Survey::read(recording, &cues::wanted(voices, grid), &excluded, progress)?;
-    let said = Said::new(voices, &survey);
-    progress.report("finding the speakers", 0, 0)?;
-    let graph = Graph::new(&survey);
-    let people = People::find(&survey, &graph, &said, cues, seed)?;
-    let count = people.partition.count();
+    let mut evidence = Evidence::gather(recording, usize::MAX, segmenter, progress)?;
+    let annotations = &Annotations::new(&cues, evidence.grid, evidence.len());
+    let is_talk = settle_rest(&mut evidence, &cues, annotations);
 
-    let clustered = teach::owners(&survey, &graph, &people.partition);
-    let mut owners = trusted(&survey, &clustered, voices, &said);
-    people.stranger.iter().filter(|_| !voices.is_empty()).for_each(|frame| owners[*frame] = None);
-    said.insist(&survey, &mut owners);
-    let crowding = crowding(&graph, &people.partition);
-    let unmarked = voices.iter().any(|voice| voice.marks.is_empty());
-    let indistinct =
-        unmarked && people.partition.pairs().all(|[one, other]| people.partition.likeness(one, other) > NO_TURNS);
-    let detector =
-        if indistinct { None } else { teach::teach(&survey, &owners, crowding, &said, count, seed, progress)? };
+    let people = &Search { recording, evidence: &evidence, annotations, seed, progress }.run(&mut cues)?;
+    hear_everyone(&mut evidence, people);
+    let (evidence, speakers) = (&evidence, people.partition.count());
 
-    let heard = match &detector {
-        Some(detector) => detector.listen(recording, survey.length, progress)?,
-        None if voices.is_empty() => Heard::of_one(recording, survey.length, progress)?,
-        None => return Ok(Found { turns: None, doubts: vec![Doubt::NoTurns] }),
+    let (owners, crowding) = (&trusted(evidence, people, &cues, annotations), people.crowding(evidence));
+    let overlap_costs = &overlap_costs(evidence, crowding);
+    let is_guessed = !people.are_heard && cues.voices.iter().any(|voice| voice.marks.is_empty());
+    let taught = if is_guessed && people.pairs.iter().all(|pair| pair.distinctness < evidence.counting().told) {
+        Taught::NoTurns
+    } else {
+        Lesson { recording, evidence, annotations, owners, speakers, crowding, overlap_costs, seed }.teach(progress)?
     };
-    let mut path = decode(&heard, survey.loudness, overlap_cost(crowding), |frame, state| said.favour(frame, state));
-    widen_overlaps(&mut path);
-    for (speaking, labelled) in path.iter_mut().zip(&said.labelled) {
-        // The decoder knows no more than two at once.
-        *speaking = if said.exact && *labelled != Speaking::NOBODY { *labelled } else { *speaking };
-    }
-    let mut turns = Turns {
-        names: voices.iter().map(|voice| voice.name.clone()).collect(),
-        path,
-        excluded,
-        ..Turns::undecided(grid, survey.loudness, heard, detector)
+    let (detector, takes_turns) = match taught {
+        Taught::Detector(detector) => (Some(*detector), true),
+        Taught::TooFew if people.are_heard => (None, true),
+        _ if annotations.has_labels() => (None, false),
+        _ => return Ok(Found { turns: None, doubts: vec![Doubt::NoTurns] }),
     };
-    if voices.is_empty() {
-        name_in_order(&mut turns, names);
-    }
-    let doubts = Review { survey: &survey, graph: &graph, people: &people, voices, said: &said }.run(&mut turns);
+    let detections = match &detector {
+        Some(detector) => detector.listen(recording, evidence.len(), progress)?,
+        None => Detections::undecided(evidence.levels.clone(), speakers),
+    };
+
+    let mut turns =
+        Decoder { cues: &cues, evidence, annotations, owners, overlap_costs, takes_turns }.run(detections, detector);
+    name_in_order(&mut turns, &cues);
+    let doubts = Review { cues: &cues, annotations, people, is_talk }.run(&mut turns);
     turns.sum_up();
     Ok(Found { turns: Some(turns), doubts })
 }
 
-/// The owners to learn from: the graph's, but the user's within each label or mark that the graph does not dispute.
-fn trusted(survey: &Survey, clustered: &Owners, voices: &[Voice], said: &Said) -> Owners {
+/// Leaves in the rest only what the user has given to nobody. Returns whether the sources are voices at all.
+fn settle_rest(evidence: &mut Evidence, cues: &Cues<'_>, annotations: &Annotations) -> bool {
+    let named = |speaker: usize| (0..evidence.len()).filter(move |frame| annotations.named(*frame).has(speaker));
+    let is_talk = evidence.has_talk() && (0..cues.voices.len()).all(|speaker| evidence.is_talk(named(speaker)));
+    if !is_talk {
+        evidence.take_all_for_speech();
+    }
+    let found = std::mem::take(&mut evidence.rest).into_iter();
+    let unnamed = found.flat_map(|rest| runs(rest, |frame| annotations.named(frame) == Speaking::NOBODY));
+    // The name of the rest's stem may be taken.
+    let mut names =
+        cues.voices.iter().map(|voice| &voice.name).chain(cues.others.iter().flat_map(|others| others.names));
+    if !names.any(|name| name_key(name) == REST) {
+        evidence.rest = crate::time::join(unnamed.chain(annotations.rest.iter().cloned()).collect(), 0);
+    }
+    is_talk
+}
+
+/// Lowers the level of speech to suit the quieter speech of the quietest person.
+fn hear_everyone(evidence: &mut Evidence, people: &People) {
+    for frames in people.partition.frames(&people.affinities.blocks) {
+        let mut peaks: Vec<f32> = frames.iter().map(|frame| peak_near(&evidence.levels, *frame)).collect();
+        peaks.sort_by(f32::total_cmp);
+        if let Some(peak) = peaks.get(peaks.len() / 4) {
+            evidence.loudness = evidence.loudness.down_to(peak - PARAMETERS.speech.range_db);
+        }
+    }
+}
+
+/// The owner of each frame to learn from: the partition's, but the user's within each exact label that it does not
+/// dispute, within the marks of someone whom it has lost, and within corrections.
+fn trusted(evidence: &Evidence, people: &People, cues: &Cues<'_>, annotations: &Annotations) -> Vec<Option<usize>> {
+    let (length, clustered) = (evidence.len(), people.owners(evidence.len()));
+    let is_speech = |frame: &usize| evidence.levels[*frame] > evidence.loudness.speech;
     let mut owners = clustered.clone();
-    for (speaker, voice) in voices.iter().enumerate() {
+    for (speaker, voice) in cues.voices.iter().enumerate() {
         let is_lost = !clustered.contains(&Some(speaker));
-        for mark in voice.marks.iter().filter(|_| said.exact || is_lost) {
-            let frames = survey.frames_at(&survey.grid.frames_of(*mark));
-            let against = clustered[frames.clone()].iter().flatten().filter(|owner| **owner != speaker).count();
-            let speech: Vec<usize> = frames.filter(|frame| survey.is_speech(*frame)).collect();
+        for mark in voice.marks.iter().filter(|_| annotations.exact || is_lost) {
+            let speech: Vec<usize> =
+                evidence.grid.frames_of(*mark).take_while(|frame| *frame < length).filter(is_speech).collect();
+            let against =
+                speech.iter().filter(|frame| clustered[**frame].is_some_and(|owner| owner != speaker)).count();
             if is_lost || speech.len() < SHORTEST_JUDGED || 2 * against < speech.len() {
                 speech.into_iter().for_each(|frame| owners[frame] = Some(speaker));
             }
         }
     }
-    for (owner, place) in owners.iter_mut().zip(&survey.places) {
-        *owner = owner.filter(|_| !said.labelled[*place].is_overlap());
+    people.stranger.iter().filter(|_| !cues.voices.is_empty()).for_each(|frame| owners[*frame] = None);
+    for frame in 0..length {
+        if annotations.certain[frame] != Speaking::NOBODY && is_speech(&frame) {
+            owners[frame] = annotations.certain[frame].alone();
+        } else if annotations.labelled[frame].is_overlap() {
+            owners[frame] = None;
+        }
     }
     owners
 }
 
-/// A voice starts more softly than the detector can hear it under another.
-fn widen_overlaps(path: &mut [Speaking]) {
-    const REACH: usize = frames(0.08);
-    for overlap in runs(0..path.len(), |frame| path[frame].is_overlap()) {
-        let (first, last, after) = (path[overlap.start], path[overlap.end - 1], path.len().min(overlap.end + REACH));
-        path[overlap.start.saturating_sub(REACH)..overlap.start]
-            .iter_mut()
-            .for_each(|before| *before = before.with(first));
-        path[overlap.end..after].iter_mut().for_each(|after| *after = after.with(last));
-    }
-}
-
-/// Numbers the speakers in order of first speech, and gives them the `names` and then `speaker3` and so on.
-fn name_in_order(turns: &mut Turns, names: &[String]) {
+/// Numbers the voices first, and then the others in order of first speech. Those get their names or `speaker3` and so on.
+fn name_in_order(turns: &mut Turns, cues: &Cues<'_>) {
     let first_speech = |speaker: &usize| {
         let speech = turns.speech(|speaking| speaking.has(*speaker));
         // A cough may have gone to anyone.
-        speech.iter().find(|stretch| stretch.len() >= frames(0.4)).map_or(usize::MAX, |stretch| stretch.start)
+        let first = speech.iter().find(|stretch| stretch.len() >= frames(0.4));
+        (cues.voices.len().min(*speaker), first.map_or(usize::MAX, |stretch| stretch.start))
     };
     let mut order = turns.detected.clone();
     order.sort_by_cached_key(first_speech);
     for speaking in &mut turns.path {
         *speaking = (0..order.len()).filter(|speaker| speaking.has(order[*speaker])).collect();
     }
-    turns.names = (0..order.len()).map(|speaker| super::speaking::name(speaker, names)).collect();
+    turns.names = order.iter().filter_map(|speaker| Some(cues.voices.get(*speaker)?.name.clone())).collect();
+    let given = cues.others.map_or(&[][..], |others| others.names);
+    let is_free = |name: &String| cues.voices.iter().all(|voice| name_key(&voice.name) != name_key(name));
+    let numbered = (turns.names.len() + given.len()..).map(|speaker| name(speaker, &[])).filter(is_free);
+    let others = (0..given.len()).map(|other| name(other, given)).chain(numbered).take(order.len() - turns.names.len());
+    turns.names.extend(others);
     turns.detected = order;
 }

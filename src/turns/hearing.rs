@@ -5,12 +5,10 @@ use std::path::Path;
 use ndarray::{Array1, Dim, aview1};
 use serde::{Deserialize, Serialize};
 
-use super::detector::Detector;
-use super::features::Features;
-use super::heard::Heard;
+use super::detector::{Detections, Detector, Features};
+use super::loudness::Loudness;
 use super::speaking::MOST_SPEAKERS;
 use super::spectra::Grid;
-use super::survey::Loudness;
 use super::timeline::Turns;
 use crate::Result;
 use crate::archive::{Archive, Contents, Kind, Load};
@@ -29,7 +27,7 @@ impl Turns {
     /// The bytes of the file.
     pub fn seal_hearing(&self) -> Result<Vec<u8>> {
         let mut contents = Contents::default();
-        contents.add_numbers("levels", aview1(&self.heard.levels));
+        contents.add_numbers("levels", aview1(&self.detections.levels));
         if let Some(detector) = &self.detector {
             let weights = &detector.state.weights;
             let all = weights.matrices.iter().flatten().chain(weights.vectors.iter().flatten());
@@ -44,7 +42,7 @@ impl Turns {
     pub fn open_hearing(path: &Path, recording: &Reader) -> Result<Self> {
         let archive = Archive::open(path, KIND, Load::Numbers)?;
         let Header { loudness, speakers } = archive.content()?;
-        let (grid, mut heard) = (Grid::new(recording.format()), Heard::new(0));
+        let (grid, mut heard) = (Grid::new(recording.format()), Detections::new(0));
         heard.levels = archive.numbers("levels", Dim([grid.frames_in(recording.frames().unwrap_or(0))]))?.to_vec();
         let Some(speakers) = speakers else { return Ok(Self::undecided(grid, loudness, heard, None)) };
         if !(2..=MOST_SPEAKERS).contains(&speakers) {

@@ -1,55 +1,43 @@
-//! Who speaks when, learned from the recording itself.
+//! Who speaks when.
 //!
-//! | Step | Files | Does |
+//! | Stage | In | Gives |
 //! |---|---|---|
-//! | 1 | `spectra`, `survey` | Reads up to ten minutes from all over the recording |
-//! | 2 | `voiceprints`, `graph` | Links the moments that sound alike |
-//! | 3 | `spectral`, `partition`, `cluster`, `people` | Finds the people as communities of that graph |
-//! | 4 | `teach`, `scenes`, `loss`, `detector` | Trains a small network on their solo speech, and on overlaps made of it |
-//! | 5 | `heard`, `decode`, `shares` | Runs it over the whole recording, and joins frames into turns |
-//! | 6 | `review`, `examples`, `room` | Says what is unsure, what to learn the dictionaries from, and what the room sounds like |
+//! | 1 | `evidence` | Each frame's level and cepstra, what the segmenter hears, and what is nobody's speech |
+//! | 2 | `people` | A partition of the solo speech into people, and which of them are known voices |
+//! | 3 | `detector` | A small network that is trained on that speech, and who it hears in each frame |
+//! | 4 | `decode`, `viterbi` | The turns, from the detector, the segmenter's overlaps and the labels |
+//! | 5 | `review` | What is unsure |
 //!
-//! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`]. For the editor,
-//! `correct` redraws those, and `hearing` stores what they were found with.
+//! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`]. `parameters` holds the
+//! numbers that were tuned. From the turns, `examples` says what to learn the dictionaries from, and `room` what the room
+//! sounds like. For the editor, `correct` redraws them, and `hearing` stores what they were found with.
 
-mod cluster;
 #[cfg(feature = "editor")]
 mod correct;
 mod cues;
 mod decode;
 mod detector;
 mod doubts;
+mod evidence;
 mod examples;
-mod features;
 mod find;
-mod graph;
-mod heard;
 #[cfg(feature = "editor")]
 mod hearing;
-mod loss;
-mod partition;
+mod loudness;
+mod parameters;
 mod people;
 mod review;
 mod room;
 mod runs;
-mod scenes;
-mod shares;
 mod speaking;
 mod spectra;
-mod spectral;
-mod survey;
-mod teach;
 mod timeline;
-mod voiceprints;
-mod waveform;
+mod viterbi;
 
-pub(crate) use cluster::MOST_FOUND;
-pub(crate) use cues::{Cues, Voice};
+pub(crate) use cues::{Cues, Estimator, Others, Voice};
 pub use doubts::Doubt;
 pub(crate) use examples::Solos;
-pub(crate) use find::{Found, find};
-#[cfg(feature = "editor")]
-pub(crate) use speaking::Speaking;
-pub(crate) use speaking::{MOST_SPEAKERS, name};
+pub(crate) use find::{Found, find, is_voice};
+pub(crate) use speaking::{MOST_FOUND, MOST_SPEAKERS, Speaking, name};
 pub use timeline::Speaker;
-pub(crate) use timeline::{DOUBTFUL, Turns};
+pub(crate) use timeline::{DOUBTFUL, NOBODY, Turns};

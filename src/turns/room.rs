@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::runs::runs;
+use super::speaking::Speaking;
 use super::spectra::frames;
 use super::timeline::Turns;
 use crate::Result;
@@ -11,8 +12,6 @@ use crate::audio::{Analyser, Framing, Reader, SlidingWindow};
 /// Pauses that are measured, and how much of each.
 const PAUSES: usize = 48;
 const MEASURED: usize = frames(0.3);
-/// A frame this far above the quietest holds more than the room: a breath, or the echo of a word.
-const TOLERANCE_DB: f32 = 8.0;
 
 impl Turns {
     /// Sets [`Self::room_tone`], for a separator with windows of `window_ms`.
@@ -48,9 +47,12 @@ impl Turns {
 
     /// The middle of each stretch in which there is only the room, or digital silence.
     fn pauses(&self) -> Vec<Range<usize>> {
-        let ceiling = (self.loudness.floor + TOLERANCE_DB).min(self.loudness.speech);
+        // A louder frame holds more than the room: a breath, or the echo of a word.
+        let ceiling = (self.loudness.floor + 8.0).min(self.loudness.speech);
         let mut pauses = Vec::new();
-        for quiet in runs(0..self.path.len(), |frame| self.heard.levels[frame] < ceiling) {
+        for quiet in runs(0..self.path.len(), |frame| {
+            self.detections.levels[frame] < ceiling && self.path[frame] != Speaking::NOBODY
+        }) {
             if quiet.len() >= MEASURED / 2 {
                 let start = quiet.start + quiet.len().saturating_sub(MEASURED) / 2;
                 pauses.push(start..quiet.end.min(start + MEASURED));

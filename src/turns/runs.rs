@@ -19,6 +19,11 @@ pub(super) fn around(frame: usize, reach: usize, length: usize) -> Range<usize> 
     frame.saturating_sub(reach)..length.min(frame + reach + 1)
 }
 
+/// Whether any of `stretches`, which are in order and apart, holds a frame.
+pub(super) fn has(stretches: &[Range<usize>], frame: usize) -> bool {
+    meets(stretches, &(frame..frame + 1))
+}
+
 /// Whether any of `stretches`, which are in order and apart, shares a frame with `frames`.
 pub(super) fn meets(stretches: &[Range<usize>], frames: &Range<usize>) -> bool {
     let next = stretches.partition_point(|stretch| stretch.end <= frames.start);

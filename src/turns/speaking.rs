@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most people whose turns are followed.
 pub(crate) const MOST_SPEAKERS: usize = 8;
+/// The most that are found without being told.
+pub(crate) const MOST_FOUND: usize = 6;
 
 /// What a speaker who was found is called: one of `names`, or else by their number, as `speaker3`.
 pub(crate) fn name(speaker: usize, names: &[String]) -> String {
@@ -22,11 +24,13 @@ impl Speaking {
         Self(1 << speaker)
     }
 
-    /// Each speaker alone, and then each two.
-    pub fn solos_and_pairs(speakers: usize) -> Vec<Self> {
-        let mut states: Vec<Self> = (0..speakers).map(Self::only).collect();
-        for other in 1..speakers {
-            states.extend((0..other).map(|one| Self::only(one).with(Self::only(other))));
+    /// Each of these speakers alone, and then each two.
+    pub fn solos_and_pairs(self) -> Vec<Self> {
+        let mut states: Vec<Self> = self.speakers().map(Self::only).collect();
+        for other in 1..states.len() {
+            for one in 0..other {
+                states.push(states[one].with(states[other]));
+            }
         }
         states
     }
@@ -35,7 +39,6 @@ impl Speaking {
         Self(self.0 | others.0)
     }
 
-    #[cfg(feature = "editor")]
     pub fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }

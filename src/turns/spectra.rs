@@ -27,7 +27,7 @@ pub(super) const fn frames(seconds: f64) -> usize {
 
 /// Where each frame lies in a recording. Frame `n` stands for the `n`th step of its samples.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     format: Format,
     framing: Framing,
 }
@@ -71,6 +71,11 @@ impl Grid {
     /// The time that some frames stand for.
     pub fn span(self, frames: &Range<usize>) -> Span {
         Span { start: self.seconds(frames.start), end: self.seconds(frames.end) }
+    }
+
+    /// The samples that a frame is measured on.
+    pub fn window(self) -> usize {
+        self.framing.window()
     }
 
     /// The samples from one frame to the next.
@@ -136,6 +141,11 @@ impl SpectrumReader {
         }
         Ok(())
     }
+}
+
+/// The rows of what a [`SpectrumReader`] has read.
+pub(super) fn each(spectra: &Array2<Complex32>) -> impl Iterator<Item = &[Complex32]> {
+    spectra.rows().into_iter().filter_map(|row| row.to_slice())
 }
 
 /// The power of a frame, without the rumble.

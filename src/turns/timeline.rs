@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::detector::Detections;
 use super::detector::Detector;
-use super::heard::Heard;
+use super::detector::Shares;
+use super::loudness::Loudness;
 use super::runs::{meets, runs};
-use super::shares::Shares;
 use super::speaking::Speaking;
 use super::spectra::{Grid, frames};
-use super::survey::Loudness;
 use crate::audio::Reader;
 use crate::labels::Labels;
 use crate::time::join;
@@ -17,12 +17,10 @@ use crate::{Clock, Progress, Result, Span};
 
 /// The label on stretches that may have gone to the wrong person. It names no source.
 pub(crate) const DOUBTFUL: &str = "(doubtful)";
-/// A pause shorter than this does not end a stretch of speech.
-pub(super) const BREATH: usize = frames(0.3);
-/// A sound shorter than this is a click, and no speech.
-pub(super) const CLICK: usize = frames(0.1);
+/// The label on stretches that are nobody's speech.
+pub(crate) const NOBODY: &str = "(rest)";
 
-/// Who has the floor at each moment of one recording.
+/// Who has the floor at each moment of one recording. Nobody has it in music or a long noise.
 #[derive(Clone, Debug)]
 pub(crate) struct Turns {
     /// The speakers' names, by their numbers.
@@ -31,12 +29,12 @@ pub(crate) struct Turns {
     pub speakers: Vec<Speaker>,
     /// The power of the room tone in each bin of the separator's frames. Empty if it is not to be shared.
     pub room_tone: Vec<f32>,
-    /// A source that takes no turns, and goes on under everyone.
-    pub noise: Option<String>,
+    /// The sources that take no turns, and go on under everyone. They also get what is nobody's speech.
+    pub noises: Vec<String>,
     pub(super) grid: Grid,
     pub(super) loudness: Loudness,
     pub(super) path: Vec<Speaking>,
-    pub(super) heard: Heard,
+    pub(super) detections: Detections,
     pub(super) shares: Shares,
     pub(super) detector: Option<Arc<Detector>>,
     /// The detector's number for each speaker. One whom it does not know has a number past its last.
@@ -60,19 +58,24 @@ pub struct Speaker {
 
 impl Turns {
     /// What was heard, with no names and nobody given the floor yet.
-    pub(super) fn undecided(grid: Grid, loudness: Loudness, heard: Heard, detector: Option<Detector>) -> Self {
+    pub(super) fn undecided(
+        grid: Grid,
+        loudness: Loudness,
+        detections: Detections,
+        detector: Option<Detector>,
+    ) -> Self {
         Self {
             names: Vec::new(),
             speakers: Vec::new(),
             room_tone: Vec::new(),
-            noise: None,
+            noises: Vec::new(),
             grid,
             loudness,
-            path: vec![Speaking::NOBODY; heard.len()],
+            path: vec![Speaking::NOBODY; detections.len()],
             shares: Shares::default(),
             detector: detector.map(Arc::new),
-            detected: (0..heard.speakers).collect(),
-            heard,
+            detected: (0..detections.speakers).collect(),
+            detections,
             doubtful: Vec::new(),
             excluded: Vec::new(),
         }
@@ -91,6 +94,11 @@ impl Turns {
     /// Whether a detector has a say in the overlaps.
     pub fn has_detector(&self) -> bool {
         self.detector.is_some()
+    }
+
+    /// Whether some of the recording is nobody's speech, and there is no noise to take it.
+    pub fn needs_rest(&self) -> bool {
+        self.noises.is_empty() && self.path.contains(&Speaking::NOBODY)
     }
 
     /// The frame at a time. Before the start and after the end, it is the nearest.
@@ -153,6 +161,7 @@ impl Turns {
         for (speaker, name) in self.names.iter().enumerate() {
             add(name, &self.speech(|speaking| speaking.has(speaker)));
         }
+        add(NOBODY, &runs(0..self.path.len(), |frame| self.path[frame] == Speaking::NOBODY));
         add(DOUBTFUL, &self.doubtful);
         labels.sort();
         labels
@@ -160,20 +169,20 @@ impl Turns {
 
     /// The stretches of speech in which `wanted` holds of the speakers. They reach a little into the quiet at each end.
     pub(super) fn speech(&self, wanted: impl Fn(Speaking) -> bool) -> Vec<Range<usize>> {
-        const EDGE: usize = frames(0.06);
-        let mut stretches = Vec::new();
+        let (mut stretches, edge) = (Vec::new(), frames(0.06));
         for turn in runs(0..self.path.len(), |frame| wanted(self.path[frame])) {
-            let mut sounds = join(runs(turn.clone(), |frame| self.is_speech(frame)), BREATH);
-            sounds.retain(|sound| sound.len() >= CLICK);
+            // A breath does not end a stretch, and a click is none.
+            let mut sounds = join(runs(turn.clone(), |frame| self.is_speech(frame)), frames(0.3));
+            sounds.retain(|sound| sound.len() >= frames(0.1));
             let widened =
-                |sound: Range<usize>| sound.start.saturating_sub(EDGE).max(turn.start)..turn.end.min(sound.end + EDGE);
+                |sound: Range<usize>| sound.start.saturating_sub(edge).max(turn.start)..turn.end.min(sound.end + edge);
             stretches.extend(sounds.into_iter().map(widened));
         }
         stretches
     }
 
     pub(super) fn is_speech(&self, frame: usize) -> bool {
-        self.heard.levels[frame] > self.loudness.speech
+        self.detections.levels[frame] > self.loudness.speech
     }
 
     pub(super) fn is_doubtful(&self, stretch: &Range<usize>) -> bool {

@@ -9,7 +9,7 @@ use crate::audio::Reader;
 use crate::output::is_same_file;
 use crate::report::stems_page;
 use crate::separator::REST;
-use crate::turns::{Doubt, Turns};
+use crate::turns::Doubt;
 use crate::{Job, Model, Progress, Result, Separated, Settings};
 
 /// One recording, checked and ready for work.
@@ -29,12 +29,14 @@ pub(super) struct Task {
 pub struct Batch {
     learner: Learner,
     learned: Learned,
+    /// The people who were given names in the first recording.
+    named: Vec<Model>,
     tasks: std::vec::IntoIter<Task>,
 }
 
 impl Batch {
     pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Task>) -> Self {
-        Self { learner, learned, tasks: tasks.into_iter() }
+        Self { learner, learned, named: Vec::new(), tasks: tasks.into_iter() }
     }
 
     /// Separates the next recording and writes its files. `None` means that all are done.
@@ -46,12 +48,13 @@ impl Batch {
     fn separate(&mut self, task: Task, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
         let Task { path, reader, job, mut settings, mut doubts, told } = task;
         let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
-        let turns = self.turns(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
+        let Learned { models, refiner, turns } =
+            self.learn(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
         if let Some(turns) = turns {
             settings = self.learner.conversation(&reader, progress).settings(turns, settings)?;
         }
 
-        let (models, refiner) = (&self.learned.models, self.learned.refiner.as_ref());
+        let (models, refiner) = (&models, refiner.as_ref());
         let mut separated = job.run(&mut reader, models, refiner, &settings, progress).inspect_err(|_| {
             // These only succeed on folders that the job made and left empty.
             let _ = std::fs::remove_dir(job.folder.join("report"));
@@ -62,7 +65,7 @@ impl Batch {
             stems_page(&job, &separated, models, refiner, &settings, progress)?;
             separated.report = Some(job.report_path());
         }
-        for file in self.clear_earlier(&job, &separated)? {
+        for file in self.clear_earlier(&job, models, &settings, &separated)? {
             notify(Notice::Deleted(file));
         }
         // Some damage shows only when it is decoded.
@@ -75,29 +78,42 @@ impl Batch {
     }
 
     /// Deletes what an earlier run left that would pass for this one's, and returns those files.
-    fn clear_earlier(&self, job: &Job, separated: &Separated) -> Result<Vec<PathBuf>> {
+    fn clear_earlier(
+        &self,
+        job: &Job,
+        models: &[Model],
+        settings: &Settings,
+        separated: &Separated,
+    ) -> Result<Vec<PathBuf>> {
         let mut written: Vec<&PathBuf> = separated.stems.iter().map(|(_, file)| file).collect();
         written.extend(separated.label_files.iter().chain(&separated.mixture).chain(&separated.report));
 
         // Stems that were left out on purpose stay, and so does whatever this run has read.
         let (request, everything) = (&self.learner.request, Job { only: Vec::new(), ..job.clone() });
-        let names = self.learned.models.iter().map(Model::name).chain(request.settings.rest.then_some(REST));
+        let names = models.iter().map(Model::name).chain(settings.has_rest().then_some(REST));
         let mut wanted: Vec<PathBuf> = names.filter_map(|name| everything.stem_path(name)).collect();
         wanted.extend(request.files_read());
-        let may_go_stale = job.for_report || job.activity || request.settings.rest || request.speakers().is_some();
+        let may_go_stale = job.for_report
+            || job.activity
+            || settings.has_rest()
+            || request.finds_people()
+            || models.len() > self.learned.models.len();
         outputs::record(&job.folder, &written, may_go_stale, job.existing, |file| {
             wanted.iter().any(|wanted| is_same_file(file, wanted))
         })
     }
 
-    /// The turns of a recording, if they are wanted. If its people are to be found, they become the sources.
-    fn turns(&mut self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Option<Turns>> {
+    /// What to separate a recording with: the sources that were given, and its turns and its people if they are wanted.
+    fn learn(&mut self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Learned> {
         let request = &self.learner.request;
-        if request.speakers().is_some() {
-            self.learned = self.learner.found(recording, progress, notify)?;
-        } else if request.follows_turns() && !request.has_times() {
-            return self.learner.conversation(recording, progress).follow(&self.learned.models, &mut [], None, notify);
+        if !request.finds_people() && (request.has_times() || !request.follows_turns()) {
+            return Ok(self.learned.clone());
         }
-        Ok(self.learned.turns.take())
+        let learned = self.learner.found(&self.learned, &self.named, recording, progress, notify)?;
+        if self.named.is_empty() && self.tasks.len() > 0 {
+            let is_named = |model: &&Model| request.names.iter().any(|name| name.trim() == model.name());
+            self.named = learned.models.iter().filter(is_named).cloned().collect();
+        }
+        Ok(learned)
     }
 }

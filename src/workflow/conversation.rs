@@ -5,14 +5,14 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::notice::{Notice, Notify};
-use super::request::{Request, Speakers};
+use super::request::Request;
 use super::sources::{self, NewSource};
 use crate::audio::Reader;
 use crate::error::ensure;
 use crate::job::pass;
-use crate::labels::name_key;
 use crate::model::Strictness;
-use crate::turns::{self, Cues, Found, MOST_SPEAKERS, Solos, Turns, Voice};
+use crate::segmenter::{Provider, Segmenter};
+use crate::turns::{self, Cues, Estimator, Found, MOST_SPEAKERS, NOBODY, Others, Solos, Turns, Voice};
 use crate::{Examples, Labels, Model, Progress, Result, Separator, Settings, Span, Training};
 
 /// Updates of a dictionary that only serves to guess the turns.
@@ -22,40 +22,65 @@ const ROUGH_ITERATIONS: usize = 40;
 pub(super) struct Conversation<'a> {
     pub request: &'a Request,
     pub training: &'a Training,
+    pub segmenter: &'a Provider,
     pub recording: &'a Reader,
-    /// Stretches that nothing may be learned from.
+    /// Stretches that nothing may be learned from, and those that the user has given to nobody.
     pub excluded: &'a [Span],
+    pub rest: &'a [Span],
     pub progress: Progress<'a>,
 }
 
 impl Conversation<'_> {
-    /// Finds the people with no help, and learns a model of each.
-    pub(super) fn find_speakers(&self, notify: Notify<'_>) -> Result<(Vec<Model>, Turns)> {
-        let count = match self.request.speakers() {
-            Some(Speakers::Count(count)) => Some(count),
-            _ => None,
-        };
-        let turns = self.find(Cues::Unknown { count, names: &self.request.names }, notify)?;
-        let (path, found) = (self.recording.path().display(), turns.as_ref().map_or(0, |turns| turns.names.len()));
-        let Some(turns) = turns.filter(|_| count.is_none_or(|count| count == found)) else {
-            let cause = format!("{path}: only one voice can be found");
-            return Err(crate::Error::of(crate::ErrorKind::TooFewSpeakers, cause));
-        };
-        let mut sources = Vec::new();
-        for (speaker, name) in turns.names.iter().enumerate() {
-            let solos = turns.solos(speaker);
-            ensure!(!solos.training.is_empty(), TooFewSpeakers => "{path}: {name} is never clearly alone");
-            sources.push(NewSource {
-                name: name.clone(),
-                examples: self.examples(Examples::new(), &solos)?,
-                ..NewSource::default()
-            });
+    /// Finds the people, and learns a model of each who is not among the `known` sources.
+    ///
+    /// A known source that is no voice takes no turns. Someone who sounds like an `earlier` model gets its name. The
+    /// turns are `None` only if they do not suit the known sources.
+    pub(super) fn find_people(
+        &self,
+        known: &[Model],
+        earlier: &[Model],
+        notify: Notify<'_>,
+    ) -> Result<(Vec<Model>, Option<Turns>)> {
+        let (mut speakers, mut noises) = (Vec::new(), Vec::new());
+        for model in known {
+            let is_voice = !model.is_steady()
+                && (!model.has_audio() || turns::is_voice(&model.examples()?, self.segmenter(notify)?, self.progress)?);
+            if is_voice { speakers.push(model.clone()) } else { noises.push(model.name().to_owned()) }
         }
-        Ok((sources::learn(&sources, self.training, self.progress, notify)?, turns))
+        let can_recognise = (1..=MOST_SPEAKERS).contains(&speakers.len()) && speakers.iter().all(Model::has_audio);
+        if !can_recognise && !self.request.finds_people() {
+            return Ok((Vec::new(), self.follow(known, &mut [], None, notify)?));
+        }
+
+        let mut voices = Vec::new();
+        for model in speakers.iter().chain(earlier) {
+            let (name, optional) = (model.name().to_owned(), voices.len() >= speakers.len());
+            voices.push(Voice { name, examples: Some(model.examples()?), optional, ..Voice::default() });
+        }
+        let names = if earlier.is_empty() { &self.request.names[..] } else { &[] };
+        let others = Some(Others { count: self.request.count(speakers.len()), names });
+        let listened_for = if earlier.is_empty() && names.is_empty() { &speakers[..] } else { &[] };
+        let cues = Cues { voices: &voices, others, rest: self.rest, ..Cues::default() };
+        let Some(mut turns) = self.find(cues, listened_for, notify)? else { return Ok((Vec::new(), None)) };
+        turns.noises = noises;
+
+        let mut models = Vec::new();
+        for (speaker, name) in turns.names.iter().enumerate().skip(speakers.len()) {
+            let (solos, path) = (turns.solos(speaker), self.recording.path().display());
+            let seconds: f64 = solos.training.iter().map(|solo| solo.end - solo.start).sum();
+            ensure!(seconds > 0.0, NoSpeech => "{path}: nobody is heard for long enough to learn");
+            // Little speech is soon learned.
+            let training =
+                Training { iterations: (20 + seconds as usize).min(self.training.iterations), ..self.training.clone() };
+            let examples = self.examples(Examples::new(), &solos)?;
+            let source = NewSource { name: name.clone(), examples, ..NewSource::default() };
+            models.extend(sources::learn(&[source], &training, self.progress, notify)?);
+        }
+        Ok((models, Some(turns)))
     }
 
-    /// Finds the turns of the `known` models and the `new` sources, and gives each new source that was marked all its
-    /// solo speech as examples. `None` if turns do not suit these sources.
+    /// Finds the turns of the `known` models and the `new` sources, and of nobody else. Each new source that was marked
+    /// gets all its solo speech as examples. `None` if turns do not suit these sources.
     pub(super) fn follow(
         &self,
         known: &[Model],
@@ -67,30 +92,43 @@ impl Conversation<'_> {
             let mut voice = Voice { name: name.to_owned(), marks: marks.to_vec(), ..Voice::default() };
             if let Some(labels) = labels {
                 voice.marks.extend(labels.usable(name));
-                let own = labels.iter().filter(|label| name_key(label.1) == name_key(name));
-                voice.labelled = own.map(|label| label.0).collect();
+                voice.labelled = labels.spans_of(name);
             }
             voice
         };
-        let mut voices: Vec<Voice> = known.iter().map(|model| voice(model.name(), &[])).collect();
-        voices.extend(new.iter().map(|source| voice(&source.name, &source.marks)));
-        if !(2..=MOST_SPEAKERS).contains(&voices.len()) {
-            self.tell_of_no_turns(None, notify);
-            return Ok(None);
-        }
+        let mut sources: Vec<Voice> = known.iter().map(|model| voice(model.name(), &[])).collect();
+        sources.extend(new.iter().map(|source| voice(&source.name, &source.marks)));
 
         // A noise takes no turns: it goes on under everyone. Rough models are enough to tell, and to guess the turns.
-        let rough = Training { iterations: self.training.iterations.min(ROUGH_ITERATIONS), ..self.training.clone() };
-        let all_marked = voices.iter().all(|voice| !voice.marks.is_empty());
-        let rough = if all_marked { Training { iterations: 1, ..rough } } else { rough };
-        let models = [known.to_vec(), sources::learn(new, &rough, self.progress, &mut |_| {})?].concat();
-        if let Some(noise) = models.iter().find(|model| model.is_steady()) {
-            self.tell_of_no_turns(Some(noise.name()), notify);
+        let all_marked = sources.iter().all(|voice| !voice.marks.is_empty());
+        let iterations = if all_marked { 1 } else { self.training.iterations.min(ROUGH_ITERATIONS) };
+        let rough = sources::learn(new, &Training { iterations, ..self.training.clone() }, self.progress, &mut |_| {})?;
+        let (mut voices, mut models, mut noises) = (Vec::new(), Vec::new(), Vec::new());
+        for (source, model) in sources.into_iter().zip(known.iter().cloned().chain(rough)) {
+            if model.is_steady() {
+                noises.push(source.name);
+            } else {
+                voices.push(source);
+                models.push(model);
+            }
+        }
+        if !(2..=MOST_SPEAKERS).contains(&voices.len()) {
+            self.tell_of_no_turns(noises.first().filter(|_| voices.len() < 2), notify);
             return Ok(None);
         }
-        let Some(turns) = self.find_voices(&voices, &models, notify)? else { return Ok(None) };
 
-        for (speaker, source) in (known.len()..).zip(new) {
+        let exact = labels.is_some_and(Labels::mark_interjections);
+        if let Some(path) = &self.request.labels {
+            notify(Notice::LabelsTaken { labels: path.clone(), exact });
+        }
+        let rest = &labels.map_or_else(|| self.rest.to_vec(), |labels| labels.spans_of(NOBODY));
+        let Some(mut turns) = self.find(Cues { voices: &voices, exact, rest, ..Cues::default() }, &models, notify)?
+        else {
+            return Ok(None);
+        };
+        turns.noises = noises;
+        for source in new {
+            let Some(speaker) = voices.iter().position(|voice| voice.name == source.name) else { continue };
             let solos = turns.solos(speaker);
             if !voices[speaker].marks.is_empty() && !solos.training.is_empty() {
                 source.examples = self.examples(source.other_examples()?, &solos)?;
@@ -99,41 +137,44 @@ impl Conversation<'_> {
         Ok(Some(turns))
     }
 
-    /// Finds the turns of named `voices`. Their `models` are listened for if any voice has no marks.
-    pub(super) fn find_voices(&self, voices: &[Voice], models: &[Model], notify: Notify<'_>) -> Result<Option<Turns>> {
-        if voices.iter().all(|voice| !voice.marks.is_empty()) {
-            return self.find(Cues::Known { voices, estimator: None }, notify);
-        }
-        let mut separator = Separator::new(models, None, self.recording.format(), &Settings::default())?;
-        let mut reader = self.recording.reopen()?;
-        let mut estimate = |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames);
-        self.find(Cues::Known { voices, estimator: Some(&mut estimate) }, notify)
-    }
-
     /// The settings with which to separate the recording by its turns.
     pub(super) fn settings(&self, mut turns: Turns, settings: Settings) -> Result<Settings> {
         turns.weigh_overlaps(self.recording, 0.0..f64::INFINITY, self.progress)?;
-        // A gate asks for silence.
-        if !self.request.job.gate {
+        // A gate asks for silence, and a noise takes the room.
+        if !self.request.job.gate && turns.noises.is_empty() {
             turns.measure_room(self.recording, self.training.window_ms)?;
         }
         Ok(Settings { turns: Some(Arc::new(turns)), ..settings })
     }
 
     /// Those who gave labels, or asked for turns, expect them to be followed.
-    fn tell_of_no_turns(&self, noise: Option<&str>, notify: Notify<'_>) {
+    fn tell_of_no_turns(&self, noise: Option<&String>, notify: Notify<'_>) {
         if self.request.labels.is_some() || self.request.turns == Some(true) {
             notify(Notice::TurnsNotFollowed {
                 input: self.recording.path().to_owned(),
                 labels: self.request.labels.clone(),
-                noise: noise.map(str::to_owned),
+                noise: noise.cloned(),
             });
         }
     }
 
-    fn find(&self, cues: Cues<'_>, notify: Notify<'_>) -> Result<Option<Turns>> {
+    fn segmenter(&self, notify: Notify<'_>) -> Result<Option<&Segmenter>> {
+        self.segmenter.get(self.progress, |cause| notify(Notice::NoSegmenter { cause }))
+    }
+
+    /// Finds the turns. If any voice has no marks, the `models` of all are listened for.
+    pub(super) fn find(&self, cues: Cues<'_>, models: &[Model], notify: Notify<'_>) -> Result<Option<Turns>> {
+        let mut estimate = None;
+        if models.len() > 1 && cues.voices.iter().any(|voice| voice.marks.is_empty()) {
+            let mut separator = Separator::new(models, None, self.recording.format(), &Settings::default())?;
+            let mut reader = self.recording.reopen()?;
+            estimate = Some(move |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames));
+        }
+        let Cues { voices, others, exact, rest, .. } = cues;
+        let estimator = estimate.as_mut().map(|estimate| estimate as Estimator<'_>);
+        let cues = Cues { voices, others, estimator, exact, excluded: self.excluded, rest };
         let Found { turns, doubts } =
-            turns::find(self.recording, cues, self.excluded, self.training.seed, self.progress)?;
+            turns::find(self.recording, cues, self.segmenter(notify)?, self.training.seed, self.progress)?;
         let input = self.recording.path();
         if let Some(turns) = &turns {
             notify(Notice::Speakers {

@@ -6,6 +6,8 @@ use super::refining::RefinerChoice;
 use super::request::{Quality, Request};
 use super::sources::{self, Named};
 use crate::audio::{Format, Reader};
+use crate::model::in_order;
+use crate::segmenter::Provider;
 use crate::turns::Turns;
 use crate::{Model, Progress, Refiner, Refining, Result, Separator, Store, Training};
 
@@ -17,10 +19,11 @@ pub(super) struct Learner {
     pub request: Request,
     pub store: Store,
     pub training: Training,
+    pub segmenter: Provider,
 }
 
 /// What recordings are separated with.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Learned {
     pub models: Vec<Model>,
     pub refiner: Option<Refiner>,
@@ -39,49 +42,71 @@ impl Learner {
         notify: Notify<'_>,
     ) -> Result<Learned> {
         let mut turns = None;
-        if let Some(recording) = timed.filter(|_| self.request.follows_turns()) {
+        if let Some(recording) = timed.filter(|_| self.request.follows_turns() && !self.request.finds_people()) {
             turns = self.conversation(recording, progress).follow(&known, &mut new, labels.as_ref(), notify)?;
         }
         let learned = sources::learn(&new, &self.training, progress, notify)?;
         self.save(&learned)?;
         known.extend(learned);
         // Models that cannot work together are refused here, once, and before a refiner is trained.
-        Separator::new(&known, None, Format::new(16_000, 1)?, &self.request.settings)?;
-        let refiner = self.refiner(&known, turns.as_ref(), progress, notify)?;
+        if known.len() > 1 {
+            Separator::new(&known, None, Format::new(16_000, 1)?, &self.request.settings)?;
+        }
+        let mut refiner = None;
+        if !self.request.finds_people() {
+            refiner = self.refiner(&known, self.request.learns(), turns.as_ref(), progress, notify)?;
+        }
         Ok(Learned { models: known, refiner, turns })
     }
 
-    /// Finds the people in a recording, and learns them.
-    pub(super) fn found(&self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Learned> {
-        let (models, turns) = self.conversation(recording, progress).find_speakers(notify)?;
-        self.save(&models)?;
-        let refiner = self.refiner(&models, Some(&turns), progress, notify)?;
+    /// Finds the people in a recording, and learns those who are not among the `given` sources. Those who sound like
+    /// someone from an `earlier` recording get that name.
+    pub(super) fn found(
+        &self,
+        given: &Learned,
+        earlier: &[Model],
+        recording: &Reader,
+        progress: Progress<'_>,
+        notify: Notify<'_>,
+    ) -> Result<Learned> {
+        let (new, turns) = self.conversation(recording, progress).find_people(&given.models, earlier, notify)?;
+        let (is_new, mut refiner) = (!new.is_empty(), given.refiner.clone());
+        if self.request.finds_people() {
+            self.save(&new)?;
+        }
+        let models = [given.models.clone(), new].concat();
+        if is_new || self.request.finds_people() {
+            refiner = self.refiner(&models, is_new || self.request.learns(), turns.as_ref(), progress, notify)?;
+        }
         // One speaker has no masks to fall back on.
-        let turns = (self.request.follows_turns() || models.len() == 1).then_some(turns);
+        let turns = turns.filter(|_| self.request.follows_turns() || models.len() == 1);
         Ok(Learned { models, refiner, turns })
     }
 
     pub(super) fn conversation<'a>(&'a self, recording: &'a Reader, progress: Progress<'a>) -> Conversation<'a> {
-        Conversation { request: &self.request, training: &self.training, recording, excluded: &[], progress }
+        let Self { request, training, segmenter, .. } = self;
+        Conversation { request, training, segmenter, recording, excluded: &[], rest: &[], progress }
     }
 
     fn save(&self, models: &[Model]) -> Result<()> {
         if self.request.save { sources::save(models, &self.store, self.request.job.existing) } else { Ok(()) }
     }
 
+    /// `is_new` says whether any of the `models` has just been learned.
     fn refiner(
         &self,
         models: &[Model],
+        is_new: bool,
         turns: Option<&Turns>,
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Option<Refiner>> {
         let request = &self.request;
-        if let Some(refiner) = request.loaded.refiner.as_ref().filter(|_| request.quality != Some(Quality::Fast)) {
+        let loaded = request.loaded.refiner.as_ref().filter(|_| request.quality != Some(Quality::Fast));
+        if let Some(refiner) = loaded.filter(|refiner| in_order(models).is_ok_and(|models| refiner.is_for(&models))) {
             notify(Notice::UsingRefiner { causal: refiner.info.causal });
             return Ok(Some(refiner.clone()));
         }
-        let is_new = request.learns() || request.speakers().is_some();
         let choice = RefinerChoice {
             stored_only: false,
             quality: request.quality,

@@ -28,4 +28,5 @@ pub use plugin::PluginSetup;
 pub use refining::RefinerChoice;
 pub use request::{Learning, Loaded, Place, Quality, Request, Source, Speakers};
 
+pub use crate::segmenter::SegmenterSource;
 pub use crate::turns::{Doubt, Speaker};

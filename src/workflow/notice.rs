@@ -51,6 +51,20 @@ pub enum Notice {
         /// The name.
         name: String,
     },
+    /// How labels guide the turns.
+    #[non_exhaustive]
+    LabelsTaken {
+        /// The label file.
+        labels: PathBuf,
+        /// Whether they are followed exactly, since they mark words that are thrown in. If not, they are evidence.
+        exact: bool,
+    },
+    /// The pretrained network cannot be had, so turns are found without it.
+    #[non_exhaustive]
+    NoSegmenter {
+        /// Why not.
+        cause: String,
+    },
     /// The turns of a recording have been found.
     #[non_exhaustive]
     Speakers {
@@ -189,6 +203,7 @@ impl Notice {
         !matches!(
             self,
             Self::Speakers { .. }
+                | Self::LabelsTaken { .. }
                 | Self::Learned { .. }
                 | Self::TrainingRefiner { .. }
                 | Self::Forecast { .. }
@@ -260,6 +275,15 @@ impl fmt::Display for Notice {
             Self::NeverAlone { labels, name } => {
                 write!(out, "{}: {name} is never alone for long enough to learn, and gets no stem", labels.display())
             }
+            Self::LabelsTaken { labels, exact: true } => {
+                write!(out, "{}: it marks words that are thrown in, so it is followed exactly", labels.display())
+            }
+            Self::LabelsTaken { labels, exact: false } => {
+                write!(out, "{}: it marks few words that are thrown in, so the sound has a say too", labels.display())
+            }
+            Self::NoSegmenter { cause } => {
+                write!(out, "going on without the pretrained segmenter, so expect more mistakes: {cause}")
+            }
             Self::Speakers { input, speakers, overlap_seconds } => {
                 let talks: Vec<String> = speakers
                     .iter()
@@ -271,7 +295,7 @@ impl fmt::Display for Notice {
             Self::TurnsNotFollowed { input, labels, noise } => {
                 write!(out, "{}: no turns are followed, since ", input.display())?;
                 match noise {
-                    Some(noise) => write!(out, "{noise} is a steady noise")?,
+                    Some(noise) => write!(out, "{noise} is a steady noise, and they need two voices")?,
                     None => write!(out, "they need from 2 to {MOST_SPEAKERS} sources")?,
                 }
                 labels.iter().try_for_each(|labels| write!(out, ", so {} only gives examples", labels.display()))

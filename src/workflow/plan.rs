@@ -6,12 +6,14 @@ use super::label_files::open_labels;
 use super::learn::{Learned, Learner};
 use super::notice::{Notice, Notify};
 use super::outputs::check_writable;
-use super::request::{Request, Speakers};
+use super::request::Request;
 use super::sources::{self, Named};
 use crate::audio::Reader;
 use crate::error::ensure;
-use crate::model::{check_compatible, check_name, check_sizes, in_order};
+use crate::model::{check_compatible, check_name, check_sizes, in_order, name_key};
 use crate::output::is_same_file;
+use crate::segmenter::Provider;
+use crate::separator::REST;
 use crate::turns::{self, MOST_FOUND, MOST_SPEAKERS};
 use crate::{Error, Job, Model, Progress, Result, Separated, Store};
 
@@ -40,6 +42,9 @@ impl Request {
     /// Checks the sources, names, ranges and outputs. A bad recording is set aside, and the others are planned.
     pub fn plan(&self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Plan> {
         self.settings.check()?;
+        if self.follows_turns() || self.finds_people() {
+            self.segmenter.check()?;
+        }
         let store = self.store.clone().map_or_else(Store::of_user, Ok)?;
         let mut models = store.load_all(&self.models)?;
         models.extend_from_slice(&self.loaded.models);
@@ -57,16 +62,20 @@ impl Request {
             ensure!(inputs.len() == 1, SeveralRecordings => "ranges and labels are about one recording");
             timed = Some(self.open(&first.path, progress)?);
         }
-        let several_saved = self.speakers().is_some() && self.save && inputs.len() > 1;
+        let several_saved = self.finds_people() && self.save && inputs.len() > 1;
         ensure!(!several_saved, SeveralRecordings => "the people who are found can be saved from only one recording");
         let named = sources::gather(self, timed.as_ref(), &models, notify)?;
-        let mut new_names = self.speaker_names()?;
-        new_names.extend(named.new.iter().map(|source| source.name.clone()));
-        if self.speakers().is_none() {
+        let mut new_names: Vec<String> = named.new.iter().map(|source| source.name.clone()).collect();
+        let given: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
+        let found_names = self.speaker_names(&given)?;
+        new_names.extend(found_names);
+        if !self.finds_people() {
             let atoms =
                 models.iter().map(|model| model.atoms.nrows()).sum::<usize>() + new_names.len() * training.atoms;
             check_sizes(models.len() + new_names.len(), atoms)?;
-            let enough = models.len() + new_names.len() > 1 || self.settings.rest;
+            let enough = models.len() + new_names.len() > 1
+                || self.settings.rest
+                || (self.turns == Some(true) && !self.has_times());
             ensure!(enough, TooFewSources => "one source has nothing to be told from");
         }
         if let Some(first) = models.first() {
@@ -80,7 +89,10 @@ impl Request {
             check_writable(store.folder())?;
         }
 
-        let names: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
+        let mut names: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
+        if self.follows_turns() && !self.settings.rest && names.iter().all(|name| name_key(name) != REST) {
+            names.push(REST);
+        }
         let mut tasks = Vec::new();
         let several = inputs.len() > 1;
         for input in inputs {
@@ -95,18 +107,29 @@ impl Request {
                 Err(error) => refused.push(error),
             }
         }
-        Ok(Plan { learner: Learner { request: self.clone(), store, training }, models, named, timed, tasks, refused })
+        Ok(Plan {
+            learner: Learner { request: self.clone(), store, training, segmenter: Provider::new(&self.segmenter) },
+            models,
+            named,
+            timed,
+            tasks,
+            refused,
+        })
     }
 
-    /// The names that the people who are found may get.
-    fn speaker_names(&self) -> Result<Vec<String>> {
-        let Some(speakers) = self.speakers() else { return Ok(Vec::new()) };
-        ensure!(!self.names_sources(), SpeakersAndSources => "speakers cannot be found beside sources that are named");
-        let most = if let Speakers::Count(count) = speakers { count } else { MOST_FOUND };
+    /// The names that the people who are found may get, beside the sources that are `given`.
+    fn speaker_names(&self, given: &[&str]) -> Result<Vec<String>> {
+        if !self.finds_people() {
+            return Ok(Vec::new());
+        }
+        ensure!(self.labels.is_none(), SpeakersAndSources => "labels already say who the speakers are");
+        let most = self.count(0).unwrap_or(MOST_FOUND);
         ensure!((1..=MOST_SPEAKERS).contains(&most), OverLimit => "{most} speakers is outside the limits of 1 to {MOST_SPEAKERS}");
         ensure!(self.names.len() <= most, "there are {} names for at most {most} speakers", self.names.len());
-        let names: Vec<String> = (0..most).map(|speaker| turns::name(speaker, &self.names)).collect();
+        let mut names: Vec<String> = (0..most + given.len()).map(|speaker| turns::name(speaker, &self.names)).collect();
         names.iter().try_for_each(|name| check_name(name))?;
+        let numbered = names.split_off(self.names.len());
+        names.extend(numbered.into_iter().filter(|name| given.iter().all(|given| name_key(given) != *name)));
         Ok(names)
     }
 
@@ -141,7 +164,7 @@ impl Plan {
     pub fn learn(self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Batch> {
         let Self { learner, models, named, timed, mut tasks, .. } = self;
         let mut learned = Learned::default();
-        if let (Some(first), None) = (tasks.first_mut(), learner.request.speakers()) {
+        if let Some(first) = tasks.first_mut() {
             let mut notify = |notice: Notice| notify(notice.keep_doubt(&mut first.doubts));
             learned = learner.named(models, named, timed.as_ref(), progress, &mut notify)?;
         }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::audio::{Opening, Reader};
 use crate::model::{Model, Store, Training};
+use crate::segmenter::SegmenterSource;
 use crate::turns::MOST_SPEAKERS;
 use crate::{Divergence, Effort, Error, Job, Progress, Refiner, Result, Settings, Span};
 
@@ -16,14 +17,17 @@ pub struct Request {
     pub inputs: Vec<PathBuf>,
     /// Which audio track of a video to use, counting from 1. `None` means the file's default track.
     pub track: Option<usize>,
-    /// How many people to find, with no examples. A request that names no source means [`Speakers::Auto`], or as
-    /// many as it has `names`.
+    /// How many people there are, with any whose voices are among the sources. The others are found with no examples.
+    /// A request that names no source means [`Speakers::Auto`], and one with `names` means one more person for each.
     pub speakers: Option<Speakers>,
-    /// What to call the people who are found, in order of first speech. Any others are `speaker3` and so on.
+    /// What to call the people who are found, in order of first speech. Any others are `speaker3` and so on. Of several
+    /// recordings they are given in the first, and follow the voices through the others.
     pub names: Vec<String>,
     /// Whether to work out who speaks when, and give each solo turn whole to its speaker. `None` means to do so when
     /// sources are learned from the recording itself.
     pub turns: Option<bool>,
+    /// Where to get the pretrained network that helps with that.
+    pub segmenter: SegmenterSource,
     /// Sources that were learned before: names in the store, or files.
     pub models: Vec<String>,
     /// More such sources, and their refiner, that are in memory already.
@@ -66,18 +70,23 @@ impl Request {
         }
     }
 
-    /// How many people to find, or `None` if the sources are named.
-    pub(super) fn speakers(&self) -> Option<Speakers> {
+    /// Whether it asks for people to be found.
+    pub(super) fn finds_people(&self) -> bool {
+        self.speakers.is_some() || !self.names.is_empty() || !self.names_sources()
+    }
+
+    /// How many people it says there are, if so many `voices` are among its sources.
+    pub(super) fn count(&self, voices: usize) -> Option<usize> {
         match self.speakers {
-            None if !self.names.is_empty() => Some(Speakers::Count(self.names.len())),
-            None if !self.names_sources() => Some(Speakers::Auto),
-            asked => asked,
+            Some(Speakers::Count(count)) => Some(count),
+            None if !self.names.is_empty() => Some(voices + self.names.len()),
+            _ => None,
         }
     }
 
     /// Whether the stems follow turns.
     pub(super) fn follows_turns(&self) -> bool {
-        self.turns.unwrap_or(self.speakers().is_some() || self.has_times())
+        self.turns.unwrap_or(self.finds_people() || self.has_times())
     }
 
     /// Whether it names any source, learned or not.
@@ -232,7 +241,7 @@ impl Learning {
         Training {
             atoms: self.atoms.unwrap_or(usual.atoms),
             sparsity: self.sparsity.unwrap_or(usual.sparsity),
-            iterations: partner.iterations,
+            iterations: partner.iterations.max(usual.iterations),
             window_ms: self.window_ms.unwrap_or(partner.window_ms),
             divergence: self.divergence.unwrap_or(partner.divergence),
             seed: self.seed,

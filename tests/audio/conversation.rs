@@ -10,7 +10,7 @@ use separate::eval::si_sdr;
 use crate::studio::*;
 
 /// Who speaks, from when, and for how long. The man's turn at 42 s is a word thrown into the woman's.
-const TURNS: [(usize, f32, f32); 10] = [
+pub const TURNS: [(usize, f32, f32); 10] = [
     (0, 0.5, 8.0),
     (1, 9.0, 6.0),
     (0, 15.5, 7.0),
@@ -51,7 +51,7 @@ pub fn studio() -> Studio {
 
 /// Checks that the stems beat cutting the track by the true turns, and that solo turns are whole.
 #[track_caller]
-fn assert_clean(studio: &Studio, folder: &str, names: [&str; 2]) {
+pub fn assert_clean(studio: &Studio, folder: &str, names: [&str; 2]) {
     let stems = names.map(|name| studio.read(&format!("{folder}/talk/{name}.wav")));
     assert!(largest_difference(&add(&stems[0], &stems[1]), &TALK) < 1e-6);
     for (stem, track) in stems.iter().zip(&*TRACKS) {
@@ -143,6 +143,31 @@ fn a_transcript_that_marks_no_overlaps_still_gives_the_interjection() {
 }
 
 #[test]
+fn labels_are_exact_only_if_three_lie_inside_anothers() {
+    let studio = studio();
+    // The fourth runs into the next, and none has the word that the man throws in.
+    let cues = "0\t9\ta\n9\t15\tb\n15\t22\ta\n22\t28.9\tb\n28.5\t35\ta\n35\t39\tb\n39\t47\ta\n47\t54\tb\n";
+    for (inside, is_exact) in [("", false), ("2\t3\tb\n4\t5\tb\n", false), ("2\t3\tb\n4\t5\tb\n10\t11\ta\n", true)] {
+        studio.write("turns.txt", format!("{cues}{inside}"));
+        let said = studio.run("talk.wav --labels turns.txt -q fast --force --activity");
+        assert_eq!(said.contains("followed exactly"), is_exact, "{said}");
+        let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref()).unwrap();
+        assert_eq!(labelled_seconds(&activity, "b", 42.0, 43.0) == 0.0, is_exact);
+    }
+}
+
+#[test]
+fn labels_are_followed_where_the_rest_has_no_turns() {
+    let (studio, [woman, man]) = (Studio::empty(), ["woman-examples", "man-examples"].map(asset));
+    studio.save("both.wav", &[&woman[..15 * RATE], &man[..15 * RATE], &MIX].concat());
+    studio.write("turns.txt", "0\t15\twoman\n15\t30\tman\n");
+    studio.run("both.wav --labels turns.txt -q fast --gate");
+    let stem = studio.read("separated/both/man.wav");
+    assert!(level_db(&stem[during(1.0, 14.0)]) < -100.0);
+    assert!(si_sdr(&stem[30 * RATE..], &MAN) > 5.0);
+}
+
+#[test]
 fn two_who_read_at_once_lose_nothing_to_turns() {
     let (studio, [woman, man]) = (Studio::empty(), ["woman-examples", "man-examples"].map(asset));
     studio.save("both.wav", &[&woman[..15 * RATE], &man[..15 * RATE], &MIX].concat());
@@ -165,7 +190,7 @@ fn a_monologue_is_one_stem_and_two_are_doubted() {
     assert!(largest_difference(&studio.read("separated/stdin/speaker1.wav"), &stereo) < 1e-9);
 
     let said = text(&studio.command("alone.wav --speakers 2 -q fast").output().unwrap());
-    assert!(said.contains("may be one person") || said.contains("too few speakers"), "{said}");
+    assert!(said.contains("may be one person") || said.contains("only 1 of the 2"), "{said}");
 }
 
 #[test]
@@ -193,17 +218,25 @@ fn what_is_no_conversation_gets_a_clear_message() {
     }
 
     studio.refuses("brief.wav --speakers 9", 2, &["from 1 to 8"]);
-    studio.refuses("brief.wav --speakers 2 --source a=0-3", 2, &["--speakers"]);
+    studio.write("brief.txt", "0\t3\ta\n");
+    studio.refuses("brief.wav --speakers 2 --labels brief.txt", 2, &["--speakers"]);
     studio.refuses("brief.wav --speakers 2 --names a,b,c", 1, &["3 names"]);
 }
 
 #[test]
-fn labels_that_cannot_guide_the_turns_say_so() {
+fn labels_guide_the_turns_beside_a_noise_and_say_so_if_they_cannot() {
     let studio = studio();
     studio.save("hiss.wav", &noise(3 * RATE, -30.0));
     studio.write("turns.txt", "1\t8\tanna\n9\t15\tben\n");
-    let said = studio.run("talk.wav --labels turns.txt -s hiss=hiss.wav -q fast --duration 1");
-    assert!(said.contains("since hiss is a steady noise, so turns.txt only gives examples"), "{said}");
+    studio.run("talk.wav --labels turns.txt -s hiss=hiss.wav -q fast --duration 8");
+    assert!(level_db(&studio.read("separated/talk/ben.wav")[during(1.0, 7.0)]) < -100.0);
+
+    studio.write("one.txt", "1\t8\tanna\n");
+    let said = studio.run("talk.wav --labels one.txt -s hiss=hiss.wav -q fast --duration 1 -o one");
+    assert!(
+        said.contains("hiss is a steady noise, and they need two voices, so one.txt only gives examples"),
+        "{said}"
+    );
 
     let nine: Vec<String> = (1..10).map(|turn| format!("{}\t{}\tp{turn}", 6 * turn - 5, 6 * turn)).collect();
     studio.write("nine.txt", nine.join("\n"));

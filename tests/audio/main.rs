@@ -6,6 +6,7 @@ mod conversation;
 mod delay;
 #[cfg(all(unix, feature = "editor"))]
 mod editor;
+mod episodes;
 mod eval;
 mod faults;
 mod formats;
@@ -22,6 +23,7 @@ mod readme;
 mod recorder;
 mod recordings;
 mod refiner;
+mod segmenter;
 mod stems;
 mod stored;
 mod stream;

@@ -73,6 +73,8 @@ def split(
     sources: Mapping[str, Place] | None = None,
     rest: bool = False,
     turns: bool | None = None,
+    offline: bool = False,
+    segmenter: PathLike | None = None,
     guide: Labels | None = None,
     refiner: Refiner | None = None,
     quality: Quality | None = None,
@@ -98,7 +100,7 @@ def split(
         A file of sound or video. Or samples and their rate: `(frames,)` or `(frames, channels)`, as floating point
         with full scale at 1, or as the integers of a WAV file.
     speakers, names
-        How many people to find, and what to call them in order of first speech.
+        How many people there are, with any in `models`, and what to call the others in order of first speech.
     models
         Sources that were learned before: `Model`s, names in the store, or files.
     labels
@@ -109,6 +111,9 @@ def split(
         Add a stem, `rest`, for what the sources do not explain.
     turns
         Give each solo turn whole to its speaker. The default does so for sources learned from the recording itself.
+    offline, segmenter
+        Turns are found with a pretrained network, which is downloaded once (6 MB; no sound is sent). `offline` never
+        uses the network, and `segmenter` names a copy of that file.
     guide
         Like `labels`. Where it names one source alone, that source gets the sound whole.
     refiner
@@ -146,6 +151,8 @@ def split(
             "sources": None if sources is None else [(name, as_place(place)) for name, place in dict(sources).items()],
             "rest": rest,
             "turns": turns,
+            "offline": offline,
+            "segmenter": segmenter,
             "guide": label_file(guide, Path(scratch, "guide.txt")),
             "refiner": native_refiner(refiner),
             "quality": quality,

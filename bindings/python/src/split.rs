@@ -39,6 +39,8 @@ fn request(recording: PathBuf, options: &Options<'_>) -> PyResult<Request> {
     request.track = options.get("track")?;
     request.speakers = options.parse("speakers")?;
     request.turns = options.get("turns")?;
+    request.segmenter.file = options.get("segmenter")?;
+    options.set("offline", &mut request.segmenter.offline)?;
     request.loaded.models = unwrapped(options.get("models")?.unwrap_or_default());
     request.loaded.refiner = options.get::<Refiner>("refiner")?.map(|refiner| refiner.0);
     for (name, place) in options.get::<Vec<(String, Where)>>("sources")?.unwrap_or_default() {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use separate::audio::{Container, Format, Reader, Writer};
-use separate::workflow::Request;
+use separate::workflow::{Notice, Request};
 use separate::{Effort, Existing, Store};
 
 use crate::sources::Quality;
@@ -57,13 +57,19 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut request = Request::new([&mixture]);
     request.names = NAMES.map(String::from).into();
     request.quality = Some(arguments.quality.into());
+    request.segmenter.offline = true;
     request.effort = Effort::Quick;
     request.store = Some(Store::at(&folder));
     request.folder_for_each = false;
     request.job.folder = folder;
     request.job.existing = Existing::Replace;
     request.job.for_report = true;
-    let mut notify = |notice| crate::notices::tell(&notice, &[]);
+    // These two voices are easy enough without the segmenter.
+    let mut notify = |notice| {
+        if !matches!(notice, Notice::NoSegmenter { .. }) {
+            crate::notices::tell_about(&request, &notice);
+        }
+    };
     for separated in ui::with_progress(|progress| request.run(progress, &mut notify))? {
         let stems: Vec<PathBuf> = separated.stems.into_iter().map(|stem| stem.1).collect();
         ui::say(crate::eval::table(&stems, &crate::eval::score(&originals, &stems, Some(&mixture))?));

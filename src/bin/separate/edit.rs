@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use separate::editor::{Editor, Options};
 use separate::{Progress, Step};
 
+use crate::sources::Segmenter;
 use crate::ui::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -25,12 +26,15 @@ pub struct Arguments {
     /// Only print the address, and open no browser
     #[arg(long)]
     no_open: bool,
+    #[command(flatten)]
+    segmenter: Segmenter,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let mut options = Options::default();
     (options.recording, options.track) = (arguments.mixture, arguments.track);
     (options.folder, options.port) = (arguments.output, arguments.port.unwrap_or(0));
+    options.segmenter = arguments.segmenter.into();
     let editor = ui::with_progress(|progress| Editor::start(&options, progress))?;
 
     ui::say(editor.address());

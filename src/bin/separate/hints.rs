@@ -26,8 +26,7 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::NoSuchModel => "`separate models` lists them all, and `separate train NAME AUDIO` makes one",
         ErrorKind::TooFewSources => "add another source, or --rest",
         ErrorKind::NoSpeech => "to split other sounds, name them with --source or --models",
-        ErrorKind::TooFewSpeakers => "try --speakers auto, or mark each person with --source",
-        ErrorKind::SpeakersAndSources => "leave out --speakers and --names, or --models, --source and --labels",
+        ErrorKind::SpeakersAndSources => "leave out --speakers and --names, or --labels",
         ErrorKind::SeveralRecordings => "use --save, then --models for the others",
         ErrorKind::SharedOutput => "give each its own -o",
         ErrorKind::ExamplesNotKept => {

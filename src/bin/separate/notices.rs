@@ -1,13 +1,19 @@
 //! The library's notices, in the words of the command line.
 
 use separate::Clock;
-use separate::workflow::{Advice, Doubt, Notice, WhyFast};
+use separate::workflow::{Advice, Doubt, Notice, Request, WhyFast};
 
 use crate::ui;
 
 /// Prints a notice. `models` are the models as the user named them, for advice that repeats them.
 pub fn tell(notice: &Notice, models: &[String]) {
     ui::notice(words(notice, models));
+}
+
+/// Prints a notice about a request, with advice that the request has not taken already.
+pub fn tell_about(request: &Request, notice: &Notice) {
+    let advice = advice(request, notice).map_or(String::new(), |advice| format!("; {advice}"));
+    ui::notice(words(notice, &request.models) + &advice);
 }
 
 pub fn words(notice: &Notice, models: &[String]) -> String {
@@ -28,11 +34,8 @@ pub fn words(notice: &Notice, models: &[String]) -> String {
         Notice::Sound { notice: separate::audio::Notice::OtherTracks { .. }, .. } => {
             format!("{notice}; --track chooses another")
         }
-        Notice::TurnsNotFollowed { labels: Some(_), .. } => {
-            format!("{notice}; give it to --guide too, and a source that it has alone gets the sound whole")
-        }
         Notice::Lost { .. } => format!("{notice}; --format wav keeps it all"),
-        Notice::Doubt { doubt, .. } => format!("unsure: {notice}{}", remedy(doubt)),
+        Notice::Doubt { .. } => format!("unsure: {notice}"),
         Notice::TrainingRefiner { kept: true, .. } => format!("{notice}; --quality fast does without"),
         Notice::TrainingRefiner { kept: false, .. } => {
             format!("{notice}; --quality fast does without\npass --save to keep it, with the models, for the next run")
@@ -56,19 +59,32 @@ pub fn words(notice: &Notice, models: &[String]) -> String {
         Notice::UsingDictionaries(WhyFast::NoRefinerForDelay) => {
             format!("{notice}; --quality best trains a refiner for this delay, which does much better")
         }
-        Notice::UnlikeExamples(_) => format!("{notice}; --source with stretches of it, or --rest, may help"),
         _ => notice.to_string(),
     }
 }
 
-fn remedy(doubt: &Doubt) -> &'static str {
-    match doubt {
-        Doubt::Alike { .. } => "; listen to both, and give --speakers if the count is wrong",
-        Doubt::TwoPeople { .. } => "; try one more in --speakers",
-        Doubt::UnknownVoice { .. } => "; add it with --source",
-        Doubt::LittleSpeech { .. } => "; marking each person with --source helps",
-        Doubt::NotTalk => "; mark each instrument with --source, or try `separate decompose`",
-        Doubt::Stretches { .. } => "; --report shows them",
-        _ => "",
-    }
+fn advice(request: &Request, notice: &Notice) -> Option<&'static str> {
+    let is_marked = !request.sources.is_empty() || request.labels.is_some();
+    let is_counted = request.speakers.is_some() || !request.names.is_empty();
+    let doubt = match notice {
+        Notice::Doubt { doubt, .. } => doubt,
+        Notice::TurnsNotFollowed { labels: Some(_), .. } | Notice::LabelsTaken { exact: false, .. }
+            if request.guide.is_none() =>
+        {
+            return Some("give it to --guide too, and a source that it has alone gets the sound whole");
+        }
+        Notice::UnlikeExamples(_) if !is_marked => return Some("--source with stretches of it, or --rest, may help"),
+        _ => return None,
+    };
+    Some(match doubt {
+        Doubt::Alike { .. } if is_counted || is_marked => "listen to both",
+        Doubt::Alike { .. } => "listen to both, and give --speakers if the count is wrong",
+        Doubt::TwoPeople { .. } => "try again with one more person",
+        Doubt::UnknownVoice { .. } => "name it as one more source",
+        Doubt::LittleSpeech { .. } | Doubt::Fewer { .. } if !is_marked => "marking each person with --source helps",
+        Doubt::Absent { .. } if !is_marked => "if they are there, mark each person with --source",
+        Doubt::NotTalk if !is_marked => "mark each instrument with --source, or try `separate decompose`",
+        Doubt::Stretches { .. } if !request.job.for_report => "--report shows them",
+        _ => return None,
+    })
 }

@@ -1,6 +1,8 @@
 //! The flags that choose models and a refiner, for every command that separates.
 
-use separate::workflow::{self, RefinerChoice};
+use std::path::PathBuf;
+
+use separate::workflow::{self, RefinerChoice, SegmenterSource};
 use separate::{Model, Refiner, Settings, Store, Strength};
 
 use crate::ui::{self, Outcome};
@@ -25,6 +27,25 @@ pub struct Selection {
     /// The power of the estimates in the mask, for --quality fast
     #[arg(long, alias = "exponent", default_value_t = Settings::default().exponent, value_name = "P")]
     mask_exponent: f32,
+}
+
+/// Where the pretrained network comes from, for the commands that find who speaks when.
+#[derive(clap::Args)]
+pub struct Segmenter {
+    /// Never use the network: without the segmenter in the cache, find the turns less well
+    #[arg(long)]
+    offline: bool,
+    /// Use this copy of the pretrained segmenter, and download nothing
+    #[arg(long, value_name = "FILE")]
+    segmenter: Option<PathBuf>,
+}
+
+impl From<Segmenter> for SegmenterSource {
+    fn from(flags: Segmenter) -> Self {
+        let mut source = Self::default();
+        (source.offline, source.file) = (flags.offline, flags.segmenter);
+        source
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -7,7 +7,7 @@ use separate::{Clock, Job, Separated};
 use serde_json::json;
 
 use crate::refine::Effort;
-use crate::sources::Selection;
+use crate::sources::{Segmenter, Selection};
 use crate::train::Learning;
 use crate::ui::{self, Outcome};
 
@@ -19,10 +19,10 @@ pub struct Arguments {
     /// Use this audio track of a video, counting from 1 [default: the file's default track]
     #[arg(long, value_name = "N")]
     track: Option<usize>,
-    /// Find this many people, or as many as there are [default: auto, if no source is named]
+    /// Find this many people in all, or as many as there are [default: auto, if no source is named]
     #[arg(long, value_name = "N|auto")]
     speakers: Option<Speakers>,
-    /// What to call them, in order of first speech
+    /// What to call those who are found, in order of first speech
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     names: Vec<String>,
     /// Give each solo turn whole to its speaker [default: when learning from the recording]
@@ -31,6 +31,8 @@ pub struct Arguments {
     /// Use masks throughout
     #[arg(long)]
     no_turns: bool,
+    #[command(flatten)]
+    segmenter: Segmenter,
     #[command(flatten)]
     selection: Selection,
     /// Where this label file names one source alone, give it the sound whole
@@ -102,7 +104,7 @@ struct Output {
 pub fn run(arguments: Arguments) -> Outcome {
     let json = arguments.output.json;
     let request = arguments.into_request()?;
-    let mut notify = |notice| crate::notices::tell(&notice, &request.models);
+    let mut notify = |notice| crate::notices::tell_about(&request, &notice);
     let plan = ui::with_progress(|progress| request.plan(progress, &mut notify))?;
     plan.refused().iter().for_each(|error| ui::error(error));
 
@@ -141,6 +143,7 @@ impl Arguments {
         request.speakers = self.speakers;
         request.names = self.names;
         request.turns = (self.turns || self.no_turns).then_some(self.turns);
+        request.segmenter = self.segmenter.into();
         request.settings = self.selection.settings()?;
         request.quality = self.selection.quality.map(Into::into);
         request.models = self.selection.models;

@@ -11,7 +11,7 @@ use super::scale::{Frequencies, Mark};
 use crate::audio::Reader;
 use crate::labels::UNEXPLAINED;
 use crate::report::plot::HeatMap;
-use crate::turns::DOUBTFUL;
+use crate::turns::{DOUBTFUL, NOBODY};
 use crate::{Clock, Error, Existing, Job, Model, Progress, Refiner, Result, Separated, Settings, Span, output};
 
 /// Decibels from the darkest colour to the brightest.
@@ -118,6 +118,7 @@ fn timeline(Separated { activity, start, stems, speakers, .. }: &Separated) -> V
         let everyone: Vec<Span> = names.iter().flat_map(|name| spans_of(name)).collect();
         rows.push(row("at once", "overlap", &overlaps(everyone)));
     }
+    rows.push(row("not speech", "unexplained", &spans_of(NOBODY)));
     rows.push(row("doubtful", "doubtful", &spans_of(DOUBTFUL)));
     rows.push(row("unknown", "unexplained", &spans_of(UNEXPLAINED)));
     rows.retain(|row| !row.path.is_empty());
@@ -151,7 +152,7 @@ fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings
     } else {
         "none"
     };
-    let rest = if settings.rest { "a stem of its own" } else { "shared among the sources" };
+    let rest = if settings.has_rest() { "a stem of its own" } else { "shared among the sources" };
     let model = |model: &'a Model| {
         let (info, training) = (model.info(), &model.info().training);
         let length = Clock((info.seconds + info.held_out_seconds).round());

@@ -57,6 +57,9 @@ impl Work {
         self.corrections = self.corrections.map(|speaking| speaking.speakers().map(|old| heirs[old]).collect());
         self.untaught = !self.corrections.is_empty();
         self.refined = found.refined;
+        if let Some(noise) = found.noise.take() {
+            (self.noise, self.rest) = (Some(noise), false);
+        }
         let before = std::mem::replace(&mut self.speakers, std::mem::take(&mut found.speakers));
         self.set_turns(found);
 

@@ -11,7 +11,7 @@ use crate::{Clock, Error, ErrorKind, Result, Span};
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "edit", rename_all = "snake_case")]
 pub(crate) enum Edit {
-    /// These speak in the stretch, and nobody else.
+    /// These speak in the stretch, and nobody else. With none, it goes to the rest.
     Give {
         span: [f64; 2],
         speakers: Speaking,

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use super::work::Work;
 use crate::audio::{Opening, Reader};
 use crate::input::read_bytes;
 use crate::model::{EXTENSION, file_stem};
+use crate::segmenter::{Provider, SegmenterSource};
 use crate::turns::Turns;
 use crate::workflow::inputs::folder_name;
 use crate::workflow::outputs::check_writable;
@@ -20,7 +22,7 @@ use crate::{Error, Existing, Model, Progress, Refiner, Result, Store, output};
 const EDIT: &str = "edit";
 const WORK: &str = "work.json";
 const KIND: &str = "work";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LARGEST_FILE: u64 = 64 << 20;
 
 #[derive(Deserialize)]
@@ -51,6 +53,7 @@ struct Identity {
 pub(crate) struct Workspace {
     pub root: PathBuf,
     pub store: Store,
+    pub segmenter: Arc<Provider>,
 }
 
 /// A recording that was edited before.
@@ -76,9 +79,10 @@ pub(crate) struct Located {
 }
 
 impl Workspace {
-    pub fn new(root: &Path, store: Store) -> Result<Self> {
+    pub fn new(root: &Path, store: Store, segmenter: &SegmenterSource) -> Result<Self> {
         check_writable(root)?;
-        Ok(Self { root: root.to_owned(), store })
+        segmenter.check()?;
+        Ok(Self { root: root.to_owned(), store, segmenter: Arc::new(Provider::new(segmenter)) })
     }
 
     /// Opens a recording where it is.
@@ -158,7 +162,7 @@ fn read(path: &Path) -> Result<Stored> {
     let bytes = read_bytes(path, LARGEST_FILE)?;
     let Heading { kind, version } = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
     let stored: Stored = match (kind.as_str(), version) {
-        (KIND, 1) => serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?,
+        (KIND, 1..=VERSION) => serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?,
         (KIND, _) => {
             return Err(Error::unsupported(path, format!("a work of format {version}; upgrade separate to open it")));
         }

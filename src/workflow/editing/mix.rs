@@ -132,7 +132,7 @@ impl Learned {
 /// The turns that a work has decided on, over what was heard.
 pub(super) fn redrawn(mut turns: Turns, work: &Work) -> Turns {
     turns.names = work.speakers.iter().map(|speaker| speaker.name.clone()).collect();
-    turns.noise = work.noise.as_ref().map(|noise| noise.name.clone());
+    turns.noises = work.noise.iter().map(|noise| noise.name.clone()).collect();
     turns.detected.clone_from(&work.detected);
     turns.redraw(work.floor().iter(), &work.doubts(), &work.marked(Mark::Excluded));
     turns

@@ -6,7 +6,8 @@ use super::work::{Mark, Source, Warning, Work};
 use crate::audio::Reader;
 use crate::error::ensure;
 use crate::model::in_order;
-use crate::turns::{Doubt, MOST_SPEAKERS, Turns, Voice};
+use crate::segmenter::Provider;
+use crate::turns::{Cues, Doubt, MOST_SPEAKERS, Speaking, Turns, Voice};
 use crate::workflow::conversation::Conversation;
 use crate::workflow::notice::Notice;
 use crate::workflow::{Learning, Request, Speakers, sources};
@@ -20,6 +21,9 @@ pub(super) struct Pass<'a> {
     pub work: &'a Work,
     pub folder: &'a Folder,
     pub store: &'a Store,
+    pub segmenter: &'a Provider,
+    /// Hears what the user should know of the pass, besides its doubts.
+    pub note: &'a (dyn Fn(String) + Sync),
     pub recording: &'a Reader,
     pub progress: Progress<'a>,
 }
@@ -30,28 +34,44 @@ impl Pass<'_> {
         let within = count.is_none_or(|count| (1..=MOST_SPEAKERS).contains(&count));
         ensure!(within, OverLimit => "there can be from 1 to {MOST_SPEAKERS} speakers");
         let mut doubts = Vec::new();
-        let (models, turns) = self.converse(count.map(Speakers::Count), |conversation| {
-            conversation.find_speakers(&mut |notice: Notice| drop(notice.keep_doubt(&mut doubts)))
-        })?;
+        let request = Request { speakers: count.map(Speakers::Count), ..Request::default() };
+        let (models, turns) = self
+            .converse(&request, |conversation| conversation.find_people(&[], &[], &mut self.listener(&mut doubts)))?;
+        let turns = turns.ok_or_else(|| Error::Invalid("no clear turns can be found".into()))?;
         let speakers = models.iter().map(|model| self.keep(model, false)).collect::<Result<_>>()?;
         let found = self.found(speakers, &turns, &doubts)?;
         Ok(Box::new(|work| work.recast(found)))
     }
 
-    /// Follows voices from the store.
+    /// Follows voices from the store, and finds everyone else. One of them may be music, which becomes the noise.
     pub fn use_saved(&self, names: &[String]) -> Result<Change> {
-        let models = self.saved(names)?;
-        in_order(&models)?;
-        ensure!(models.len() <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
-        let mut doubts = Vec::new();
-        let turns = self.converse(None, |conversation| {
-            conversation.follow(&models, &mut [], None, &mut |notice: Notice| drop(notice.keep_doubt(&mut doubts)))
-        })?;
-        let mut turns = turns.map_or_else(|| Turns::throughout(self.recording, models.len(), self.progress), Ok)?;
-        turns.names = models.iter().map(|model| model.name().to_owned()).collect();
+        let mut request = Request::default();
+        request.loaded.models = self.saved(names)?;
+        let (saved, mut doubts) = (&request.loaded.models, Vec::new());
+        in_order(saved)?;
+        ensure!(saved.len() <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
+        let (others, turns) = self
+            .converse(&request, |conversation| conversation.find_people(saved, &[], &mut self.listener(&mut doubts)))?;
+        let turns = match turns {
+            Some(turns) => turns,
+            None => {
+                let mut turns = Turns::throughout(self.recording, saved.len(), self.progress)?;
+                turns.names = names.to_vec();
+                turns
+            }
+        };
+        ensure!(
+            turns.noises.len() < 2,
+            "{} are no voices, and there can be only one noise",
+            turns.noises.join(" and ")
+        );
 
-        let speakers = models.iter().map(|model| self.keep(model, true)).collect::<Result<_>>()?;
-        let mut found = self.found(speakers, &turns, &doubts)?;
+        let (models, mut speakers, mut noise) = ([saved.clone(), others].concat(), Vec::new(), None);
+        for (index, model) in models.iter().enumerate() {
+            let source = self.keep(model, index < saved.len())?;
+            if turns.noises.contains(&source.name) { noise = Some(source) } else { speakers.push(source) }
+        }
+        let mut found = Work { noise, ..self.found(speakers, &turns, &doubts)? };
         if let Some(refiner) = self.store.refiner(&models, false)? {
             self.folder.learned.save_refiner(&models, &refiner)?;
             found.refined = refiner.info.helps();
@@ -155,11 +175,14 @@ impl Pass<'_> {
     fn hear(&self, models: &[Model]) -> Result<(Turns, Vec<Doubt>)> {
         let mut doubts = Vec::new();
         if self.work.speakers.len() == 1 {
-            return Ok((Turns::throughout(self.recording, 1, self.progress)?, doubts));
+            let mut turns = Turns::throughout(self.recording, 1, self.progress)?;
+            turns.redraw(self.work.found.iter(), &[], &[]);
+            return Ok((turns, doubts));
         }
         let voices: Vec<Voice> = (0..self.work.speakers.len()).map(|speaker| self.work.voice(speaker)).collect();
-        let turns = self.converse(None, |conversation| {
-            conversation.find_voices(&voices, models, &mut |notice: Notice| drop(notice.keep_doubt(&mut doubts)))
+        let turns = self.converse(&Request::default(), |conversation| {
+            let cues = Cues { voices: &voices, rest: conversation.rest, ..Cues::default() };
+            conversation.find(cues, models, &mut self.listener(&mut doubts))
         })?;
         let cause = "no clear turns can be found; mark an example of each speaker first";
         Ok((turns.ok_or_else(|| Error::Invalid(cause.into()))?, doubts))
@@ -173,7 +196,7 @@ impl Pass<'_> {
             solos.training.extend(self.work.examples(speaker));
             match present.get(speaker) {
                 Some(model) if saved_as.is_some() || solos.training.is_empty() => models.push(model.clone()),
-                _ => models.push(self.converse(None, |conversation| {
+                _ => models.push(self.converse(&Request::default(), |conversation| {
                     let examples = conversation.examples(Examples::new(), &solos)?;
                     Model::train(name, &examples, conversation.training, self.progress)
                 })?),
@@ -182,16 +205,29 @@ impl Pass<'_> {
         Ok(models)
     }
 
-    fn converse<T>(&self, speakers: Option<Speakers>, work: impl FnOnce(&Conversation<'_>) -> Result<T>) -> Result<T> {
+    fn converse<T>(&self, request: &Request, work: impl FnOnce(&Conversation<'_>) -> Result<T>) -> Result<T> {
         // New models must be able to work with those that stay.
         let partner = self.work.sources().find_map(|source| self.folder.model(&source.model).ok());
+        let partner = request.loaded.models.first().or(partner.as_ref());
         work(&Conversation {
-            request: &Request { speakers, ..Request::default() },
-            training: &Learning::default().training(partner.as_ref()),
+            request,
+            segmenter: self.segmenter,
+            training: &Learning::default().training(partner),
             recording: self.recording,
             excluded: &self.work.marked(Mark::Excluded),
+            rest: &self.work.corrections.spans(|speaking| speaking == Speaking::NOBODY),
             progress: self.progress,
         })
+    }
+
+    /// Keeps the `doubts` of a pass, and passes on that it had no segmenter.
+    fn listener(&self, doubts: &mut Vec<Doubt>) -> impl FnMut(Notice) + Send {
+        let note = self.note;
+        move |notice| {
+            if let notice @ Notice::NoSegmenter { .. } = notice.keep_doubt(doubts) {
+                note(notice.to_string());
+            }
+        }
     }
 
     /// Models from the store alone: a name is never taken for a path.
@@ -215,6 +251,8 @@ impl Pass<'_> {
             Doubt::Alike { names: [one, other] } => Some(Warning::Alike { speakers: [number(one)?, number(other)?] }),
             Doubt::TwoPeople { name, .. } => Some(Warning::TwoPeople { speaker: number(name)? }),
             Doubt::Unheard { name } => Some(Warning::Unheard { speaker: number(name)? }),
+            Doubt::Absent { name } => Some(Warning::Absent { speaker: number(name)? }),
+            Doubt::Fewer { .. } => Some(Warning::Fewer),
             Doubt::UnknownVoice { .. } => Some(Warning::UnknownVoice),
             Doubt::LittleSpeech { .. } => Some(Warning::LittleSpeech),
             Doubt::NotTalk => Some(Warning::NotTalk),

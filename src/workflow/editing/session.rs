@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 
 use super::command::{self, Command};
 use super::edit::{Edit, inside};
-use super::folder::{Folder, Located};
+use super::folder::{Folder, Located, Workspace};
 use super::mix::Mix;
 use super::pass::Pass;
 use super::peaks;
@@ -17,6 +17,7 @@ use super::task::{Kind, Outcome, Running, Status, Task};
 use super::work::Work;
 use crate::audio::{Container, Format, Reader};
 use crate::error::ensure;
+use crate::segmenter::Provider;
 use crate::workflow::notice::Notice;
 use crate::{Error, ErrorKind, Existing, Job, Progress, Result, Stems, Store};
 
@@ -35,8 +36,9 @@ pub(crate) struct Session {
     pub frames: u64,
     folder: Folder,
     store: Store,
+    segmenter: Arc<Provider>,
     recording: Mutex<Reader>,
-    /// What went wrong on opening, and did not stop it.
+    /// What went wrong on opening or in a pass, and did not stop it.
     notes: Mutex<Vec<String>>,
     peaks: Mutex<Vec<u8>>,
     state: Mutex<State>,
@@ -74,7 +76,7 @@ struct State {
 
 impl Session {
     /// Resumes the recording's work, or starts to find its speakers.
-    pub fn open(mut located: Located, store: Store) -> Result<Arc<Self>> {
+    pub fn open(mut located: Located, workspace: &Workspace) -> Result<Arc<Self>> {
         let folder = Folder::claim(&mut located)?;
         let Located { recording, work, passed_over, .. } = located;
         folder.save(&work)?;
@@ -112,7 +114,8 @@ impl Session {
             format: recording.format(),
             frames: recording.frames().unwrap_or(0),
             folder,
-            store,
+            store: workspace.store.clone(),
+            segmenter: workspace.segmenter.clone(),
             recording: Mutex::new(recording),
             notes: Mutex::new(notes),
             peaks: Mutex::default(),
@@ -266,7 +269,8 @@ impl Session {
         let (recording, name) = (self.reader()?, task.name());
         let hear = |step: crate::Step<'_>| running.hear(step);
         let progress = Progress::new(&hear);
-        let pass = Pass { work, folder: &self.folder, store: &self.store, recording: &recording, progress };
+        let (Self { folder, store, segmenter, .. }, note) = (self, &|note| lock(&self.notes).push(note));
+        let pass = Pass { work, folder, store, segmenter, note, recording: &recording, progress };
         let mix = || mix.ok_or_else(|| Error::Invalid("there is no result yet".into()));
         let existing = |replace: bool| if replace { Existing::Replace } else { Existing::Keep };
         let change = match task {

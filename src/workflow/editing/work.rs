@@ -21,7 +21,7 @@ pub(crate) struct Work {
     pub rest: bool,
     /// The hash of the file that the turns were found with.
     pub hearing: Option<String>,
-    /// Who has the floor, by the last pass.
+    /// Who has the floor, by the last pass. Where nobody has, the sound goes to the noise or the rest.
     pub found: Stretches<Speaking>,
     pub doubtful: Stretches<()>,
     pub warnings: Vec<Warning>,
@@ -68,6 +68,8 @@ pub(crate) enum Warning {
     Alike { speakers: [usize; 2] },
     TwoPeople { speaker: usize },
     Unheard { speaker: usize },
+    Absent { speaker: usize },
+    Fewer,
     UnknownVoice,
     LittleSpeech,
     NotTalk,
@@ -78,7 +80,9 @@ impl Warning {
     pub fn speakers(&self) -> &[usize] {
         match self {
             Self::Alike { speakers } => speakers,
-            Self::TwoPeople { speaker } | Self::Unheard { speaker } => std::slice::from_ref(speaker),
+            Self::TwoPeople { speaker } | Self::Unheard { speaker } | Self::Absent { speaker } => {
+                std::slice::from_ref(speaker)
+            }
             _ => &[],
         }
     }
@@ -99,6 +103,11 @@ impl Work {
     /// Who has the floor, with the corrections.
     pub fn floor(&self) -> Stretches<Speaking> {
         self.found.iter().chain(self.corrections.iter()).collect()
+    }
+
+    /// Whether there is a stem `rest`: for the steady background, or for stretches in which nobody has the floor.
+    pub fn has_rest(&self) -> bool {
+        self.rest || (self.noise.is_none() && self.floor().iter().any(|(_, speaking)| speaking == Speaking::NOBODY))
     }
 
     /// The doubtful stretches that the user has not settled.
@@ -127,7 +136,7 @@ impl Work {
         let count = self.speakers.len();
         ensure!(count <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
         self.sources().try_for_each(|source| check_name(&source.name))?;
-        check_distinct(self.sources().map(|source| source.name.as_str()).chain(self.rest.then_some(REST)))?;
+        check_distinct(self.sources().map(|source| source.name.as_str()).chain(self.has_rest().then_some(REST)))?;
         ensure!(!self.rest || self.noise.is_none(), "there are two stems of noise");
 
         let is_hash = |text: &String| text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
@@ -143,7 +152,6 @@ impl Work {
             && self.marks.are_ordered();
         ensure!(is_ordered, "the stretches are out of order");
         for (span, speaking) in self.found.iter().chain(self.corrections.iter()) {
-            ensure!(speaking != Speaking::NOBODY, "{span} must go to someone, since the stems add up to the recording");
             ensure!(
                 speaking.speakers().all(|speaker| speaker < count),
                 "{span} is given to a speaker who is not there"

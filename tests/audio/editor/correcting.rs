@@ -183,3 +183,40 @@ fn a_refiner_that_is_stopped_is_kept_and_saved_with_the_voices() {
     assert_eq!((next.names()[0].as_str(), next.speaking(3.0), next.speaking(56.0)), ("anna", json!([1]), json!([0])));
     assert!(next.work()["refiner"].is_object());
 }
+
+#[test]
+fn music_is_in_the_rest_and_a_stretch_can_be_given_to_it_and_taken_from_it() {
+    let studio = Studio::empty();
+    studio.save("talk.wav", &[&crate::episodes::tune(8), &TALK[during(0.0, 28.0)]].concat());
+    let client = Client::start(&studio, "talk.wav");
+    assert_eq!((client.work()["noise"]["name"].take(), client.speaking(3.0)), (json!("rest"), json!([])));
+
+    client.edit(json!({ "edit": "give", "span": [12.0, 14.0], "speakers": [] }));
+    client.edit(json!({ "edit": "give", "span": [0.0, 2.0], "speakers": [1] }));
+    client.task(json!({ "task": "relearn" }));
+    for (clip, within, stem) in
+        [(0, during(0.5, 1.5), 2), (0, during(2.5, 3.5), 3), (3, during(0.5, 1.5), 3), (3, during(2.5, 3.5), 1)]
+    {
+        let tracks = client.listen(clip);
+        assert!(separate::eval::si_sdr(&tracks[stem][within.clone()], &tracks[0][within]) > 20.0, "{clip} {stem}");
+    }
+    client.act(json!({ "edit": { "edit": "rename", "source": 0, "name": "Rest" } })).refuses(400, "rest");
+    assert!(
+        client.task(json!({ "task": "export", "flac": false, "replace": false }))["files"]
+            .to_string()
+            .contains("rest.wav")
+    );
+
+    client.edit(json!({ "edit": "give", "span": [0.0, 36.0], "speakers": [0] }));
+    assert!(client.work()["noise"].is_null());
+}
+
+#[test]
+fn one_saved_voice_is_recognised_and_the_other_person_is_found() {
+    let studio = Studio::new();
+    studio.save("talk.wav", &TALK);
+    let client = Client::start(&studio, "talk.wav");
+    client.task(json!({ "task": "use_saved", "names": ["man"] }));
+    assert_eq!(client.names(), ["man", "speaker2"]);
+    assert_eq!([client.speaking(4.0), client.speaking(12.0)], [json!([1]), json!([0])]);
+}

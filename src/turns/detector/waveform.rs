@@ -1,8 +1,8 @@
 //! The survey's samples, from which a frame can be analysed again as if it were said a little higher or lower.
 
-use super::spectra::Grid;
 use crate::Result;
 use crate::audio::{Analyser, Framing, is_smooth, resample};
+use crate::turns::spectra::Grid;
 
 /// It holds all that the frames do.
 const HIGHEST_RATE: u32 = 16_000;

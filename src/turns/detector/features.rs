@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use num_complex::Complex32;
 
-use super::spectra::{BIN_HZ, Grid};
-use super::survey::{Loudness, Survey};
+use super::survey::Survey;
 use crate::linalg::math;
+use crate::turns::loudness::Loudness;
+use crate::turns::spectra::{BIN_HZ, Grid};
 
 /// Bands are single bins where harmonics tell voices apart, and wider above: up to each frequency, so many bins.
 const BAND_WIDTHS: [(f32, usize); 3] = [(2000.0, 1), (4000.0, 2), (f32::INFINITY, 6)];
@@ -18,7 +19,7 @@ const FLOOR: f32 = 1e-7;
 const SPREAD: f32 = 3.0;
 
 #[derive(Clone)]
-pub(super) struct Features {
+pub(crate) struct Features {
     /// The bins of each band.
     bands: Vec<Range<usize>>,
     /// The bands of each zone.
@@ -45,7 +46,7 @@ impl Features {
         Self { means: vec![0.0; bands.len()], bands, zones, unit }
     }
 
-    pub fn new(survey: &Survey) -> Self {
+    pub(super) fn new(survey: &Survey) -> Self {
         let mut features = Self::uncentred(survey.grid, survey.loudness);
         let speech: Vec<usize> = (0..survey.len()).filter(|frame| survey.is_speech(*frame)).collect();
         let (mut means, mut values) = (features.means.clone(), features.means.clone());

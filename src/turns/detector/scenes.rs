@@ -8,12 +8,12 @@ use rand::RngExt;
 
 use super::features::Features;
 use super::loss::Targets;
-use super::spectra::frames;
 use super::survey::Survey;
 use crate::audio::Analyser;
 use crate::linalg::rows::row_mut;
 use crate::linalg::{math, vectorized};
 use crate::random::Random;
+use crate::turns::spectra::frames;
 
 /// Frames in a scene.
 pub(super) const SCENE: usize = frames(1.28);

@@ -1,4 +1,13 @@
-//! A small network that learns the voices of one recording, and says of each frame who is heard.
+//! The third stage: a small network that learns the voices of one recording, and says of each frame who is heard.
+
+mod detections;
+mod features;
+mod loss;
+mod scenes;
+mod shares;
+mod survey;
+mod teach;
+mod waveform;
 
 use std::fmt;
 use std::ops::Range;
@@ -7,30 +16,30 @@ use ndarray::{Array2, s};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
-use super::features::Features;
-use super::heard::Heard;
-use super::loss::Targets;
-use super::scenes::{Material, Player, SCENE};
-use super::shares::Shares;
-use super::spectra::{self, SpectrumReader, decibels};
-use super::survey::Survey;
+pub(super) use self::detections::Detections;
+pub(super) use self::features::Features;
+use self::loss::Targets;
+use self::scenes::{Material, Player, SCENE};
+pub(super) use self::shares::Shares;
+use self::survey::Survey;
+pub(super) use self::teach::{Lesson, Taught};
 use crate::audio::Reader;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Precision, vectorized};
 use crate::network::{Architecture, Blocks, Excerpts, Gradient, Learner, Pass, State, learning_rate};
 use crate::random::seeded;
+use crate::turns::spectra::{self, SpectrumReader, decibels};
 use crate::{Progress, Result};
 
 /// A batch is this many shards of this many scenes, each shard with its own seed, whatever the number of threads.
 const SHARDS: usize = 4;
 const SHARD_SCENES: usize = 3;
-const STEPS: usize = 600;
-const LEARNING_RATE: f32 = 0.008;
+const LEARNING_RATE: f32 = 0.016;
 /// The frames that are listened to in one job, and the jobs that are read at a time.
 const STRETCH: usize = 480;
 const BATCH: usize = 16;
 
-pub(super) struct Detector {
+pub(crate) struct Detector {
     pub features: Features,
     pub speakers: usize,
     pub learner: Learner,
@@ -70,8 +79,8 @@ impl Detector {
         Self { features, speakers, learner, state, seed }
     }
 
-    /// Trains on, until it has done the share `until` of all its training.
-    pub fn learn(&mut self, material: &Material<'_>, until: f32, progress: Progress<'_>) -> Result<()> {
+    /// Trains on, until it has done the share `until` of all its `steps`.
+    fn learn(&mut self, material: &Material<'_>, until: f32, steps: usize, progress: Progress<'_>) -> Result<()> {
         let shard = |_| Shard {
             player: material.player(self.speakers),
             pass: Pass::new(&self.learner.net.architecture, SHARD_SCENES, Excerpts { frames: SCENE, looped: false }),
@@ -81,8 +90,8 @@ impl Detector {
         let mut shards: Vec<Shard> = (0..SHARDS).map(shard).collect();
         // On one of the pool's own threads, since a step would otherwise hand over to it and wait several times.
         rayon::scope(|_| {
-            while (self.state.step as f32) < until * STEPS as f32 {
-                progress.report("learning the voices", self.state.step as u64, STEPS as u64)?;
+            while (self.state.step as f32) < until * steps as f32 {
+                progress.report("learning the voices", self.state.step as u64, steps as u64)?;
                 shards.par_iter_mut().enumerate().for_each(|(index, Shard { player, pass, gradient, targets })| {
                     let mut random = seeded(self.seed, (self.state.step * SHARDS + index) as u64);
                     material.fill(player, &mut random, pass.features.view_mut(), targets);
@@ -91,7 +100,7 @@ impl Detector {
                     pass.backward(&self.learner, gradient);
                 });
                 let gradients: Vec<&Gradient> = shards.iter().map(|shard| &shard.gradient).collect();
-                self.state.descend(&gradients, LEARNING_RATE * learning_rate(self.state.step, STEPS));
+                self.state.descend(&gradients, LEARNING_RATE * learning_rate(self.state.step, steps));
                 self.learner.set(&self.state.weights);
             }
             Ok(())
@@ -99,11 +108,11 @@ impl Detector {
     }
 
     /// Who is heard in each frame of the survey.
-    pub fn listen_to_survey(&self, survey: &Survey) -> Heard {
+    fn listen_to_survey(&self, survey: &Survey) -> Detections {
         let stretches = cut(0..survey.len());
         let score =
             |frames: &Range<usize>| self.score(frames, self.view(frames, survey.len()), |frame| survey.spectrum(frame));
-        let mut heard = Heard::new(self.speakers);
+        let mut heard = Detections::new(self.speakers);
         for batch in stretches.chunks(BATCH) {
             for (frames, scores) in batch.iter().zip(batch.par_iter().map(score).collect::<Vec<_>>()) {
                 for (index, frame) in frames.clone().enumerate() {
@@ -115,8 +124,8 @@ impl Detector {
     }
 
     /// Who is heard in each of the `length` frames of a recording.
-    pub fn listen(&self, recording: &Reader, length: usize, progress: Progress<'_>) -> Result<Heard> {
-        let mut heard = Heard::new(self.speakers);
+    pub fn listen(&self, recording: &Reader, length: usize, progress: Progress<'_>) -> Result<Detections> {
+        let mut heard = Detections::new(self.speakers);
         self.run(recording, length, &cut(0..length), "finding the turns", progress, |_, levels, scores| {
             for (index, level) in levels.iter().enumerate() {
                 heard.push(*level, &row(scores.view(), index)[..self.speakers]);

@@ -1,14 +1,10 @@
 //! How loud each frame is and who the detector hears in it, in a few bytes.
 
-use super::spectra::{self, SpectrumReader, decibels};
-use crate::audio::Reader;
-use crate::{Progress, Result};
-
 /// Steps of a stored logarithm in one neper.
-const STEPS: f32 = 16.0;
+pub(super) const STEPS: f32 = 16.0;
 
 #[derive(Clone, Debug)]
-pub(super) struct Heard {
+pub(crate) struct Detections {
     pub speakers: usize,
     /// Each frame's level in decibels.
     pub levels: Vec<f32>,
@@ -16,22 +12,14 @@ pub(super) struct Heard {
     odds: Vec<i8>,
 }
 
-impl Heard {
+impl Detections {
     pub fn new(speakers: usize) -> Self {
         Self { speakers, levels: Vec::new(), odds: Vec::new() }
     }
 
-    /// The `length` frames of a recording of one speaker, of which only the level matters.
-    pub fn of_one(recording: &Reader, length: usize, progress: Progress<'_>) -> Result<Self> {
-        const BATCH: usize = 2048;
-        let (mut heard, mut reader) = (Self::new(1), SpectrumReader::new(recording)?);
-        for start in (0..length).step_by(BATCH) {
-            progress.report("finding the turns", start as u64, length as u64)?;
-            for spectrum in reader.read(start..length.min(start + BATCH))?.rows() {
-                heard.push(decibels(spectra::power(&spectrum.to_vec())), &[0.0]);
-            }
-        }
-        Ok(heard)
+    /// Frames of these `levels`, in which nothing tells one of the `speakers` from another.
+    pub fn undecided(levels: Vec<f32>, speakers: usize) -> Self {
+        Self { speakers, odds: vec![0; levels.len() * speakers], levels }
     }
 
     pub fn len(&self) -> usize {

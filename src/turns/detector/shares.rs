@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
+use super::detections::STEPS;
 use crate::linalg::math;
 
-/// Steps of a stored logarithm in one neper.
-const STEPS: f32 = 16.0;
-
 #[derive(Clone, Debug, Default)]
-pub(super) struct Shares {
+pub(crate) struct Shares {
     speakers: usize,
     /// The frequency at which each zone ends.
     zone_tops: Vec<f32>,
