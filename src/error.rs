@@ -121,9 +121,7 @@ kinds! {
     TooFewSources = "too few sources",
     /// People were to be found in a recording that holds no speech.
     NoSpeech = "no speech",
-    /// Fewer people can be found than were asked for.
-    TooFewSpeakers = "too few speakers",
-    /// The request asks both to find the speakers and to use named sources.
+    /// The request asks both to find the speakers and to take them from labels.
     SpeakersAndSources = "sources given twice",
     /// Times were given, and more than one recording that they could be about.
     SeveralRecordings = "several recordings",

@@ -11,7 +11,6 @@ const ADVICE = {
   Outdated: "The page is up to date now, so try again.",
   Io: "Check the folder and the room on its disk, then try again.",
   NoSpeech: "To split other sounds, pick them under Saved voices.",
-  TooFewSpeakers: "Try another number of speakers, or pick them under Saved voices.",
   TooFewExamples: "Select a longer stretch, with sound in it.",
   TooFewSources: "Add a speaker or a noise first.",
   NeedsWav: "Choose WAV.",

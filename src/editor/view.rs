@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::routes::{CLIP_SECONDS, LARGEST_UPLOAD};
 use crate::audio::{Container, Format, mono};
-use crate::separator::REST;
-use crate::turns::{MOST_SPEAKERS, Speaking};
+use crate::turns::{MOST_SPEAKERS, REST, Speaking};
 use crate::workflow::editing::{Outcome, PEAKS_PER_SECOND, Session, Snapshot, Workspace};
 use crate::{Error, Span, Stems};
 

@@ -13,8 +13,8 @@ use crate::error::ensure;
 use crate::labels::Labels;
 use crate::model::{Model, file_name, name_key};
 use crate::output::is_same_file;
-use crate::separator::{Guide, REST};
-use crate::turns::{Doubt, Speaker};
+use crate::separator::Guide;
+use crate::turns::{Doubt, REST, Speaker};
 use crate::{Existing, Progress, Refiner, Result, Separator, Settings};
 
 /// A time is unexplained when its misfit is this many times that of the models on their own examples.

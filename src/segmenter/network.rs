@@ -1,6 +1,6 @@
 //! Running the segmenter: three convolutions, four bidirectional LSTM layers and three dense ones.
 
-use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, s};
+use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 
 use super::weights::{Convolution, Dense, Lstm, Normalisation, Weights};
 use crate::linalg::rows::{flat, flat_mut, row, row_mut};
@@ -37,15 +37,15 @@ impl Segmenter {
 
         for [forward, backward] in &self.0.recurrent {
             let mut hidden = Array2::zeros((values.nrows(), 2 * HIDDEN));
-            forward.run(&values, 0..FRAMES, &mut hidden, 0);
-            backward.run(&values, (0..FRAMES).rev(), &mut hidden, HIDDEN);
+            forward.run(&values, false, &mut hidden);
+            backward.run(&values, true, &mut hidden);
             values = hidden;
         }
         for (layer, dense) in self.0.dense.iter().enumerate() {
             if layer > 0 {
                 values.mapv_inplace(leaky_relu);
             }
-            values = dense.run(&values);
+            values = dense.run(values.view());
         }
 
         let mut chances = vec![Vec::with_capacity(FRAMES); count];
@@ -128,33 +128,39 @@ impl Convolution {
 }
 
 impl Dense {
-    fn run(&self, input: &Array2<f32>) -> Array2<f32> {
+    fn run(&self, input: ArrayView2<'_, f32>) -> Array2<f32> {
         let shape = (input.nrows(), self.bias.len());
         let mut output = Array2::from_shape_vec(shape, self.bias.repeat(shape.0)).expect("it has that many values");
-        multiply_into(input.view(), &self.matrix, output.view_mut(), |sum, product| *sum += product);
+        multiply_into(input, &self.matrix, output.view_mut(), |sum, product| *sum += product);
         output
     }
 }
 
 impl Lstm {
-    /// Goes through the `frames` in their order, and writes its state to the columns of `output` from `first` on.
-    fn run(&self, input: &Array2<f32>, frames: impl Iterator<Item = usize>, output: &mut Array2<f32>, first: usize) {
-        let (windows, mut gates) = (input.nrows() / FRAMES, self.input.run(input));
+    /// Writes its state in each frame to the first half of the columns of `output`, or `backwards` to the second.
+    fn run(&self, input: &Array2<f32>, backwards: bool, output: &mut Array2<f32>) {
+        let (windows, first) = (input.nrows() / FRAMES, if backwards { HIDDEN } else { 0 });
         let [mut cells, mut hidden] = [(); 2].map(|()| Array2::<f32>::zeros((windows, HIDDEN)));
-        for frame in frames {
-            let rows = frame * windows..(frame + 1) * windows;
-            let mut gates = gates.slice_axis_mut(Axis(0), rows.clone().into());
-            multiply_into(hidden.view(), &self.feedback, gates.view_mut(), |sum, product| *sum += product);
-            vectorized(
-                #[inline(always)]
-                || {
-                    for window in 0..windows {
-                        let (cells, hidden) = (row_mut(cells.view_mut(), window), row_mut(hidden.view_mut(), window));
-                        step(row(gates.view(), window), cells, hidden);
-                    }
-                },
-            );
-            output.slice_mut(s![rows, first..first + HIDDEN]).assign(&hidden);
+        let frames: Vec<usize> = if backwards { (0..FRAMES).rev().collect() } else { (0..FRAMES).collect() };
+        // A few frames at a time, so that their gates stay in the cache.
+        for frames in frames.chunks(16) {
+            let start = frames[if backwards { frames.len() - 1 } else { 0 }];
+            let mut gates = self.input.run(input.slice(s![start * windows..(start + frames.len()) * windows, ..]));
+            for frame in frames {
+                let mut gates = gates.slice_mut(s![(frame - start) * windows..(frame - start + 1) * windows, ..]);
+                multiply_into(hidden.view(), &self.feedback, gates.view_mut(), |sum, product| *sum += product);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for window in 0..windows {
+                            let state = row_mut(hidden.view_mut(), window);
+                            step(row(gates.view(), window), row_mut(cells.view_mut(), window), state);
+                            row_mut(output.view_mut(), frame * windows + window)[first..first + HIDDEN]
+                                .copy_from_slice(state);
+                        }
+                    },
+                );
+            }
         }
     }
 }

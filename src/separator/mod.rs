@@ -32,5 +32,4 @@ pub(crate) use guide::Guide;
 pub use settings::{Settings, Strength};
 pub(crate) use stems::Misfit;
 pub use stems::Stems;
-pub(crate) use stream::REST;
 pub use stream::Separator;

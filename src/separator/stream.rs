@@ -19,10 +19,9 @@ use crate::audio::{Format, Framing, Level};
 use crate::error::ensure;
 use crate::model::{Model, Stack, check_distinct, in_order};
 use crate::refiner::Frames;
+use crate::turns::REST;
 use crate::{Error, ErrorKind, Refiner, Result, memory, network};
 
-/// The name of the stem that [`Settings::rest`] adds.
-pub(crate) const REST: &str = "rest";
 /// Hops of the even window for the refiner's view and the Wiener gain to settle after a seek, beyond the level's memory.
 const SETTLING_FRAMES: usize = 256;
 

@@ -12,11 +12,10 @@ use super::review::{Review, SHORTEST_JUDGED};
 use super::runs::runs;
 use super::speaking::{Speaking, name};
 use super::spectra::frames;
-use super::timeline::Turns;
+use super::timeline::{REST, Turns};
 use crate::audio::Reader;
 use crate::model::name_key;
 use crate::segmenter::Segmenter;
-use crate::separator::REST;
 use crate::{Progress, Result};
 
 pub(crate) struct Found {
@@ -124,11 +123,11 @@ fn trusted(evidence: &Evidence, people: &People, cues: &Cues<'_>, annotations: &
         }
     }
     people.stranger.iter().filter(|_| !cues.voices.is_empty()).for_each(|frame| owners[*frame] = None);
-    for frame in 0..length {
+    for (frame, owner) in owners.iter_mut().enumerate() {
         if annotations.certain[frame] != Speaking::NOBODY && is_speech(&frame) {
-            owners[frame] = annotations.certain[frame].alone();
+            *owner = annotations.certain[frame].alone();
         } else if annotations.labelled[frame].is_overlap() {
-            owners[frame] = None;
+            *owner = None;
         }
     }
     owners

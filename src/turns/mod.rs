@@ -40,4 +40,4 @@ pub(crate) use examples::Solos;
 pub(crate) use find::{Found, find, is_voice};
 pub(crate) use speaking::{MOST_FOUND, MOST_SPEAKERS, Speaking, name};
 pub use timeline::Speaker;
-pub(crate) use timeline::{DOUBTFUL, NOBODY, Turns};
+pub(crate) use timeline::{DOUBTFUL, NOBODY, REST, Turns};

@@ -17,7 +17,8 @@ use crate::{Clock, Progress, Result, Span};
 
 /// The label on stretches that may have gone to the wrong person. It names no source.
 pub(crate) const DOUBTFUL: &str = "(doubtful)";
-/// The label on stretches that are nobody's speech.
+/// The name of the stem that takes what is no source's, and the label on stretches that are nobody's speech.
+pub(crate) const REST: &str = "rest";
 pub(crate) const NOBODY: &str = "(rest)";
 
 /// Who has the floor at each moment of one recording. Nobody has it in music or a long noise.

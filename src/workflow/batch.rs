@@ -8,8 +8,7 @@ use super::outputs;
 use crate::audio::Reader;
 use crate::output::is_same_file;
 use crate::report::stems_page;
-use crate::separator::REST;
-use crate::turns::Doubt;
+use crate::turns::{Doubt, REST};
 use crate::{Job, Model, Progress, Result, Separated, Settings};
 
 /// One recording, checked and ready for work.

@@ -90,7 +90,7 @@ pub enum Notice {
         input: PathBuf,
         /// The label file, which then only gives examples.
         labels: Option<PathBuf>,
-        /// The source that is a steady noise. `None` if the cause is the number of sources.
+        /// The steady noise that leaves fewer than two voices. `None` if the cause is the number of sources.
         noise: Option<String>,
     },
     /// A source has been learned.

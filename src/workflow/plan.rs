@@ -13,8 +13,7 @@ use crate::error::ensure;
 use crate::model::{check_compatible, check_name, check_sizes, in_order, name_key};
 use crate::output::is_same_file;
 use crate::segmenter::Provider;
-use crate::separator::REST;
-use crate::turns::{self, MOST_FOUND, MOST_SPEAKERS};
+use crate::turns::{self, MOST_FOUND, MOST_SPEAKERS, REST};
 use crate::{Error, Job, Model, Progress, Result, Separated, Store};
 
 /// What [`Request::plan`] found can be done.

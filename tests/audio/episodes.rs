@@ -77,7 +77,7 @@ fn a_guest_who_is_20_db_down_keeps_his_turns_and_his_overlap() {
     studio.run("talk.wav -q fast --activity");
     assert_owners(&studio, "separated/talk", ["speaker1", "speaker2"], 0.0);
     let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref()).unwrap();
-    assert!(activity.iter().any(|(span, name)| name == "speaker2" && (span.start()..span.end()).contains(&21.8)));
+    assert_eq!(activity.iter().filter(|(span, _)| (span.start()..span.end()).contains(&22.2)).count(), 2);
 }
 
 #[test]

@@ -40,14 +40,16 @@ impl Targets {
         self.known[frame] = false;
     }
 
-    /// `parts` holds each speaker's power in each zone. A speaker with less than `least` in all is not heard.
+    /// `parts` holds each speaker's power in each zone. A speaker with less than `least` in all is not heard. Whether
+    /// one is masked is judged after the `boosts`, which make all as loud, or a quiet guest would always be.
     #[inline(always)]
-    pub fn set(&mut self, frame: usize, parts: ArrayView2<'_, f32>, least: f32) {
+    pub fn set(&mut self, frame: usize, parts: ArrayView2<'_, f32>, least: f32, boosts: &[f32]) {
         self.known[frame] = true;
         let (speakers, zones) = parts.dim();
-        let total: f32 = (0..speakers).map(|speaker| math::sum(row(parts, speaker))).sum();
+        let total: f32 = (0..speakers).map(|speaker| boosts[speaker] * math::sum(row(parts, speaker))).sum();
         for (speaker, heard) in row_mut(self.heard.view_mut(), frame).iter_mut().enumerate() {
-            *heard = f32::from(math::sum(row(parts, speaker)) > least.max(MASKED * total));
+            let power = math::sum(row(parts, speaker));
+            *heard = f32::from(power > least && boosts[speaker] * power > MASKED * total);
         }
 
         // A zone counts by its amplitude: its power is what an error costs, but quiet zones are heard too.

@@ -40,6 +40,8 @@ pub(super) struct Material<'a> {
     /// The frames in which each speaker is speaking alone. Only speakers that have any are listed.
     solos: Vec<Solo>,
     pauses: Vec<usize>,
+    /// For each speaker, one over the mean power of their speech.
+    boosts: Vec<f32>,
 }
 
 struct Solo {
@@ -91,8 +93,13 @@ impl<'a> Material<'a> {
                 _ => {}
             }
         }
+        let power = |frame: &usize| 10.0_f32.powf((survey.levels[*frame] - survey.loudness.loud) / 10.0);
+        let boosts = solos
+            .iter()
+            .map(|solo| solo.frames.len() as f32 / (solo.frames.iter().map(power).sum::<f32>() + 1e-9))
+            .collect();
         solos.retain(|solo| !solo.frames.is_empty());
-        (solos.len() > 1).then_some(Self { survey, features, known, solos, pauses })
+        (solos.len() > 1).then_some(Self { survey, features, known, solos, pauses, boosts })
     }
 
     pub fn player(&self, speakers: usize) -> Player {
@@ -142,7 +149,7 @@ impl<'a> Material<'a> {
                         if self.known[frame] == Known::Nothing {
                             targets.ignore(start + index);
                         } else {
-                            targets.set(start + index, player.parts.view(), least_heard);
+                            targets.set(start + index, player.parts.view(), least_heard, &self.boosts);
                         }
                     }
                 },

@@ -62,7 +62,7 @@ impl Lesson<'_> {
 
         // A short recording is soon learned. And the longer a round, the more the detector learns by heart: overlaps
         // that were taken for solos, which it then misses, but also odd solos, which it would take for overlaps.
-        let (steps, first_round) = ((survey.len() / 15).clamp(180, 600), 0.3 - 0.1 * crowding);
+        let (steps, first_round) = ((survey.len() / 15).clamp(180, 450), 0.3 - 0.1 * crowding);
         for (round, until) in [first_round, 2.5 * first_round].into_iter().enumerate() {
             detector.learn(&material, until, steps, progress)?;
             let detections = detector.listen_to_survey(survey);

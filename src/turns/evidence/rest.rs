@@ -38,7 +38,7 @@ pub(super) fn otherness(
     segments: Option<&Segments>,
 ) -> Vec<f32> {
     let score = |frame: usize| {
-        let speech = segments.map_or(1.0, |segments| segments.voices[frame].any());
+        let speech = segments.map_or(0.93, |segments| segments.voices[frame].any());
         let quietest = match segments {
             None => loudness.speech,
             Some(_) if speech > 0.5 => loudness.above_room(),
@@ -48,7 +48,9 @@ pub(super) fn otherness(
             return 0.0;
         }
         let near = &steadiness[around(frame, frames(0.3), levels.len())];
-        let by_harmonics = 8.0 * (math::sum(near) / near.len() as f32 - PARAMETERS.speech.steadiness);
+        // Over a bed of music the harmonics are steady too, but the segmenter is surer of the voice than of any violin.
+        let steadiest = PARAMETERS.speech.steadiness + 2.0 * (speech - 0.9).max(0.0);
+        let by_harmonics = 8.0 * (math::sum(near) / near.len() as f32 - steadiest);
         // The segmenter is as unsure of a voice in a very live room as of a guitar, so such sound must go on for longer.
         let by_segmenter = if speech > 0.5 { f32::MIN } else { (1.25 - 3.0 * speech).max(0.2) };
         by_segmenter.max(by_harmonics).min(1.0)

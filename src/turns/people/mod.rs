@@ -49,8 +49,9 @@ impl Search<'_> {
         let affinities = Affinities::new(self.evidence, self.evidence.solo_speech(&self.annotations.excluded));
         let (blocks, voices) = (&affinities.blocks, cues.voices.len());
         if blocks.len() == 0 {
+            let are_heard = cues.others.is_some() && cues.estimator.is_none();
             let partition = Partition { chances: Array2::zeros((0, voices.max(1))), score: 0.0 };
-            return Ok(People { affinities, partition, pairs: vec![], stranger: vec![], are_heard: voices == 0 });
+            return Ok(People { affinities, partition, pairs: vec![], stranger: vec![], are_heard });
         }
 
         let clustering = Clustering::new(self.evidence, &affinities, self.seed);

@@ -123,7 +123,7 @@ impl Mix {
 impl Learned {
     fn read(work: &Work, folder: &Folder, recording: &Reader) -> Result<Self> {
         let models: Vec<Model> = work.sources().map(|source| folder.model(&source.model)).collect::<Result<_>>()?;
-        let mut hearing = folder.hearing(work, recording)?;
+        let mut hearing = redrawn(folder.hearing(work, recording)?, work);
         hearing.measure_room(recording, models[0].info.training.window_ms)?;
         Ok(Self { refiner: folder.learned.refiner(&models, false)?, hearing, models })
     }

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::stretches::Stretches;
 use crate::error::ensure;
 use crate::model::{check_distinct, check_name};
-use crate::separator::REST;
-use crate::turns::{MOST_SPEAKERS, Speaking};
+use crate::turns::{MOST_SPEAKERS, REST, Speaking};
 use crate::{Result, Span};
 
 /// It has no speakers until the first pass has ended.

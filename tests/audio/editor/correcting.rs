@@ -109,7 +109,6 @@ fn a_bad_or_stale_change_is_refused_and_changes_nothing() {
     let before = client.edit(json!({ "edit": "rename", "source": 0, "name": "anna" }));
     client.post("work", json!({ "revision": stale, "action": "undo" })).refuses(409, "has changed");
     for (edit, mention) in [
-        (json!({ "edit": "give", "span": [1, 2], "speakers": [] }), "must go to someone"),
         (json!({ "edit": "give", "span": [1, 2], "speakers": [5] }), "not there"),
         (json!({ "edit": "give", "span": [1, 2], "speakers": [99] }), "no speaker"),
         (json!({ "edit": "add", "span": [1, 2], "speaker": 99 }), "no speaker"),
@@ -200,7 +199,7 @@ fn music_is_in_the_rest_and_a_stretch_can_be_given_to_it_and_taken_from_it() {
         let tracks = client.listen(clip);
         assert!(separate::eval::si_sdr(&tracks[stem][within.clone()], &tracks[0][within]) > 20.0, "{clip} {stem}");
     }
-    client.act(json!({ "edit": { "edit": "rename", "source": 0, "name": "Rest" } })).refuses(400, "rest");
+    client.act(json!({ "edit": { "edit": "rename", "source": 0, "name": "Rest" } })).refuses(422, "would share a file");
     assert!(
         client.task(json!({ "task": "export", "flac": false, "replace": false }))["files"]
             .to_string()

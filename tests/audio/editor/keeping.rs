@@ -82,6 +82,16 @@ fn a_work_of_format_1_opens() {
 }
 
 #[test]
+fn a_work_of_format_2_opens() {
+    let studio = with_fixture();
+    studio.write(WORK, std::fs::read(source("tests/fixtures/work-2.json")).unwrap());
+    let client = Client::start(&studio, "talk.wav");
+    assert_eq!([0.5, 6.5, 12.0].map(|time| client.speaking(time)), [json!([0]), json!([]), json!([1])]);
+    assert_eq!(client.work()["noise"]["name"], "rest");
+    assert_eq!(client.work()["warnings"], json!([{ "kind": "absent", "speaker": 1 }, { "kind": "fewer" }]));
+}
+
+#[test]
 fn a_work_that_cannot_be_read_or_is_of_another_recording_is_left_alone() {
     type Spoil = fn(&Studio, &mut Value);
     let cases: [(Spoil, &str); 5] = [
