@@ -3,14 +3,14 @@
 
     conversations.py target/release/separate FOLDER...
 
-A folder holds calls, or meetings. A call is a folder with one side in a.flac and the other in b.flac. The sides are
-levelled and summed, and their turns are taken from their own energy. A meeting is NAME.flac with its turns in NAME.rttm.
+A folder holds a folder for each recording. That has one side of a talk in a.flac and the other in b.flac, which are
+levelled and summed, and whose turns are taken from their own energy. Or it has talk.* and its turns in truth.rttm.
 """
 
 import argparse
-import json
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,49 +64,59 @@ def conversations(folder: Path) -> Iterator[Conversation]:
         spoken = [np.flatnonzero(np.repeat(row, rate // FRAME_RATE)) for row in turns]
         mixture = sum(0.05 * side / side[where].std() for side, where in zip(sides, spoken, strict=True))
         yield Conversation(call.name, np.asarray(mixture), rate, turns)
-    for labels in sorted(folder.glob("*.rttm")):
-        mixture, rate = soundfile.read(labels.with_suffix(".flac"))
-        rows = read_rttm(labels, mixture.size * FRAME_RATE // rate)
-        yield Conversation(labels.stem, mixture, rate, np.array(list(rows.values())))
+    for labels in sorted(folder.glob("*/truth.rttm")):
+        mixture, rate = soundfile.read(next(labels.parent.glob("talk.*")))
+        rows = read_rttm(labels, len(mixture) * FRAME_RATE // rate)
+        yield Conversation(labels.parent.name, mixture, rate, np.array(list(rows.values())))
 
 
-def measure(binary: Path, talk: Conversation, scratch: Path) -> str:
-    """The cells of one row of the table."""
+def read_doubts(path: Path, frames: int) -> Turns:
+    doubts = np.zeros(frames, dtype=bool)
+    for start, end, name in (line.split("\t") for line in path.read_text().splitlines()):
+        if name == "(doubtful)":
+            doubts[round(float(start) * FRAME_RATE) : round(float(end) * FRAME_RATE)] = True
+    return doubts
+
+
+@dataclass
+class Result:
+    found: int
+    error: float
+    frames: Counter[str]
+
+    def row(self, name: str, people: object) -> str:
+        def share(part: str, whole: str) -> str:
+            return f"{self.frames[part] / self.frames[whole]:.0%}" if self.frames[whole] >= FRAME_RATE else "–"
+
+        overlaps = f"{share('hit', 'overlap')} | {share('hit', 'claimed')}"
+        doubts = f"{share('caught', 'wrong')} | {share('doubted', 'all')}"
+        return f"| {name} | {people} | {self.found or ''} | {self.error:.0%} | {overlaps} | {doubts} |"
+
+
+def measure(binary: Path, talk: Conversation, scratch: Path) -> Result:
     soundfile.write(scratch / "talk.wav", talk.mixture, talk.rate, "FLOAT")
+    flags = ["--quality", "fast", "--activity", "--force", "-o", str(scratch)]
+    subprocess.run([binary, scratch / "talk.wav", *flags], check=True, capture_output=True)
+    length = talk.turns.shape[1]
+    found = np.array(list(read_rttm(scratch / "talk/activity.rttm", length).values()))
+    doubts = read_doubts(scratch / "talk/activity.txt", length)
 
-    def separate(speakers: object) -> subprocess.CompletedProcess[str]:
-        flags = [
-            "--speakers",
-            str(speakers),
-            "--quality",
-            "fast",
-            "--activity",
-            "--json",
-            "--force",
-            "-o",
-            str(scratch),
-        ]
-        return subprocess.run([binary, scratch / "talk.wav", *flags], check=False, capture_output=True, text=True)
-
-    people, frames = talk.turns.shape
-    counted = len(json.loads(separate("auto").stdout)["stems"])
-    told = separate(people)
-    if told.returncode:
-        return f"{people} | {counted} | refused | | | | "
-    rows = read_rttm(scratch / "talk/activity.rttm", frames)
-    found = np.array([row for name, row in rows.items() if not name.startswith("(")])
-
-    shared = talk.turns.astype(int) @ found.T
-    right = shared[linear_sum_assignment(shared, maximize=True)].sum()
-    error = (np.maximum(talk.turns.sum(axis=0), found.sum(axis=0)).sum() - right) / talk.turns.sum()
-    overlap, claimed = talk.turns.sum(axis=0) > 1, found.sum(axis=0) > 1
-
-    def share(of: Turns) -> str:
-        return f"{(overlap & claimed).sum() / of.sum():.0%}" if of.sum() >= FRAME_RATE else "–"
-
-    warned = "yes" if json.loads(told.stdout)["doubts"] else "no"
-    seconds = overlap.sum() / FRAME_RATE
-    return f"{people} | {counted} | {error:.1%} | {seconds:.1f} s | {share(claimed)} | {share(overlap)} | {warned}"
+    true, given = linear_sum_assignment(talk.turns.astype(int) @ found.T, maximize=True)
+    right = (talk.turns[true] & found[given]).sum(axis=0)
+    speaking, heard = talk.turns.sum(axis=0), found.sum(axis=0)
+    wrong = (speaking == 1) & (heard == 1) & (right == 0)
+    counted = {
+        "all": speaking >= 0,
+        "overlap": speaking > 1,
+        # Labels that mark no overlap cannot say that a claim is false.
+        "claimed": (heard > 1) & (speaking > 1).any(),
+        "hit": (speaking > 1) & (heard > 1),
+        "wrong": wrong,
+        "doubted": doubts,
+        "caught": wrong & doubts,
+    }
+    error = (np.maximum(speaking, heard) - right).sum() / speaking.sum()
+    return Result(len(found), error, Counter({name: int(frames.sum()) for name, frames in counted.items()}))
 
 
 def main() -> None:
@@ -114,12 +124,16 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
     arguments = parser.parse_args()
-    print("| Recording | People | `auto` finds | Error | Overlap | Precision | Recall | Warned |")
+    print("| Recording | People | Found | Error | Overlaps found | Precision | Wrong speech in doubt | Time in doubt |")
     print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for folder in arguments.folders:
+            results = []
             for talk in conversations(folder):
-                print(f"| {talk.name} | {measure(arguments.binary.resolve(), talk, Path(scratch))} |", flush=True)
+                results.append(measure(arguments.binary.resolve(), talk, Path(scratch)))
+                print(results[-1].row(talk.name, len(talk.turns)), flush=True)
+            frames = sum((result.frames for result in results), Counter[str]())
+            print(Result(0, float(np.mean([result.error for result in results])), frames).row("All", ""))
 
 
 if __name__ == "__main__":

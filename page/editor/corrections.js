@@ -98,7 +98,11 @@ function showWork({ speakers, undo, redo }) {
       );
     });
     const several = make("button", { title: "Key A", onclick: giveToSeveral }, names.length > 2 ? "Several…" : "Both");
-    const rest = make("button", { title: "Key R. It is music or noise, and nobody's speech", onclick: giveToRest }, "Rest");
+    const rest = make(
+      "button",
+      { title: "Key R. It is music or noise, and nobody's speech", onclick: giveToRest },
+      "Rest",
+    );
     one("#give").replaceChildren(...buttons, ...(names.length > 1 ? [several] : []), rest);
   }
   Object.assign(one("#undo"), { disabled: !undo, title: `Undo ${undo ?? ""} (Ctrl+Z)` });

@@ -55,7 +55,10 @@ async function pickNoise() {
   const noises = (await fetchLibrary()).saved.filter((noise) => noise.steady);
   const [present, isRest] = [state.work?.noise, state.work?.rest ?? false];
   const options = [
-    { ...choice("radio", !isRest && !present?.savedAs, "Leave it with the voices"), apply: () => edit("rest", { on: false }) },
+    {
+      ...choice("radio", !isRest && !present?.savedAs, "Leave it with the voices"),
+      apply: () => edit("rest", { on: false }),
+    },
     { ...choice("radio", isRest, "Give steady noise a track of its own"), apply: () => edit("rest", { on: true }) },
     ...noises.map(({ name, seconds }) => ({
       ...choice("radio", present?.savedAs === name, `Use the saved noise ${name}`, heardFor(seconds)),

@@ -60,7 +60,10 @@ listeners.outcome.push(({ kind, error }) => {
   const count = state.work?.speakers.length;
   if (kind !== "learn" || !count || error?.kind === "Cancelled") return;
   if (error) complain(error);
-  else tell(`Ready, with ${counted(count, "speaker")}${state.work?.noise ? ` and ${state.work.noise.savedAs ? "a noise" : "the rest"}` : ""}.`);
+  else
+    tell(
+      `Ready, with ${counted(count, "speaker")}${state.work?.noise ? ` and ${state.work.noise.savedAs ? "a noise" : "the rest"}` : ""}.`,
+    );
 });
 
 one("#retry").onclick = () => start("find", { count: null });
