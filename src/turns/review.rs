@@ -119,7 +119,9 @@ impl Review<'_, '_> {
                     let sums = support.slice(s![blocks.clone(), ..]).sum_axis(Axis(0));
                     let mut rivals = turns.detected.iter().filter(|other| *other != own);
                     let is_torn = rivals.any(|other| sums[*own] - sums[*other] < PARAMETERS.review.least_lead);
-                    if is_torn && !blocks.is_empty() && self.annotations.law(piece.start + piece.len() / 2).is_none() {
+                    // A long piece with no block is a copy, or was excluded. A short one was no solo to the segmenter.
+                    let is_judged = !blocks.is_empty() || (frames(0.3)..frames(0.8)).contains(&stretch.len());
+                    if is_torn && is_judged && self.annotations.law(piece.start + piece.len() / 2).is_none() {
                         unsure.push(piece);
                     }
                 }

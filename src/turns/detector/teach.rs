@@ -51,11 +51,12 @@ impl Lesson<'_> {
         let mut detector = Detector::new(features.clone(), speakers, self.seed);
         let material_of = |owners: &Owners| Material::new(survey, &features, with_pauses(survey, owners), speakers);
 
-        // What is not marked might all be overlap, so the first round keeps to the marks if everyone has some.
+        // With no segmenter, what is not marked might all be overlap, so the first round keeps to the marks.
+        let has_segmenter = self.evidence.segments.is_some();
         let marked =
             narrowed(owners, |frame, speaker| annotations.marked[survey.places[frame]] == Speaking::only(speaker));
         let all_marked = (0..speakers).all(|speaker| marked.contains(&Some(speaker)));
-        let from_marks = all_marked && !annotations.has_labels();
+        let from_marks = all_marked && !annotations.has_labels() && !has_segmenter;
         let Some(mut material) = material_of(if from_marks { &marked } else { owners }) else {
             return Ok(Taught::TooFew);
         };
@@ -73,7 +74,6 @@ impl Lesson<'_> {
                 })
             };
             // Without the segmenter, these rounds are all that keeps overlaps out of the solos.
-            let has_segmenter = self.evidence.segments.is_some();
             let mut path = turns(&|place| if has_segmenter { (self.overlap_costs[place] + 1.0).max(0.2) } else { 0.2 });
             if round == 0 && all_marked && is_mostly_overlap(survey, annotations, &path) {
                 return Ok(Taught::NoTurns);
@@ -81,7 +81,7 @@ impl Lesson<'_> {
             // A detector that has heard only the marks finds much that is new, and is not trusted to overrule the graph.
             let is_trusted = round > 0 || !from_marks;
             if !is_trusted {
-                path = turns(&|place| self.overlap_costs[place] + if has_segmenter { 1.5 } else { 1.0 - crowding });
+                path = turns(&|place| self.overlap_costs[place] + 1.0 - crowding);
             }
             let undisturbed = |frame: usize, speaker: usize| {
                 let near = &path[around(frame, frames(0.08), path.len())];
