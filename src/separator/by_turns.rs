@@ -22,7 +22,7 @@ struct Weights {
     detected: f32,
 }
 
-const WITH_DICTIONARIES: Weights = Weights { own: 0.45, detected: 0.8 };
+const WITH_DICTIONARIES: Weights = Weights { own: 0.3, detected: 1.0 };
 const WITH_REFINER: Weights = Weights { own: 0.8, detected: 0.3 };
 const WITHOUT_DETECTOR: Weights = Weights { own: 1.0, detected: 0.0 };
 /// The score of someone who is not speaking.

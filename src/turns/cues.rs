@@ -120,7 +120,8 @@ impl Annotations {
 
     /// Who speaks in a frame whatever the sound says, if anyone does.
     pub fn law(&self, frame: usize) -> Option<Speaking> {
-        let labelled = if self.exact { self.labelled[frame] } else { Speaking::NOBODY };
+        let labelled =
+            if self.exact || self.labelled[frame].is_overlap() { self.labelled[frame] } else { Speaking::NOBODY };
         [self.certain[frame], labelled].into_iter().find(|speaking| *speaking != Speaking::NOBODY)
     }
 
@@ -148,10 +149,8 @@ impl Annotations {
         match self.law(frame) {
             Some(law) => costs.exact * state.differences(law) as f32,
             None if labelled == Speaking::NOBODY => 0.0,
-            // A transcript misses words that are thrown in, and its cues may run into each other.
-            None if [state, labelled].contains(&state.with(labelled)) => {
-                costs.interjection * state.differences(labelled) as f32
-            }
+            // A transcript misses words that are thrown in.
+            None if state.with(labelled) == state => costs.interjection * state.differences(labelled) as f32,
             None => costs.overruling,
         }
     }

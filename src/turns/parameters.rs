@@ -147,12 +147,12 @@ pub(super) const PARAMETERS: Parameters = Parameters {
     decoding: Decoding {
         change_in_pause: 2.0,
         change_in_speech: 9.0,
-        overlap: -1.0,
-        overlap_odds: 0.35,
-        politeness: 0.7,
+        overlap: -1.25,
+        overlap_odds: 0.3,
+        politeness: 1.5,
         interjection: 0.4,
         overruling: 2.5,
         exact: 10.0,
     },
-    review: Review { least_lead: 5.0, little_speech: 12.0 },
+    review: Review { least_lead: 15.0, little_speech: 12.0 },
 };
