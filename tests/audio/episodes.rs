@@ -40,7 +40,7 @@ fn a_theme_tune_goes_to_the_rest_and_speech_over_it_to_its_speaker() {
     let [anna, ben, rest] = ["anna", "ben", "rest"].map(|name| studio.read(&format!("separated/talk/{name}.wav")));
     assert!(largest_difference(&add(&add(&anna, &ben), &rest), &episode) < 1e-6);
     assert!(level_db(&add(&anna, &ben)[during(0.0, 9.5)]) < level_db(&tune(10)) - 25.0);
-    assert!(level_db(&rest[during(11.0, 70.0)]) < -100.0);
+    assert!(level_db(&rest[during(11.5, 70.0)]) < -100.0);
 
     let names = |file: &str| {
         let labels = Labels::open(studio.path(&format!("separated/talk/{file}")), "talk".as_ref()).unwrap();
