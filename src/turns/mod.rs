@@ -38,6 +38,8 @@ pub(crate) use cues::{Cues, Estimator, Others, Voice};
 pub use doubts::Doubt;
 pub(crate) use examples::Solos;
 pub(crate) use find::{Found, find, is_voice};
-pub(crate) use speaking::{MOST_FOUND, MOST_SPEAKERS, Speaking, name};
+#[cfg(feature = "editor")]
+pub(crate) use speaking::Speaking;
+pub(crate) use speaking::{MOST_FOUND, MOST_SPEAKERS, name};
 pub use timeline::Speaker;
 pub(crate) use timeline::{DOUBTFUL, NOBODY, REST, Turns};
