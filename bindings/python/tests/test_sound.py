@@ -157,7 +157,7 @@ SOUND = np.random.default_rng(0).normal(0, 0.1, 16_000)
         (lambda m: separate.split(SOUND * 1j, 8000), TypeError, "complex"),
         (lambda m: separate.split(SOUND * np.nan, 8000, models=m), ValueError, "^the samples: .* NaN"),
         (lambda m: separate.split(SOUND, 8000, speakers=99), ValueError, "speakers"),
-        (lambda m: separate.split(SOUND, 8000, speakers=2, models=m), ValueError, "given twice"),
+        (lambda m: separate.split(SOUND, 8000, speakers=2, labels=[(0, 1, "a")]), ValueError, "given twice"),
         (lambda m: separate.split(SOUND, 8000, quality="good"), ValueError, "fast, best"),
         (lambda m: separate.split(SOUND, 8000, models="nobody"), LookupError, "nobody"),
         (lambda m: separate.split(SOUND, 8000, models=[]), ValueError, "empty"),
