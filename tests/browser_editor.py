@@ -97,7 +97,8 @@ class Editor(InBrowser):
         self.rename(0, MARKUP)
         self.rename(1, "ben")
         self.select(1, 2)
-        self.wait(lambda: [text.split("\n")[-1] for text in self.texts("#give button")] == [MARKUP, "ben", "Both"])
+        buttons = [MARKUP, "ben", "Both", "Rest"]
+        self.wait(lambda: [text.split("\n")[-1] for text in self.texts("#give button")] == buttons)
         self.press("e", held=Keys.CONTROL)
         self.one("#export-stems").click()
         self.wait_for("#exported", "ben.wav")
