@@ -151,6 +151,37 @@ impl<T: Copy + Default> Compressed<T> {
     }
 }
 
+impl Compressed<f64> {
+    /// From each row's columns and values.
+    pub fn from_rows(width: usize, rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>) -> Self {
+        let mut matrix = Self { width, starts: vec![0], columns: Vec::new(), values: Vec::new() };
+        for row in rows {
+            for (column, value) in row {
+                matrix.columns.push(column as u32);
+                matrix.values.push(value);
+            }
+            matrix.starts.push(matrix.values.len());
+        }
+        matrix
+    }
+
+    /// The matrix times a narrow, dense one.
+    pub fn times(&self, dense: &Array2<f64>) -> Array2<f64> {
+        let (width, dense) = (dense.ncols(), dense.as_standard_layout());
+        let dense = dense.as_slice().expect("it is in the standard layout");
+        let mut product = Array2::zeros((self.height(), width));
+        for (row, sums) in product.rows_mut().into_iter().enumerate() {
+            let (sums, (columns, weights)) = (sums.into_slice().expect("it is in the standard layout"), self.row(row));
+            for (column, weight) in columns.iter().zip(weights) {
+                for (sum, value) in sums.iter_mut().zip(&dense[*column as usize * width..][..width]) {
+                    *sum += weight * value;
+                }
+            }
+        }
+        product
+    }
+}
+
 /// Replaces counts with their running totals.
 fn accumulate(counts: &mut [usize]) {
     for at in 1..counts.len() {

@@ -37,7 +37,8 @@ impl RoomTone {
         Some(Self { power, ratios: vec![0.0; bands + 2 * NEIGHBOURS], background, filler })
     }
 
-    /// Changes the sources' `masks` of one frame, which still add up to one if they did. `frame` counts from the recording's start.
+    /// Changes the sources' `masks` of one frame, which still add up to one if they did.
+    /// `frame` counts from the recording's start.
     #[inline(always)]
     pub(super) fn share(&mut self, frame: i64, amplitudes: &[f32], masks: &mut [f32]) {
         let bands = self.power.len();

@@ -7,6 +7,7 @@ use ndarray::{Array2, Axis};
 use super::evidence::Evidence;
 use super::parameters::PARAMETERS;
 use super::people::Blocks;
+use super::runs::runs;
 use super::speaking::Speaking;
 use super::spectra::{Grid, frames};
 use crate::audio::Reader;
@@ -16,18 +17,15 @@ use crate::{Result, Span};
 /// Gives each voice's power, by their models, in each of `frames` steps of `step` samples from the sample `start`.
 pub(crate) type Estimator<'a> = &'a mut dyn FnMut(u64, usize, usize) -> Result<Array2<f32>>;
 
-#[derive(Default)]
 pub(crate) struct Cues<'a> {
     pub voices: &'a [Voice],
     /// Whether to look for other people too. Every voice then needs its `examples`.
     pub others: Option<Others<'a>>,
-    /// Without others, it is needed if any voice has no marks.
-    pub estimator: Option<Estimator<'a>>,
     /// Whether the voices' labels are to be followed exactly, and not just as evidence.
     pub exact: bool,
     /// Nothing is learned from these stretches.
     pub excluded: &'a [Span],
-    /// These are nobody's speech.
+    /// These are nobody's speech, except where a label has someone.
     pub rest: &'a [Span],
 }
 
@@ -56,25 +54,27 @@ pub(crate) struct Voice {
     pub optional: bool,
 }
 
-impl Cues<'_> {
-    /// The log-odds that the voices' models give, with a row for each block and a column for each voice.
-    pub(super) fn model_odds(&mut self, evidence: &Evidence, blocks: &Blocks) -> Result<Array2<f64>> {
-        let mut odds = Array2::zeros((blocks.len(), self.voices.len()));
-        let Some(estimator) = &mut self.estimator else { return Ok(odds) };
-        // Up to ten minutes, from all over the recording.
-        let (step, clip) = (evidence.grid.step(), frames(8.0));
-        for start in (0..evidence.len()).step_by(clip.max(evidence.len() / 75)) {
-            let powers = estimator(start as u64 * step as u64, step, clip)?;
-            for block in blocks.within(&(start..start + clip)) {
-                let rows: Vec<usize> =
-                    blocks.frames(block).iter().map(|frame| frame - start).filter(|row| *row < clip).collect();
-                let power = powers.select(Axis(0), &rows).sum_axis(Axis(0));
-                let total = power.sum() + f32::MIN_POSITIVE;
-                odds.row_mut(block).assign(&power.mapv(|power| f64::from(power / total + 0.1).ln()));
-            }
+/// The log-odds that the models of so many `voices` give, with a row for each block and a column for each voice.
+pub(super) fn model_odds(
+    estimator: Estimator<'_>,
+    voices: usize,
+    evidence: &Evidence,
+    blocks: &Blocks,
+) -> Result<Array2<f64>> {
+    let mut odds = Array2::zeros((blocks.len(), voices));
+    // Up to ten minutes, from all over the recording.
+    let (step, clip) = (evidence.grid.step(), frames(8.0));
+    for start in (0..evidence.len()).step_by(clip.max(evidence.len() / 75)) {
+        let powers = estimator(start as u64 * step as u64, step, clip)?;
+        for block in blocks.within(&(start..start + clip)) {
+            let rows: Vec<usize> =
+                blocks.frames(block).iter().map(|frame| frame - start).filter(|row| *row < clip).collect();
+            let power = powers.select(Axis(0), &rows).sum_axis(Axis(0));
+            let total = power.sum() + f32::MIN_POSITIVE;
+            odds.row_mut(block).assign(&power.mapv(|power| f64::from(power / total + 0.1).ln()));
         }
-        Ok(odds)
     }
+    Ok(odds)
 }
 
 /// What the cues say of each frame of the recording.
@@ -103,13 +103,16 @@ impl Annotations {
             }
             frames
         };
+        let labelled = paint(|voice| &voice.labelled);
+        let unlabelled = |span: &Span| runs(frames_of(span), |frame| labelled[frame] == Speaking::NOBODY);
+        let rest = join(cues.rest.iter().flat_map(unlabelled).collect(), 0);
         Self {
             marked: paint(|voice| &voice.marks),
-            labelled: paint(|voice| &voice.labelled),
+            labelled,
             certain: paint(|voice| &voice.certain),
             exact: cues.exact,
-            rest: join(cues.rest.iter().map(frames_of).collect(), 0),
-            excluded: join(cues.excluded.iter().chain(cues.rest).map(frames_of).collect(), 0),
+            excluded: join(cues.excluded.iter().map(frames_of).chain(rest.iter().cloned()).collect(), 0),
+            rest,
         }
     }
 

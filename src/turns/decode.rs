@@ -21,8 +21,8 @@ pub(super) fn overlap_costs(evidence: &Evidence, crowding: f32) -> Vec<f32> {
 }
 
 /// All that has a say in the turns besides the detector.
-pub(super) struct Decoder<'a, 'b> {
-    pub cues: &'a Cues<'b>,
+pub(super) struct Decoder<'a> {
+    pub cues: &'a Cues<'a>,
     pub evidence: &'a Evidence,
     pub annotations: &'a Annotations,
     /// The speaker of each frame, as far as the partition knows.
@@ -32,7 +32,7 @@ pub(super) struct Decoder<'a, 'b> {
     pub takes_turns: bool,
 }
 
-impl Decoder<'_, '_> {
+impl Decoder<'_> {
     /// The turns, by the partition's numbers.
     pub fn run(&self, detections: Detections, detector: Option<Detector>) -> Turns {
         let Self { cues, evidence, annotations, owners, takes_turns, .. } = *self;

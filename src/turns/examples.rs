@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::runs::{has, meets, runs};
+use super::runs::{has, meets, pieces, runs};
 use super::speaking::Speaking;
 use super::spectra::frames;
 use super::timeline::Turns;
@@ -42,9 +42,8 @@ impl Turns {
         let trial =
             if total < ENOUGH_TO_KEEP_OUT { vec![] } else { keep_out(&mut solos, (total / 10).min(MOST_KEPT_OUT)) };
 
-        let cut = |solo: Range<usize>| solo.clone().step_by(PIECE).map(move |start| start..solo.end.min(start + PIECE));
         let (mut training, mut seen, mut taken) = (Vec::new(), 0, 0);
-        for piece in solos.into_iter().flat_map(cut).filter(|piece| piece.len() >= SHORTEST) {
+        for piece in solos.into_iter().flat_map(|solo| pieces(solo, PIECE)).filter(|piece| piece.len() >= SHORTEST) {
             seen += piece.len();
             if taken as u64 * total as u64 <= seen as u64 * MOST as u64 {
                 taken += piece.len();

@@ -1,6 +1,6 @@
 //! From a recording and what is known of it to its turns, stage by stage.
 
-use super::cues::{Annotations, Cues};
+use super::cues::{Annotations, Cues, Estimator};
 use super::decode::{Decoder, overlap_costs};
 use super::detector::{Detections, Lesson, Taught};
 use super::doubts::Doubt;
@@ -32,23 +32,24 @@ pub(crate) fn is_voice(examples: &Reader, segmenter: Option<&Segmenter>, progres
     }
 }
 
-/// The overlaps are not weighed yet.
+/// Unless others are looked for, the `estimator` is needed if any voice has no marks. The overlaps are not weighed yet.
 pub(crate) fn find(
     recording: &Reader,
-    mut cues: Cues<'_>,
+    cues: &Cues<'_>,
+    estimator: Option<Estimator<'_>>,
     segmenter: Option<&Segmenter>,
     seed: u64,
     progress: Progress<'_>,
 ) -> Result<Found> {
     let mut evidence = Evidence::gather(recording, usize::MAX, segmenter, progress)?;
-    let annotations = &Annotations::new(&cues, evidence.grid, evidence.len());
-    let is_talk = settle_rest(&mut evidence, &cues, annotations);
+    let annotations = &Annotations::new(cues, evidence.grid, evidence.len());
+    let is_talk = settle_rest(&mut evidence, cues, annotations);
 
-    let people = &Search { recording, evidence: &evidence, annotations, seed, progress }.run(&mut cues)?;
+    let people = &Search { recording, cues, evidence: &evidence, annotations, seed, progress }.run(estimator)?;
     hear_everyone(&mut evidence, people);
     let (evidence, speakers) = (&evidence, people.partition.count());
 
-    let (owners, crowding) = (&trusted(evidence, people, &cues, annotations), people.crowding(evidence));
+    let (owners, crowding) = (&trusted(evidence, people, cues, annotations), people.crowding(evidence));
     let overlap_costs = &overlap_costs(evidence, crowding);
     let is_guessed = !people.are_heard && cues.voices.iter().any(|voice| voice.marks.is_empty());
     let taught = if is_guessed && people.pairs.iter().all(|pair| pair.distinctness < evidence.counting().told) {
@@ -68,9 +69,9 @@ pub(crate) fn find(
     };
 
     let mut turns =
-        Decoder { cues: &cues, evidence, annotations, owners, overlap_costs, takes_turns }.run(detections, detector);
-    name_in_order(&mut turns, &cues);
-    let doubts = Review { cues: &cues, annotations, people, is_talk }.run(&mut turns);
+        Decoder { cues, evidence, annotations, owners, overlap_costs, takes_turns }.run(detections, detector);
+    name_in_order(&mut turns, cues);
+    let doubts = Review { cues, annotations, people, is_talk }.run(&mut turns);
     turns.sum_up();
     Ok(Found { turns: Some(turns), doubts })
 }

@@ -8,6 +8,7 @@ use super::cues::{Annotations, Cues};
 use super::doubts::Doubt;
 use super::parameters::PARAMETERS;
 use super::people::People;
+use super::runs::pieces;
 use super::speaking::Speaking;
 use super::spectra::frames;
 use super::timeline::Turns;
@@ -18,15 +19,15 @@ use crate::time::join;
 /// A mark with less speech than this is too short to judge.
 pub(super) const SHORTEST_JUDGED: usize = frames(1.0);
 
-pub(super) struct Review<'a, 'b> {
-    pub cues: &'a Cues<'b>,
+pub(super) struct Review<'a> {
+    pub cues: &'a Cues<'a>,
     pub annotations: &'a Annotations,
     pub people: &'a People,
     /// Whether the recording holds speech.
     pub is_talk: bool,
 }
 
-impl Review<'_, '_> {
+impl Review<'_> {
     /// Marks the doubtful stretches of `turns`, and returns all that the user should be told.
     pub fn run(&self, turns: &mut Turns) -> Vec<Doubt> {
         let mut doubts = Vec::from_iter(self.about_the_recording(turns));
@@ -114,7 +115,7 @@ impl Review<'_, '_> {
             for stretch in turns.speech(|speaking| speaking == Speaking::only(speaker)) {
                 // A few words of someone else can hide in a long turn.
                 let length = stretch.len().div_ceil(stretch.len().div_ceil(frames(2.0)));
-                for piece in stretch.clone().step_by(length).map(|start| start..stretch.end.min(start + length)) {
+                for piece in pieces(stretch.clone(), length) {
                     let blocks = affinities.blocks.within(&piece);
                     let sums = support.slice(s![blocks.clone(), ..]).sum_axis(Axis(0));
                     let mut rivals = turns.detected.iter().filter(|other| *other != own);

@@ -14,6 +14,11 @@ pub(super) fn runs(within: Range<usize>, holds: impl Fn(usize) -> bool) -> Vec<R
     runs
 }
 
+/// A stretch, cut into pieces of `length` frames. The last may be shorter.
+pub(super) fn pieces(stretch: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+    stretch.clone().step_by(length).map(move |start| start..stretch.end.min(start + length))
+}
+
 /// The frames within `reach` of `frame`, of `length` in all.
 pub(super) fn around(frame: usize, reach: usize, length: usize) -> Range<usize> {
     frame.saturating_sub(reach)..length.min(frame + reach + 1)

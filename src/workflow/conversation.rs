@@ -60,7 +60,7 @@ impl Conversation<'_> {
         let names = if earlier.is_empty() { &self.request.names[..] } else { &[] };
         let others = Some(Others { count: self.request.count(speakers.len()), names });
         let listened_for = if earlier.is_empty() && names.is_empty() { &speakers[..] } else { &[] };
-        let cues = Cues { voices: &voices, others, rest: self.rest, ..Cues::default() };
+        let cues = &Cues { others, ..self.cues(&voices) };
         let Some(mut turns) = self.find(cues, listened_for, notify)? else { return Ok((Vec::new(), None)) };
         turns.noises = noises;
 
@@ -122,8 +122,7 @@ impl Conversation<'_> {
             notify(Notice::LabelsTaken { labels: path.clone(), exact });
         }
         let rest = &labels.map_or_else(|| self.rest.to_vec(), |labels| labels.spans_of(NOBODY));
-        let Some(mut turns) = self.find(Cues { voices: &voices, exact, rest, ..Cues::default() }, &models, notify)?
-        else {
+        let Some(mut turns) = self.find(&Cues { exact, rest, ..self.cues(&voices) }, &models, notify)? else {
             return Ok(None);
         };
         turns.noises = noises;
@@ -162,19 +161,22 @@ impl Conversation<'_> {
         self.segmenter.get(self.progress, |cause| notify(Notice::NoSegmenter { cause }))
     }
 
+    /// What is known if only these `voices` are looked for.
+    pub(super) fn cues<'a>(&'a self, voices: &'a [Voice]) -> Cues<'a> {
+        Cues { voices, others: None, exact: false, excluded: self.excluded, rest: self.rest }
+    }
+
     /// Finds the turns. If any voice has no marks, the `models` of all are listened for.
-    pub(super) fn find(&self, cues: Cues<'_>, models: &[Model], notify: Notify<'_>) -> Result<Option<Turns>> {
+    pub(super) fn find(&self, cues: &Cues<'_>, models: &[Model], notify: Notify<'_>) -> Result<Option<Turns>> {
         let mut estimate = None;
         if models.len() > 1 && cues.voices.iter().any(|voice| voice.marks.is_empty()) {
             let mut separator = Separator::new(models, None, self.recording.format(), &Settings::default())?;
             let mut reader = self.recording.reopen()?;
             estimate = Some(move |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames));
         }
-        let Cues { voices, others, exact, rest, .. } = cues;
         let estimator = estimate.as_mut().map(|estimate| estimate as Estimator<'_>);
-        let cues = Cues { voices, others, estimator, exact, excluded: self.excluded, rest };
         let Found { turns, doubts } =
-            turns::find(self.recording, cues, self.segmenter(notify)?, self.training.seed, self.progress)?;
+            turns::find(self.recording, cues, estimator, self.segmenter(notify)?, self.training.seed, self.progress)?;
         let input = self.recording.path();
         if let Some(turns) = &turns {
             notify(Notice::Speakers {

@@ -54,7 +54,8 @@ impl Learner {
         }
         let mut refiner = None;
         if !self.request.finds_people() {
-            refiner = self.refiner(&known, self.request.learns(), turns.as_ref(), progress, notify)?;
+            refiner =
+                self.refiner(&known, self.request.learns(), self.request.save, turns.as_ref(), progress, notify)?;
         }
         Ok(Learned { models: known, refiner, turns })
     }
@@ -71,12 +72,15 @@ impl Learner {
     ) -> Result<Learned> {
         let (new, turns) = self.conversation(recording, progress).find_people(&given.models, earlier, notify)?;
         let (is_new, mut refiner) = (!new.is_empty(), given.refiner.clone());
-        if self.request.finds_people() {
+        // A stranger whom nobody asked for is not stored.
+        let is_saved = self.request.save && self.request.finds_people();
+        if is_saved {
             self.save(&new)?;
         }
         let models = [given.models.clone(), new].concat();
         if is_new || self.request.finds_people() {
-            refiner = self.refiner(&models, is_new || self.request.learns(), turns.as_ref(), progress, notify)?;
+            refiner =
+                self.refiner(&models, is_new || self.request.learns(), is_saved, turns.as_ref(), progress, notify)?;
         }
         // One speaker has no masks to fall back on.
         let turns = turns.filter(|_| self.request.follows_turns() || models.len() == 1);
@@ -92,11 +96,12 @@ impl Learner {
         if self.request.save { sources::save(models, &self.store, self.request.job.existing) } else { Ok(()) }
     }
 
-    /// `is_new` says whether any of the `models` has just been learned.
+    /// `is_new` says whether any of the `models` has just been learned, and `is_saved` whether those were stored.
     fn refiner(
         &self,
         models: &[Model],
         is_new: bool,
+        is_saved: bool,
         turns: Option<&Turns>,
         progress: Progress<'_>,
         notify: Notify<'_>,
@@ -113,8 +118,8 @@ impl Learner {
             refining: Refining { effort: request.effort, seed: request.learning.seed, ..Refining::default() },
             by_default: is_new,
             // Voices that are saved may overlap in the next recording.
-            needless: !request.save && turns.is_some_and(|turns| turns.overlap_seconds() < LEAST_OVERLAP_SECONDS),
-            transient: is_new && !request.save,
+            needless: !is_saved && turns.is_some_and(|turns| turns.overlap_seconds() < LEAST_OVERLAP_SECONDS),
+            transient: is_new && !is_saved,
         };
         choice.choose(models, &self.store, progress, notify)
     }

@@ -1,6 +1,7 @@
 //! The library's notices, in the words of the command line.
 
 use separate::Clock;
+use separate::audio::Container;
 use separate::workflow::{Advice, Doubt, Notice, Request, WhyFast};
 
 use crate::ui;
@@ -34,7 +35,6 @@ pub fn words(notice: &Notice, models: &[String]) -> String {
         Notice::Sound { notice: separate::audio::Notice::OtherTracks { .. }, .. } => {
             format!("{notice}; --track chooses another")
         }
-        Notice::Lost { .. } => format!("{notice}; --format wav keeps it all"),
         Notice::Doubt { .. } => format!("unsure: {notice}"),
         Notice::TrainingRefiner { kept: true, .. } => format!("{notice}; --quality fast does without"),
         Notice::TrainingRefiner { kept: false, .. } => {
@@ -72,6 +72,9 @@ fn advice(request: &Request, notice: &Notice) -> Option<&'static str> {
             if request.guide.is_none() =>
         {
             return Some("give it to --guide too, and a source that it has alone gets the sound whole");
+        }
+        Notice::Lost { .. } if request.job.container == Container::Flac => {
+            return Some("--format wav keeps all of a floating-point recording");
         }
         Notice::UnlikeExamples(_) if !is_marked => return Some("--source with stretches of it, or --rest, may help"),
         _ => return None,

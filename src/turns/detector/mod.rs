@@ -28,6 +28,7 @@ use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Precision, vectorized};
 use crate::network::{Architecture, Blocks, Excerpts, Gradient, Learner, Pass, State, learning_rate};
 use crate::random::seeded;
+use crate::turns::runs::pieces;
 use crate::turns::spectra::{self, SpectrumReader, decibels};
 use crate::{Progress, Result};
 
@@ -109,7 +110,7 @@ impl Detector {
 
     /// Who is heard in each frame of the survey.
     fn listen_to_survey(&self, survey: &Survey) -> Detections {
-        let stretches = cut(0..survey.len());
+        let stretches: Vec<Range<usize>> = pieces(0..survey.len(), STRETCH).collect();
         let score =
             |frames: &Range<usize>| self.score(frames, self.view(frames, survey.len()), |frame| survey.spectrum(frame));
         let mut heard = Detections::new(self.speakers);
@@ -125,8 +126,8 @@ impl Detector {
 
     /// Who is heard in each of the `length` frames of a recording.
     pub fn listen(&self, recording: &Reader, length: usize, progress: Progress<'_>) -> Result<Detections> {
-        let mut heard = Detections::new(self.speakers);
-        self.run(recording, length, &cut(0..length), "finding the turns", progress, |_, levels, scores| {
+        let (mut heard, stretches) = (Detections::new(self.speakers), Vec::from_iter(pieces(0..length, STRETCH)));
+        self.run(recording, length, &stretches, "finding the turns", progress, |_, levels, scores| {
             for (index, level) in levels.iter().enumerate() {
                 heard.push(*level, &row(scores.view(), index)[..self.speakers]);
             }
@@ -142,7 +143,7 @@ impl Detector {
         overlaps: Vec<Range<usize>>,
         progress: Progress<'_>,
     ) -> Result<Shares> {
-        let stretches: Vec<Range<usize>> = overlaps.into_iter().flat_map(cut).collect();
+        let stretches: Vec<Range<usize>> = overlaps.into_iter().flat_map(|overlap| pieces(overlap, STRETCH)).collect();
         let mut shares = Shares::new(self.speakers, self.features.zone_tops());
         self.run(recording, length, &stretches, "weighing the overlaps", progress, |frames, _, scores| {
             shares.push(frames.clone(), (0..frames.len()).map(|index| &row(scores.view(), index)[self.speakers..]));
@@ -208,9 +209,4 @@ impl Detector {
         pass.forward(&self.learner.net);
         pass.scores.slice(s![frames.start - seen.start..frames.end - seen.start, ..]).to_owned()
     }
-}
-
-/// Stretches that are short enough for one job each.
-fn cut(frames: Range<usize>) -> Vec<Range<usize>> {
-    frames.clone().step_by(STRETCH).map(|start| start..frames.end.min(start + STRETCH)).collect()
 }

@@ -11,7 +11,7 @@ use crate::time::join;
 use crate::turns::cues::Annotations;
 use crate::turns::evidence::Evidence;
 use crate::turns::loudness::Loudness;
-use crate::turns::runs::{has, runs};
+use crate::turns::runs::{has, pieces, runs};
 use crate::turns::spectra::{Grid, SpectrumReader, frames};
 use crate::{Progress, Result};
 
@@ -50,13 +50,10 @@ impl Survey {
         let (mut reader, mut spectra) =
             (SpectrumReader::new(recording)?, Vec::with_capacity(places.len() * grid.bins()));
         let mut waveform = Waveform::new(recording.format().rate);
-        for clip in clips {
-            for start in clip.clone().step_by(2 * CLIP) {
-                progress.report("reading", (spectra.len() / grid.bins()) as u64, places.len() as u64)?;
-                let piece = start..clip.end.min(start + 2 * CLIP);
-                spectra.extend(reader.read(piece.clone())?);
-                waveform.extend(reader.samples(), piece.len(), grid.step())?;
-            }
+        for piece in clips.into_iter().flat_map(|clip| pieces(clip, 2 * CLIP)) {
+            progress.report("reading", (spectra.len() / grid.bins()) as u64, places.len() as u64)?;
+            spectra.extend(reader.read(piece.clone())?);
+            waveform.extend(reader.samples(), piece.len(), grid.step())?;
         }
         let is_voice =
             |place: usize| evidence.segments.as_ref().is_none_or(|segments| segments.voices[place].any() > 0.5);

@@ -12,7 +12,7 @@ use self::segments::Segmenting;
 pub(super) use self::segments::Segments;
 use super::loudness::{Loudness, peak_near};
 use super::parameters::{Distinctness, PARAMETERS};
-use super::runs::has;
+use super::runs::{has, pieces};
 use super::spectra::{self, Grid, SpectrumReader, decibels, frames};
 use crate::audio::Reader;
 use crate::segmenter::Segmenter;
@@ -45,9 +45,9 @@ impl Evidence {
         let (mut reader, mut cepstra) = (SpectrumReader::new(recording)?, Cepstra::new(grid.bins()));
         let mut segmenting = segmenter.map(|segmenter| Segmenting::new(segmenter, grid, length));
         let (mut levels, mut steadiness) = (Vec::with_capacity(length), Vec::with_capacity(length));
-        for start in (0..length).step_by(frames(10.0)) {
-            progress.report("listening", start as u64, length as u64)?;
-            let spectra = reader.read(start..length.min(start + frames(10.0)))?;
+        for piece in pieces(0..length, frames(10.0)) {
+            progress.report("listening", piece.start as u64, length as u64)?;
+            let spectra = reader.read(piece)?;
             let (steady, added) = rayon::join(
                 || {
                     levels.extend(spectra::each(&spectra).map(|spectrum| decibels(spectra::power(spectrum))));

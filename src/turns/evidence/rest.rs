@@ -77,7 +77,8 @@ pub(super) fn stretches(otherness: &[f32]) -> Vec<Range<usize>> {
 }
 
 fn widened(stretch: Range<usize>, otherness: &[f32]) -> Range<usize> {
-    let (is_speech, margin) = (|score: &f32| *score < 0.0, frames(0.1));
+    // Over music, a word is noticed only some way in.
+    let (is_speech, margin) = (|score: &f32| *score < 0.0, frames(0.2));
     let start = otherness[..stretch.start].iter().rposition(is_speech).map_or(0, |last| last + 1 + margin);
     let next = otherness[stretch.end..].iter().position(is_speech);
     start..next.map_or(otherness.len(), |next| stretch.end + next - margin)
@@ -94,9 +95,9 @@ mod tests {
 
     #[test]
     fn long_sound_is_rest_with_its_pauses_but_a_cough_or_a_word_is_not() {
-        assert_eq!(rest_of(&[(0.0, 20), (1.0, 100), (0.0, 200), (1.0, 100), (0.0, 80), (-3.0, 100)]), [(0, 495)]);
+        assert_eq!(rest_of(&[(0.0, 20), (1.0, 100), (0.0, 200), (1.0, 100), (0.0, 80), (-3.0, 100)]), [(0, 490)]);
         assert_eq!(rest_of(&[(-3.0, 100), (1.0, 40), (0.0, 500), (-3.0, 100)]), []);
-        assert_eq!(rest_of(&[(1.0, 300), (-3.0, 20), (1.0, 300)]), [(0, 295), (325, 620)]);
+        assert_eq!(rest_of(&[(1.0, 300), (-3.0, 20), (1.0, 300)]), [(0, 290), (330, 620)]);
         assert_eq!(rest_of(&[(1.0, 300), (-0.5, 20), (1.0, 300)]), [(0, 620)]);
     }
 }

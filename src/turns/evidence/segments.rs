@@ -128,6 +128,11 @@ impl Segments {
         Self { windows, voices }
     }
 
+    /// How many of some `frames` are more likely overlap than not.
+    pub fn overlap_within(&self, frames: Range<usize>) -> usize {
+        self.voices[frames].iter().filter(|voices| voices.two > 0.5).count()
+    }
+
     pub fn is_mostly_overlap(&self) -> bool {
         self.voices.iter().map(|voices| voices.two - voices.one).sum::<f32>() > 0.0
     }

@@ -59,8 +59,7 @@ fn overlaps(evidence: &Evidence, Affinities { blocks, .. }: &Affinities, partiti
     let (speakers, mut seconds) = (partition.speakers(), Array2::zeros((partition.count(), partition.count())));
     let Some(segments) = &evidence.segments else { return seconds };
     for block in 1..blocks.len() {
-        let between = &segments.voices[blocks.start(block - 1)..blocks.start(block)];
-        let frames = between.iter().filter(|voices| voices.two > 0.5).count();
+        let frames = segments.overlap_within(blocks.start(block - 1)..blocks.start(block));
         seconds[(speakers[block - 1], speakers[block])] += frames as f64 / FRAME_RATE;
     }
     seconds

@@ -11,13 +11,13 @@ use rayon::prelude::*;
 
 use super::blocks::Blocks;
 use super::neighbours::nearest;
-use super::sparse::Sparse;
+use crate::linalg::sparse::Compressed;
 use crate::linalg::{Packed, Precision, math};
 use crate::turns::evidence::Voiceprints;
 use crate::turns::parameters::PARAMETERS;
 use crate::turns::spectra::frames;
 
-pub(super) struct Graph(pub Sparse);
+pub(super) struct Graph(pub Compressed<f64>);
 
 impl Graph {
     pub fn new(voiceprints: &Voiceprints<'_>, blocks: &Blocks) -> Self {
@@ -44,8 +44,8 @@ impl Graph {
             }
         }
         // Several links between two blocks are mostly one likeness, counted in neighbouring frames.
-        let links = |sums: BTreeMap<usize, f64>| sums.into_iter().map(|(block, sum)| (block, sum.sqrt())).collect();
-        Self(Sparse(sums.into_iter().map(links).collect()))
+        let links = |sums: BTreeMap<usize, f64>| sums.into_iter().map(|(block, sum)| (block, sum.sqrt()));
+        Self(Compressed::from_rows(blocks.len(), sums.into_iter().map(links)))
     }
 
     /// What each block's links say of each speaker, as a log-likelihood, given the `chances` of the other blocks.

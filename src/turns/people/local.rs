@@ -6,15 +6,15 @@
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
 use super::blocks::Blocks;
-use super::sparse::Sparse;
+use crate::linalg::sparse::Compressed;
 use crate::turns::evidence::Segments;
 use crate::turns::parameters::PARAMETERS;
 
 pub(super) struct LocalSpeakers {
     /// A row for each of the three in each window: its share of each block.
-    members: Sparse,
+    members: Compressed<f64>,
     /// A row for each block: the share of each local speaker in it, over all its windows.
-    shares: Sparse,
+    shares: Compressed<f64>,
     /// The windows that a block is in, on average.
     depth: f64,
 }
@@ -35,13 +35,10 @@ impl LocalSpeakers {
             }
             members.extend(rows);
         }
-        let members = Sparse(members);
-        let (mut shares, mut depth) = (members.transposed(blocks.len()), 1e-9);
-        for row in &mut shares.0 {
-            let sum: f64 = row.iter().map(|(_, share)| share).sum();
-            row.iter_mut().for_each(|(_, share)| *share /= sum + 1e-9);
-            depth += sum / blocks.len() as f64;
-        }
+        let members = Compressed::from_rows(blocks.len(), members);
+        let depths = members.transposed().times(&Array2::ones((members.height(), 1)));
+        let shares = members.map(|block, share| share / (depths[(block, 0)] + 1e-9)).transposed();
+        let depth = 1e-9 + depths.mean().unwrap_or(0.0);
         Self { members, shares, depth }
     }
 
@@ -90,10 +87,10 @@ impl LocalSpeakers {
     /// sizes, and hands the results back to the blocks.
     fn in_each_window(&self, values: &Array2<f64>, change: impl Fn(ArrayViewMut2<'_, f64>, [f64; 3])) -> Array2<f64> {
         let mut sums = self.members.times(values);
-        for (sums, members) in sums.axis_chunks_iter_mut(Axis(0), 3).zip(self.members.0.chunks_exact(3)) {
+        for (window, sums) in sums.axis_chunks_iter_mut(Axis(0), 3).enumerate() {
             change(
                 sums,
-                std::array::from_fn(|local| 1e-3 + members[local].iter().map(|(_, share)| share).sum::<f64>()),
+                std::array::from_fn(|local| 1e-3 + self.members.row(3 * window + local).1.iter().sum::<f64>()),
             );
         }
         self.shares.times(&sums)

@@ -8,7 +8,6 @@ mod local;
 mod neighbours;
 mod partition;
 mod recognise;
-mod sparse;
 mod spectral;
 mod timbre;
 
@@ -18,10 +17,9 @@ pub(super) use self::blocks::Blocks;
 use self::cluster::Clustering;
 pub(super) use self::count::Pair;
 pub(super) use self::partition::{Affinities, Partition};
-use super::cues::{Annotations, Cues, Others};
+use super::cues::{Annotations, Cues, Estimator, Others, model_odds};
 use super::evidence::{Evidence, Segments};
 use super::speaking::{MOST_FOUND, MOST_SPEAKERS};
-use super::spectra::frames;
 use crate::audio::Reader;
 use crate::{Progress, Result};
 
@@ -39,6 +37,7 @@ pub(super) struct People {
 /// What the people are looked for in.
 pub(super) struct Search<'a> {
     pub recording: &'a Reader,
+    pub cues: &'a Cues<'a>,
     pub evidence: &'a Evidence,
     pub annotations: &'a Annotations,
     pub seed: u64,
@@ -46,11 +45,12 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn run(&self, cues: &mut Cues<'_>) -> Result<People> {
+    pub fn run(&self, estimator: Option<Estimator<'_>>) -> Result<People> {
+        let cues = self.cues;
         let affinities = Affinities::new(self.evidence, self.evidence.solo_speech(&self.annotations.excluded));
         let (blocks, voices) = (&affinities.blocks, cues.voices.len());
         if blocks.len() == 0 {
-            let are_heard = cues.others.is_some() && cues.estimator.is_none();
+            let are_heard = cues.others.is_some() && estimator.is_none();
             let partition = Partition { chances: Array2::zeros((0, voices.max(1))), score: 0.0 };
             return Ok(People { affinities, partition, pairs: vec![], stranger: vec![], are_heard });
         }
@@ -58,44 +58,36 @@ impl Search<'_> {
         let clustering = Clustering::new(self.evidence, &affinities, self.seed);
         // Sources that mostly sound at once would be found as one stranger.
         let is_din = voices > 1
-            && cues.estimator.is_some()
+            && estimator.is_some()
             && self.evidence.segments.as_ref().is_some_and(Segments::is_mostly_overlap);
-        let found =
-            cues.others.filter(|_| !is_din).map(|others| self.find(&clustering, blocks, cues, others)).transpose()?;
+        let found = cues.others.filter(|_| !is_din).map(|others| self.find(&clustering, blocks, others)).transpose()?;
         let are_heard = found.is_some();
         let (partition, guide) = match found {
-            Some(found) if found.count() > voices || voices == 1 || cues.estimator.is_none() => (found, None),
+            Some(found) if found.count() > voices || voices == 1 || estimator.is_none() => (found, None),
             // With nobody else there, models tell similar voices apart better than the recording alone does.
             _ => {
-                let guide = self.annotations.block_odds(blocks, voices) + cues.model_odds(self.evidence, blocks)?;
+                let mut guide = self.annotations.block_odds(blocks, voices);
+                if let Some(estimator) = estimator {
+                    guide += &model_odds(estimator, voices, self.evidence, blocks)?;
+                }
                 (clustering.guided(&guide), Some(guide))
             }
         };
         let is_closed = cues.others.is_none_or(|others| others.count.is_some() && voices == 0);
-        let mut stranger = if is_closed { clustering.stranger(&partition, guide.as_ref()) } else { Vec::new() };
-        // One whom the user has marked for some seconds is a known voice in another manner.
-        if stranger.iter().filter(|frame| self.annotations.marked[**frame].alone().is_some()).count() > frames(3.0) {
-            stranger.clear();
-        }
+        let stranger = if is_closed { clustering.stranger(&partition, guide.as_ref()) } else { Vec::new() };
         let pairs = count::pairs(self.evidence, &affinities, &partition);
         Ok(People { affinities, partition, pairs, stranger, are_heard })
     }
 
     /// Finds the people with no help, and gives each who is a known voice that voice's number.
-    fn find(
-        &self,
-        clustering: &Clustering<'_>,
-        blocks: &Blocks,
-        cues: &Cues<'_>,
-        others: Others<'_>,
-    ) -> Result<Partition> {
-        let voices = cues.voices.len();
+    fn find(&self, clustering: &Clustering<'_>, blocks: &Blocks, others: Others<'_>) -> Result<Partition> {
+        let voices = self.cues.voices.len();
         let most = others.count.unwrap_or(MOST_FOUND.max(voices));
         let found = clustering.counted(most, others.count.is_some(), self.progress)?;
         if voices == 0 {
             return Ok(found);
         }
-        let examples: Vec<&Reader> = cues.voices.iter().filter_map(|voice| voice.examples.as_ref()).collect();
+        let examples: Vec<&Reader> = self.cues.voices.iter().filter_map(|voice| voice.examples.as_ref()).collect();
         let likenesses = recognise::likenesses(self.recording, &found.frames(blocks), &examples)?;
         let (mut heirs, mut count) = (Vec::new(), voices);
         for voice in recognise::recognise(&likenesses, others.count.is_some()) {
@@ -131,8 +123,8 @@ impl People {
         let changes: Vec<usize> = (1..speakers.len()).filter(|block| speakers[block - 1] != speakers[*block]).collect();
         let is_abrupt = |block: &&usize| {
             let between = blocks.start(**block - 1)..blocks.start(**block);
-            let overlap = evidence.segments.iter().flat_map(|segments| &segments.voices[between.clone()]);
-            !blocks.after_pause[**block] || overlap.into_iter().any(|voices| voices.two > 0.5)
+            !blocks.after_pause[**block]
+                || evidence.segments.as_ref().is_some_and(|segments| segments.overlap_within(between) > 0)
         };
         let share = (changes.iter().filter(is_abrupt).count() + 1) as f32 / (changes.len() + 4) as f32;
         ((share - 0.15) / 0.35).clamp(0.0, 1.0)

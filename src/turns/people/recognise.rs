@@ -16,6 +16,7 @@ use crate::time::join;
 use crate::turns::evidence::{Cepstra, Voiceprints};
 use crate::turns::loudness::peak_near;
 use crate::turns::parameters::PARAMETERS;
+use crate::turns::runs::pieces;
 use crate::turns::spectra::{self, Grid, SpectrumReader, decibels, frames};
 
 /// How much of each side is compared.
@@ -24,16 +25,19 @@ const SAMPLE: usize = frames(45.0);
 /// How like each voice each person is, with a row for each of the `people`, who are given by their frames of the
 /// `recording`, and a column for each of the `examples`.
 pub(super) fn likenesses(recording: &Reader, people: &[Vec<usize>], examples: &[&Reader]) -> Result<Array2<f64>> {
+    // All are heard in the band that they share, or a narrower example would have the advantage.
+    let bins_of = |sound: &Reader| Grid::new(sound.format()).bins();
+    let bins = examples.iter().map(|example| bins_of(example)).fold(bins_of(recording), usize::min);
+    let mut voices = Vec::new();
+    for example in examples {
+        let whole = 0..Grid::new(example.format()).frames_in(example.frames().unwrap_or(0));
+        voices.push(Sample::read(example, vec![whole], bins)?);
+    }
     let mut likenesses = Array2::zeros((people.len(), examples.len()));
-    for (voice, example) in examples.iter().enumerate() {
-        let grid = Grid::new(example.format());
-        let bins = grid.bins().min(Grid::new(recording.format()).bins());
-        let whole = 0..grid.frames_in(example.frames().unwrap_or(0));
-        let known = Sample::read(example, vec![whole], bins)?;
-        for (person, frames) in people.iter().enumerate() {
-            let stretches = join(frames.iter().map(|frame| *frame..frame + 1).collect(), spectra::frames(0.1));
-            likenesses[(person, voice)] = known.likeness(&Sample::read(recording, stretches, bins)?);
-        }
+    for (speech, mut row) in people.iter().zip(likenesses.rows_mut()) {
+        let stretches = join(speech.iter().map(|frame| *frame..frame + 1).collect(), frames(0.1));
+        let person = Sample::read(recording, stretches, bins)?;
+        row.iter_mut().zip(&voices).for_each(|(likeness, voice)| *likeness = voice.likeness(&person));
     }
     Ok(likenesses)
 }
@@ -66,11 +70,8 @@ impl Sample {
     /// Reads pieces from all over the `stretches`, and hears their first `bins`.
     fn read(recording: &Reader, stretches: Vec<Range<usize>>, bins: usize) -> Result<Self> {
         let every = stretches.iter().map(Range::len).sum::<usize>().div_ceil(SAMPLE).max(1);
-        let cut = |stretch: Range<usize>| {
-            stretch.clone().step_by(frames(3.0)).map(move |start| start..stretch.end.min(start + frames(3.0)))
-        };
         let (mut reader, mut cepstra, mut levels) = (SpectrumReader::new(recording)?, Cepstra::new(bins), Vec::new());
-        for piece in stretches.into_iter().flat_map(cut).step_by(every) {
+        for piece in stretches.into_iter().flat_map(|stretch| pieces(stretch, frames(3.0))).step_by(every) {
             let spectra = reader.read(piece)?;
             levels.extend(spectra::each(&spectra).map(|spectrum| decibels(spectra::power(spectrum))));
             cepstra.extend(&spectra);

@@ -6,8 +6,8 @@
 use ndarray::{Array1, Array2, Axis, s};
 
 use super::blocks::Blocks;
-use super::sparse::Sparse;
 use crate::linalg::dense;
+use crate::linalg::sparse::Compressed;
 use crate::turns::evidence::{CEPSTRA, Cepstra};
 use crate::turns::parameters::PARAMETERS;
 use crate::turns::spectra::frames;
@@ -16,10 +16,10 @@ pub(super) struct Timbre {
     /// A row for each block. They add up to zero.
     pub vectors: Array2<f64>,
     /// The products of the vectors that are so close in time that they may be alike by being one sound.
-    near: Sparse,
+    near: Compressed<f64>,
     weights: Array1<f64>,
     /// The products of those blocks' weights.
-    near_weights: Sparse,
+    near_weights: Compressed<f64>,
 }
 
 impl Timbre {
@@ -36,9 +36,9 @@ impl Timbre {
             let row = |block: usize| {
                 let (start, apart) = (blocks.start(block), PARAMETERS.speech.apart);
                 let others = blocks.within(&(start.saturating_sub(apart)..start + apart + 1));
-                others.map(|other| (other, product(block, other))).collect()
+                others.map(move |other| (other, product(block, other)))
             };
-            Sparse((0..blocks.len()).map(row).collect())
+            Compressed::from_rows(blocks.len(), (0..blocks.len()).map(row))
         };
         let near_weights = near(&|one, other| weights[one] * weights[other]);
         Self { near: near(&|one, other| vectors.row(one).dot(&vectors.row(other))), near_weights, vectors, weights }

@@ -7,7 +7,7 @@ use crate::audio::Reader;
 use crate::error::ensure;
 use crate::model::in_order;
 use crate::segmenter::Provider;
-use crate::turns::{Cues, Doubt, MOST_SPEAKERS, Speaking, Turns, Voice};
+use crate::turns::{Doubt, MOST_SPEAKERS, Speaking, Turns, Voice};
 use crate::workflow::conversation::Conversation;
 use crate::workflow::notice::Notice;
 use crate::workflow::{Learning, Request, Speakers, sources};
@@ -181,8 +181,7 @@ impl Pass<'_> {
         }
         let voices: Vec<Voice> = (0..self.work.speakers.len()).map(|speaker| self.work.voice(speaker)).collect();
         let turns = self.converse(&Request::default(), |conversation| {
-            let cues = Cues { voices: &voices, rest: conversation.rest, ..Cues::default() };
-            conversation.find(cues, models, &mut self.listener(&mut doubts))
+            conversation.find(&conversation.cues(&voices), models, &mut self.listener(&mut doubts))
         })?;
         let cause = "no clear turns can be found; mark an example of each speaker first";
         Ok((turns.ok_or_else(|| Error::Invalid(cause.into()))?, doubts))
