@@ -118,15 +118,15 @@ pub(super) const PARAMETERS: Parameters = Parameters {
     },
     counting: Counting {
         with_segmenter: Distinctness {
-            bias: -2.85,
-            told_apart: 5.3,
-            overlap: 0.45,
-            links: -0.7,
-            timbre: 9.3,
+            bias: -4.6,
+            told_apart: 6.0,
+            overlap: 0.25,
+            links: -1.3,
+            timbre: 9.0,
             level: -0.08,
-            second: -1.0,
-            further: 0.5,
-            told: -1.5,
+            second: -1.2,
+            further: 0.7,
+            told: -2.0,
         },
         without_segmenter: Distinctness {
             bias: -1.6,

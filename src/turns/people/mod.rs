@@ -20,6 +20,7 @@ pub(super) use self::partition::{Affinities, Partition};
 use super::cues::{Annotations, Cues, Estimator, Others, model_odds};
 use super::evidence::{Evidence, Segments};
 use super::speaking::{MOST_FOUND, MOST_SPEAKERS};
+use super::spectra::frames;
 use crate::audio::Reader;
 use crate::{Progress, Result};
 
@@ -74,7 +75,11 @@ impl Search<'_> {
             }
         };
         let is_closed = cues.others.is_none_or(|others| others.count.is_some() && voices == 0);
-        let stranger = if is_closed { clustering.stranger(&partition, guide.as_ref()) } else { Vec::new() };
+        let mut stranger = if is_closed { clustering.stranger(&partition, guide.as_ref()) } else { Vec::new() };
+        // The user has heard what they marked. A cluster with some seconds of that is a known voice in another manner.
+        if stranger.iter().filter(|frame| self.annotations.marked[**frame].alone().is_some()).count() > frames(3.0) {
+            stranger.clear();
+        }
         let pairs = count::pairs(self.evidence, &affinities, &partition);
         Ok(People { affinities, partition, pairs, stranger, are_heard })
     }
