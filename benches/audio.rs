@@ -262,8 +262,13 @@ fn scale() -> Outcome {
         let (models, path, samples) = (models(sources, atoms)?, folder.path().join("mix.wav"), mixture(60)?);
         models.iter().try_for_each(|model| Store::at(folder.path()).save(model, Existing::Replace).map(drop))?;
         let format = mono().encoded(separate::audio::Encoding::Int16);
-        let mut writer =
-            separate::audio::Writer::new(&[Some(path.clone())], Default::default(), format, Existing::Replace)?;
+        let mut writer = separate::audio::Writer::new(
+            &[Some(path.clone())],
+            Default::default(),
+            format,
+            Metadata::default(),
+            Existing::Replace,
+        )?;
         (0..minutes).try_for_each(|_| writer.write(std::slice::from_ref(&samples), &samples))?;
         writer.finish()?;
         let names = models.iter().map(Model::name).collect::<Vec<_>>().join(",");

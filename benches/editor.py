@@ -43,7 +43,7 @@ class Editor:
     def act(self, action: object, seconds: float = 0) -> None:
         """Makes a change, or with `None` waits for the one under way, and fetches the sound at a time."""
         if action:
-            self.fetch("work", {"revision": self.status()["revision"], "action": action})
+            self.fetch("project", {"revision": self.status()["revision"], "action": action})
         while (status := self.status())["tasks"]:
             time.sleep(0.05)
         assert not any(outcome["error"] for outcome in status["outcomes"]), status
@@ -69,7 +69,7 @@ def measure(binary: Path, recording: Path, folder: str) -> list[str]:
             editor = Editor(server)
             editor.act(None)
             first = (time.monotonic() - began, editor.processor_seconds())
-            work, waits = json.loads(editor.fetch("work")), []
+            work, waits = json.loads(editor.fetch("project")), []
             seconds, everyone = work["recording"]["seconds"], list(range(len(work["speakers"])))
             places = random.Random(0)
             for _ in range(CORRECTIONS):

@@ -12,7 +12,7 @@ use std::time::Instant;
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use separate::factor::{Data, Example, Fit, Rank, Settings, factor};
-use separate::table::{Dataset, Reading, Values};
+use separate::table::{Reading, Table, Values};
 use separate::{Divergence, Progress};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -77,7 +77,7 @@ fn smooth(rows: &str, columns: &str, grid: Option<&str>) -> Outcome<Settings> {
 
 /// Times a whole fit, its start included, that stops at the first iteration as good as the peer's last.
 fn against(peer: &Peer) -> Outcome {
-    let data = match Dataset::read(&peer.path, &Reading::default(), None)?.values {
+    let data = match Table::read(&peer.path, &Reading::default(), None)?.values {
         Values::Dense(values) => Data::matrix(values)?,
         Values::Sparse(values) => Data::sparse(values)?,
     };

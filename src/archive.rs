@@ -75,7 +75,7 @@ impl Contents {
             }
             Ok(safetensors::serialize(views, Some(HashMap::from([(KEY.into(), serde_json::to_string(&envelope)?)])))?)
         };
-        seal().map_err(|error| Error::Invalid(format!("cannot encode the {}: {error}", kind.name)))
+        seal().map_err(|error| Error::invalid(format!("cannot encode the {}: {error}", kind.name)))
     }
 }
 
@@ -108,7 +108,7 @@ impl Archive {
         let size = file.metadata().map_err(Error::io(path))?.len();
         if size > LARGEST_FILE {
             let cause = format!("over the limit of 1 GiB for a {}", kind.name);
-            return Err(Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit));
+            return Err(Error::new(ErrorKind::OverLimit, cause).in_file(path));
         }
         let mut file = BufReader::with_capacity(1 << 16, file);
         let (layout, envelope) = read_header(&mut file).ok_or_else(|| archive.damaged("its header cannot be read"))?;

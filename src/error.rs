@@ -1,231 +1,174 @@
 //! The library's one error type, and the kinds that a front end can act on.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// The result of anything in this library that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a job could not be done. Each message names the file or setting, and the cause.
+/// Why a job could not be done. It displays as a sentence that names the file or setting, and the cause.
 ///
-/// A message never names a flag or a button. A front end adds its own advice, by [`Error::kind`].
-#[derive(Debug, thiserror::Error)]
+/// That sentence never names a flag or a button. A front end adds its own advice, by [`Error::kind`].
+#[derive(Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    path: Option<PathBuf>,
+    cause: String,
+    system: Option<io::Error>,
+}
+
+/// What sort of thing went wrong. A later release may give an error a more exact kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Error {
+pub enum ErrorKind {
     /// The operating system could not read or write a file.
-    #[error("{}: {source}", path.display())]
-    #[non_exhaustive]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
+    Io,
     /// A file is damaged, or is not what it should be.
-    #[error("{}: {cause}", path.display())]
-    #[non_exhaustive]
-    Malformed {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: String,
-        /// What [`Error::kind`] returns.
-        kind: ErrorKind,
-    },
-    /// A file is sound, but in a format or of a size that this library does not handle.
-    #[error("{}: {cause}", path.display())]
-    #[non_exhaustive]
-    Unsupported {
-        /// The file.
-        path: PathBuf,
-        /// What is not handled.
-        cause: String,
-        /// What [`Error::kind`] returns.
-        kind: ErrorKind,
-    },
-    /// Going on would overwrite this file.
-    #[error("{} already exists", .0.display())]
-    Exists(PathBuf),
-    /// The settings or the data do not allow the job. [`Error::kind`] says more.
-    #[error("{0}")]
-    Invalid(String),
-    /// The progress callback asked to stop.
-    #[error("interrupted")]
-    Cancelled,
-}
-
-/// Defines [`ErrorKind`] with a heading for each kind, so that none can lack one.
-macro_rules! kinds {
-    ($($(#[$doc:meta])+ $kind:ident = $heading:literal,)+) => {
-        /// What sort of thing went wrong. A later release may give an error a more exact kind.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum ErrorKind {
-            $($(#[$doc])+ $kind,)+
-        }
-
-        impl ErrorKind {
-            const ALL: &[Self] = &[$(Self::$kind),+];
-
-            /// The words that open the message of an [`Error::Invalid`] of this kind.
-            ///
-            /// Programs match on that variant's one field, so the kind has no other place to be kept.
-            fn heading(self) -> &'static str {
-                match self {
-                    $(Self::$kind => concat!($heading, ": "),)+
-                }
-            }
-        }
-    };
-}
-
-kinds! {
-    /// The operating system could not read or write a file.
-    Io = "input or output failed",
-    /// A file is damaged, or is not what it should be.
-    Malformed = "malformed",
+    Malformed,
     /// A file is in a format that this library does not handle.
-    Unsupported = "unsupported",
+    Unsupported,
     /// Going on would overwrite a file.
-    Exists = "already there",
+    Exists,
     /// The progress callback asked to stop.
-    Cancelled = "interrupted",
+    Cancelled,
     /// A setting or some data is wrong, in a way that has no kind of its own.
-    Invalid = "invalid",
+    Invalid,
     /// A fault in this library, and not in what it was given.
-    Internal = "internal fault",
+    Internal,
 
     /// A size or a setting is past a stated limit.
-    OverLimit = "past a limit",
+    OverLimit,
     /// The job needs more memory than this process may have.
-    OutOfMemory = "not enough memory",
+    OutOfMemory,
     /// A recording is longer than the job can take at once.
-    TooLong = "too long",
+    TooLong,
     /// A time or a range lies outside the recording.
-    OutsideRecording = "outside the recording",
+    OutsideRecording,
     /// A file has no audio track, or none of that number.
-    NoSuchTrack = "no such track",
+    NoSuchTrack,
     /// Labels are in timecode, and its frame rate is not known.
-    NoFrameRate = "no frame rate",
+    NoFrameRate,
     /// A FLAC file cannot hold this sound, and a WAV file can.
-    NeedsWav = "not for FLAC",
+    NeedsWav,
 
     /// The store has no model of that name.
-    NoSuchModel = "no such model",
+    NoSuchModel,
     /// A name is not that of any stem.
-    NoSuchStem = "no such stem",
+    NoSuchStem,
     /// There is too little sound to learn from, or it is silent.
-    TooFewExamples = "too few examples",
+    TooFewExamples,
     /// The job needs more sources than it was given.
-    TooFewSources = "too few sources",
+    TooFewSources,
     /// People were to be found in a recording that holds no speech.
-    NoSpeech = "no speech",
+    NoSpeech,
     /// The request asks both to find the speakers and to take them from labels.
-    SpeakersAndSources = "sources given twice",
+    SpeakersAndSources,
     /// Times were given, and more than one recording that they could be about.
-    SeveralRecordings = "several recordings",
+    SeveralRecordings,
     /// Two recordings would be written to one folder.
-    SharedOutput = "one folder for two",
+    SharedOutput,
     /// A model keeps no copy of its examples, and a refiner needs them.
-    ExamplesNotKept = "examples not kept",
+    ExamplesNotKept,
     /// Models differ in window or divergence, and cannot be used together.
-    IncompatibleModels = "incompatible models",
+    IncompatibleModels,
     /// Training gave numbers that are not finite. Another seed may not.
-    Diverged = "training diverged",
+    Diverged,
 
     /// A table's commas could mark decimals or thousands.
-    AmbiguousDecimals = "ambiguous decimals",
+    AmbiguousDecimals,
     /// A table's first line is not all numbers, and does not look like a header.
-    PossibleHeader = "possible header",
+    PossibleHeader,
     /// The loss does not take data or weights of this sign.
-    WrongSign = "wrong sign",
+    WrongSign,
     /// These data or settings allow no pruning of components.
-    CannotPrune = "cannot prune",
+    CannotPrune,
 
     /// A sound card cannot be opened, or has failed.
-    SoundDevice = "no sound",
-    /// A change was made to a work in the editor that someone else has changed since.
-    Outdated = "out of date",
+    SoundDevice,
+    /// A change was made to a project in the editor that someone else has changed since.
+    Outdated,
 }
 
 impl Error {
+    /// An error that is about no file.
+    pub fn new(kind: ErrorKind, cause: impl Display) -> Self {
+        Self { kind, path: None, cause: cause.to_string(), system: None }
+    }
+
     /// What sort of thing went wrong.
-    ///
-    /// ```
-    /// let error = separate::Store::at("nowhere").load("anna").err().unwrap();
-    /// assert_eq!(error.kind(), separate::ErrorKind::NoSuchModel);
-    /// ```
     pub fn kind(&self) -> ErrorKind {
-        match self {
-            Self::Io { .. } => ErrorKind::Io,
-            Self::Malformed { kind, .. } | Self::Unsupported { kind, .. } => *kind,
-            Self::Exists(_) => ErrorKind::Exists,
-            Self::Invalid(message) => split_heading(message).0,
-            Self::Cancelled => ErrorKind::Cancelled,
-        }
+        self.kind
     }
 
-    /// The message without the heading of its kind.
-    #[cfg(feature = "editor")]
-    pub(crate) fn cause(&self) -> String {
-        if let Self::Invalid(message) = self { split_heading(message).1.to_owned() } else { self.to_string() }
+    /// The file that it is about, if any.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
-    /// An [`Error::Invalid`] of this kind.
-    pub(crate) fn of(kind: ErrorKind, cause: impl Display) -> Self {
-        match kind {
-            ErrorKind::Invalid => Self::Invalid(cause.to_string()),
-            _ => Self::Invalid(format!("{}{cause}", kind.heading())),
-        }
-    }
-
-    /// Gives an error about a file a more exact kind.
-    pub(crate) fn with_kind(mut self, exact: ErrorKind) -> Self {
-        if let Self::Malformed { kind, .. } | Self::Unsupported { kind, .. } = &mut self {
-            *kind = exact;
-        }
+    /// Says which file it is about, unless it names one already.
+    #[must_use]
+    pub fn in_file(mut self, path: &Path) -> Self {
+        self.path.get_or_insert_with(|| path.to_owned());
         self
     }
 
-    /// Says where an [`Error::Invalid`] arose, and keeps its kind. Other errors name their file already.
+    /// Says where it arose, unless it names a file.
     pub(crate) fn context(self, place: impl Display) -> Self {
-        let Self::Invalid(message) = &self else { return self };
-        let (kind, cause) = split_heading(message);
-        Self::of(kind, format_args!("{place}: {cause}"))
+        if self.path.is_some() { self } else { Self { cause: format!("{place}: {}", self.cause), ..self } }
+    }
+
+    /// Adds a clause to the cause.
+    pub(crate) fn and(self, more: impl Display) -> Self {
+        Self { cause: format!("{}; {more}", self.cause), ..self }
     }
 
     /// For `map_err`: attaches the file's name to an I/O error.
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
-        move |source| Self::Io { path: path.to_owned(), source }
-    }
-
-    pub(crate) fn malformed(path: &Path, cause: impl ToString) -> Self {
-        Self::Malformed { path: path.to_owned(), cause: cause.to_string(), kind: ErrorKind::Malformed }
-    }
-
-    pub(crate) fn unsupported(path: &Path, cause: impl ToString) -> Self {
-        Self::Unsupported { path: path.to_owned(), cause: cause.to_string(), kind: ErrorKind::Unsupported }
-    }
-}
-
-/// The kind that a message opens with, and the rest of it.
-fn split_heading(message: &str) -> (ErrorKind, &str) {
-    for kind in ErrorKind::ALL {
-        if let Some(cause) = message.strip_prefix(kind.heading()) {
-            return (*kind, cause);
+        move |system| {
+            let error = Self::new(ErrorKind::Io, &system).in_file(path);
+            Self { system: Some(system), ..error }
         }
     }
-    (ErrorKind::Invalid, message)
+
+    pub(crate) fn invalid(cause: impl Display) -> Self {
+        Self::new(ErrorKind::Invalid, cause)
+    }
+
+    pub(crate) fn malformed(path: &Path, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Malformed, cause).in_file(path)
+    }
+
+    pub(crate) fn unsupported(path: &Path, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Unsupported, cause).in_file(path)
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "interrupted")
+    }
 }
 
-/// Returns [`Error::Invalid`] with the formatted message unless the condition holds. A kind may come before it:
-/// `ensure!(atoms <= 4096, OverLimit => "{atoms} atoms is over 4096")`.
+impl Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.iter().try_for_each(|path| write!(out, "{}: ", path.display()))?;
+        out.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {
+    /// The [`io::Error`], if the operating system gave one.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.system.as_ref()?)
+    }
+}
+
+/// Returns an error with the formatted message unless the condition holds. Its kind is `Invalid`, or the one that comes
+/// before the message: `ensure!(atoms <= 4096, OverLimit => "{atoms} atoms is over 4096")`.
 macro_rules! ensure {
     ($condition:expr, $kind:ident => $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::Error::of($crate::ErrorKind::$kind, format_args!($($message)+)));
+            return Err($crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+)));
         }
     };
     ($condition:expr, $($message:tt)+) => {
@@ -239,11 +182,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_kind_survives_context_and_any_cause() {
-        for kind in ErrorKind::ALL {
-            let error = Error::of(*kind, "a name like \"no such model: x\"").context("line 3");
-            assert_eq!(error.kind(), *kind);
-            assert!(matches!(&error, Error::Invalid(message) if message.contains("line 3: a name like")));
-        }
+    fn a_place_and_a_file_keep_the_kind_and_the_first_file_stays() {
+        let error = Error::new(ErrorKind::OverLimit, "too big").context("line 3").in_file("a.txt".as_ref());
+        let error = error.context("ignored").in_file("b.txt".as_ref());
+        assert_eq!((error.kind(), error.to_string()), (ErrorKind::OverLimit, "a.txt: line 3: too big".into()));
     }
 }

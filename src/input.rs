@@ -6,10 +6,9 @@ use std::path::Path;
 
 use crate::{Error, ErrorKind, Result};
 
-/// The file's text: UTF-8, or the UTF-16 that its byte-order mark announces. Refuses a file over `limit` bytes.
-pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let bytes = read_bytes(path, limit)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
+/// The text in a file's `bytes`: UTF-8, or the UTF-16 that its byte-order mark announces.
+pub(crate) fn text(path: &Path, bytes: &[u8]) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(Error::malformed(path, "not UTF-8 text; save it with the UTF-8 encoding")),
     }
@@ -19,7 +18,7 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
 pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let over = |size: &str| {
         let cause = format!("{size} is over the limit of {} MiB", limit >> 20);
-        Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit)
+        Error::new(ErrorKind::OverLimit, cause).in_file(path)
     };
     let file = File::open(path).map_err(Error::io(path))?;
     let declared = file.metadata().map_err(Error::io(path))?.len();

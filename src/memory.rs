@@ -2,19 +2,22 @@
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
+use crate::{Error, ErrorKind, Result};
+
 const GIB: f64 = (1_u64 << 30) as f64;
 /// Less than this is not worth the few files that asking takes.
 const SMALL: f64 = GIB / 16.0;
 
-/// Says why not, if `what` needs more `bytes` than this process may have.
-pub(crate) fn room_for(bytes: f64, what: impl FnOnce() -> String) -> Result<(), String> {
+/// Fails if `what` needs more `bytes` than this process may have.
+pub(crate) fn room_for(bytes: f64, what: impl FnOnce() -> String) -> Result<()> {
     if bytes < SMALL {
         return Ok(());
     }
     match allowance() {
         Some(allowed) if bytes > allowed as f64 => {
             let (needed, allowed) = (bytes / GIB, allowed as f64 / GIB);
-            Err(format!("{} needs about {needed:.1} GiB of memory, and there are {allowed:.1}", what()))
+            let cause = format!("{} needs about {needed:.1} GiB of memory, and there are {allowed:.1}", what());
+            Err(Error::new(ErrorKind::OutOfMemory, cause))
         }
         _ => Ok(()),
     }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// What to do when an output file is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Existing {
-    /// Fail with [`Error::Exists`].
+    /// Fail with an error of the kind `Exists`.
     #[default]
     Keep,
     /// Replace it, once the new file is complete. The new file gets the old one's permissions.
@@ -22,7 +22,7 @@ impl Existing {
     /// Fails if `path` is in the way, so that a job can be refused before any work.
     pub fn check(self, path: &Path) -> Result<()> {
         match path.symlink_metadata() {
-            Ok(_) if self == Self::Keep => Err(Error::Exists(path.to_owned())),
+            Ok(_) if self == Self::Keep => Err(exists(path)),
             Ok(found) if found.is_dir() => Err(Error::io(path)(io::ErrorKind::IsADirectory.into())),
             _ => Ok(()),
         }
@@ -82,7 +82,7 @@ impl Draft {
                 }
                 Ok(self.path)
             }
-            Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Err(Error::Exists(self.path)),
+            Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Err(exists(&self.path)),
             Err(failure) => Err(Error::io(&self.path)(failure.error)),
         }
     }
@@ -99,6 +99,10 @@ pub(crate) fn sync(file: &File) -> io::Result<()> {
 /// Whether two paths lead to one file that exists.
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
     matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+fn exists(path: &Path) -> Error {
+    Error::new(ErrorKind::Exists, "it already exists").in_file(path)
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -38,7 +38,7 @@ impl<'a> Progress<'a> {
     }
 
     pub(crate) fn send(self, step: Step<'_>) -> Result<()> {
-        if (self.0)(step).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+        if (self.0)(step).is_break() { Err(Error::cancelled()) } else { Ok(()) }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Times as people write them.
 
-use std::cmp::Ordering;
 use std::fmt;
-use std::ops::{Add, Range};
+use std::ops::Range;
 use std::str::FromStr;
 
 use crate::error::ensure;
+use crate::ranges::join;
 use crate::{Error, Result};
 
 /// The latest time, a little over a month.
@@ -28,7 +28,7 @@ impl FromStr for Clock {
                 && parts[..parts.len() - 1].iter().all(|part| part.fract() == 0.0)
         });
         let seconds = seconds.map(|parts| parts.iter().fold(0.0, |sum, part| sum * 60.0 + part));
-        let wrong = || Error::Invalid(format!("{text:?} is not a time; write seconds, m:ss or h:mm:ss"));
+        let wrong = || Error::invalid(format!("{text:?} is not a time; write seconds, m:ss or h:mm:ss"));
         seconds.filter(|seconds| *seconds <= LATEST).map(Self).ok_or_else(wrong)
     }
 }
@@ -75,28 +75,30 @@ impl Span {
         let joined = join(spans.into_iter().map(|span| span.start..span.end).collect(), 0.0);
         joined.into_iter().map(|Range { start, end }| Self { start, end }).collect()
     }
-}
 
-/// Stretches of frames or of seconds in order, with those joined that are no more than `gap` apart.
-pub(crate) fn join<T: Copy + PartialOrd + Add<Output = T>>(mut stretches: Vec<Range<T>>, gap: T) -> Vec<Range<T>> {
-    stretches.sort_by(|a, b| a.start.partial_cmp(&b.start).unwrap_or(Ordering::Equal));
-    stretches.dedup_by(|next, kept| {
-        let touches = next.start <= kept.end + gap;
-        if touches && next.end > kept.end {
-            kept.end = next.end;
+    /// The time in `spans` that none of the `others` covers, in order.
+    pub(crate) fn subtract(spans: Vec<Self>, others: Vec<Self>) -> Vec<Self> {
+        let (others, mut left) = (Self::merge(others), Vec::new());
+        for Self { mut start, end } in Self::merge(spans) {
+            let first = others.partition_point(|other| other.end <= start);
+            for other in others[first..].iter().take_while(|other| other.start < end) {
+                left.push(Self { start, end: other.start });
+                start = other.end;
+            }
+            left.push(Self { start, end });
         }
-        touches
-    });
-    stretches
+        left.retain(|span| span.end - span.start > 1e-6);
+        left
+    }
 }
 
 impl FromStr for Span {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let wrong = || Error::Invalid(format!("{text:?} is not a range; write it as 0:05-0:50"));
+        let wrong = || Error::invalid(format!("{text:?} is not a range; write it as 0:05-0:50"));
         let (start, end) = text.split_once(['-', '–', '—']).ok_or_else(wrong)?;
-        let time = |part: &str| part.parse::<Clock>().map_err(|error| Error::Invalid(format!("in {text:?}, {error}")));
+        let time = |part: &str| part.parse::<Clock>().map_err(|error| Error::invalid(format!("in {text:?}, {error}")));
         Self::new(time(start)?.0, time(end)?.0)
     }
 }

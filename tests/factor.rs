@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use assert_cmd::Command;
 use ndarray::{Array2, Axis};
 use rand::{RngExt, SeedableRng};
-use separate::table::{Dataset, Reading, Table};
+use separate::table::{Reading, Table};
 use serde_json::Value;
 
 /// A scratch folder to run in.
@@ -26,8 +26,8 @@ impl Scratch {
         std::fs::write(self.path(name), values.outer_iter().map(line).collect::<Vec<_>>().join("\n")).unwrap();
     }
 
-    fn table(&self, name: &str) -> Table {
-        Table::read(&self.path(name), &Reading::default()).unwrap()
+    fn table(&self, name: &str) -> Table<ndarray::Array2<f64>> {
+        Table::read(&self.path(name), &Reading::default(), None).unwrap().into_dense().unwrap()
     }
 
     fn text(&self, name: &str) -> String {
@@ -479,7 +479,7 @@ fn the_maps_of_a_cube_come_back_in_its_shape() {
     std::fs::copy("tests/fixtures/matrices/cube.npy", scratch.path("cube.npy")).unwrap();
     let fit = scratch.factor("cube.npy --rank 2 --column-mirror 0:0.5");
     assert!(fit["settings"]["column grid"] == "2x3" && fit["settings"]["column mirror"] == "0:0.5");
-    let maps = Dataset::read(&scratch.path("out/H_maps.npy"), &Reading::default(), None).unwrap();
+    let maps = Table::read(&scratch.path("out/H_maps.npy"), &Reading::default(), None).unwrap();
     assert_eq!(maps.grid, Some(vec![2, 3]));
     assert_eq!(maps.values.into_dense().unwrap(), scratch.table("out/H.npy").values);
     assert!(scratch.text("out/report.html").contains("mirrored along axis 0"));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ndarray::{Array2, array};
 use rand::{RngExt, SeedableRng};
-use separate::table::{Dataset, Notice, Reading, Table, Values};
+use separate::table::{Notice, Reading, Table, Values};
 
 const GENES: [&str; 4] = ["TP53", "BRCA1", "ACTB", "Größe"];
 
@@ -40,14 +40,14 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/matrices").join(name)
 }
 
-fn read(name: &str, part: Option<&str>) -> separate::Result<Dataset> {
-    Dataset::read(&fixture(name), &Reading::default(), part)
+fn read(name: &str, part: Option<&str>) -> separate::Result<Table> {
+    Table::read(&fixture(name), &Reading::default(), part)
 }
 
-fn written(name: &str, bytes: impl AsRef<[u8]>) -> separate::Result<Table> {
+fn written(name: &str, bytes: impl AsRef<[u8]>) -> separate::Result<Table<ndarray::Array2<f64>>> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), bytes).unwrap();
-    Table::read(&folder.path().join(name), &Reading::default())
+    Table::read(&folder.path().join(name), &Reading::default(), None)?.into_dense()
 }
 
 #[test]
@@ -57,11 +57,11 @@ fn every_format_gives_the_same_numbers_and_names_or_says_what_the_build_lacks() 
             assert!(read(name, None).unwrap_err().to_string().contains("lacks the `formats` feature"), "{name}");
             continue;
         }
-        let dataset = read(name, None).unwrap_or_else(|error| panic!("{error}"));
-        assert_eq!(matches!(dataset.values, Values::Sparse(_)), sparse, "{name}");
-        assert_eq!(dataset.values.into_dense().unwrap(), usual(), "{name}");
-        assert_eq!(dataset.names.rows, GENES[..if named { 4 } else { 0 }], "{name}");
-        assert_eq!(dataset.names.columns.concat(), if named { "abc" } else { "" }, "{name}");
+        let table = read(name, None).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(matches!(table.values, Values::Sparse(_)), sparse, "{name}");
+        assert_eq!(table.values.into_dense().unwrap(), usual(), "{name}");
+        assert_eq!(table.names.rows, GENES[..if named { 4 } else { 0 }], "{name}");
+        assert_eq!(table.names.columns.concat(), if named { "abc" } else { "" }, "{name}");
     }
 }
 
@@ -129,19 +129,19 @@ fn labels_beside_the_numbers_are_not_taken_for_data() {
     ] {
         let table = written("t.csv", text).unwrap();
         assert_eq!((table.values, &*table.names.rows[0]), (array![[1.0, 2.0], [3.0, 4.0]], first_name), "{text}");
-        assert!(!table.noticed.is_empty(), "{text}");
+        assert!(!table.notices.is_empty(), "{text}");
     }
     let unknown_ids = "code,a,b\n90412,1,2\n7157,3,1\n672001,0,5\n55120,2,2\n81003,1,0\n";
-    assert_eq!(written("t.csv", unknown_ids).unwrap().noticed, [Notice::PossibleRowNames]);
+    assert_eq!(written("t.csv", unknown_ids).unwrap().notices, [Notice::PossibleRowNames]);
     let unknown_axis = "a,b,x\n4,2,400\n3,1,410\n0,5,420\n2,2,430\n1,0,440\n";
-    assert_eq!(written("t.csv", unknown_axis).unwrap().noticed, [Notice::PossibleLabels(3)]);
+    assert_eq!(written("t.csv", unknown_axis).unwrap().notices, [Notice::PossibleLabels(3)]);
     let samples = written("t.csv", "gene,Sample (1),Sample (2),Sample 3\nx,1,2,3\ny,3,4,1\n").unwrap();
-    assert!(samples.values.ncols() == 3 && samples.noticed.is_empty());
+    assert!(samples.values.ncols() == 3 && samples.notices.is_empty());
 }
 
 #[test]
 fn points_that_might_mark_thousands_get_a_notice() {
-    let noticed = |text: &str| written("t.tsv", text).unwrap().noticed;
+    let noticed = |text: &str| written("t.tsv", text).unwrap().notices;
     assert!(matches!(noticed("1.910\t583\n12\t2.044\n")[..], [Notice::PossibleThousands(_)]));
     assert_eq!(noticed("1.910\t583\n0.125\t2.044\n"), []);
 }

@@ -20,13 +20,13 @@ function changeNear(turns, time, reach) {
 /** @type {import("../shared/gestures.js").Hooks} */
 export const turnGestures = {
   snap(time, reach) {
-    const turns = state.work?.turns ?? [];
+    const turns = state.project?.turns ?? [];
     const index = changeNear(turns, time, reach);
     return index ? turns[index][0] : time;
   },
 
   doubleClick(view, time) {
-    const [turns, speakers] = [state.work?.turns ?? [], state.work?.speakers ?? []];
+    const [turns, speakers] = [state.project?.turns ?? [], state.project?.speakers ?? []];
     const own = turnsOf(turns, trackOf(view) - 1, speakers).find(([start, end]) => start <= time && time < end);
     const turn = own ?? turns[firstAfter(turns, time)];
     if (!turn) return;
@@ -35,7 +35,7 @@ export const turnGestures = {
   },
 
   grab(view, time, reach) {
-    const [turns, speakers, source] = [state.work?.turns ?? [], state.work?.speakers ?? [], trackOf(view) - 1];
+    const [turns, speakers, source] = [state.project?.turns ?? [], state.project?.speakers ?? [], trackOf(view) - 1];
     const index = changeNear(turns, time, reach);
     if (!index) return null;
     const [before, after] = [turns[index - 1], turns[index]];
@@ -59,7 +59,7 @@ export const turnGestures = {
 
 /** Moves the change of speakers that is nearest to the playhead there. */
 export function pullBoundary() {
-  const [turns, to] = [state.work?.turns ?? [], transport.position];
+  const [turns, to] = [state.project?.turns ?? [], transport.position];
   const from = turns.length > 1 ? turns[nearestChange(turns, to)][0] : to;
   if (from !== to) edit("move", { from, to });
 }

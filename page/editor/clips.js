@@ -9,9 +9,9 @@ const MOST_HELD = 16;
 
 /** The least recently wanted come first. @type {Map<number, {coming: Promise<Clip>, clip?: Clip}>} */
 const held = new Map();
-listeners.work.push(() => held.clear());
+listeners.project.push(() => held.clear());
 
-/** @param {import("./types.js").Work} work @param {number} index */
+/** @param {import("./types.js").Project} project @param {number} index */
 async function fetchClip({ revision, recording, speakers, noise }, index) {
   const samples = new Float32Array(await (await request(`sound?revision=${revision}&clip=${index}`)).arrayBuffer());
   const [tracks, channels] = [1 + speakers.length + (noise ? 1 : 0), recording.channels];
@@ -28,8 +28,8 @@ async function fetchClip({ revision, recording, speakers, noise }, index) {
 
 /** @param {number} index */
 export function loadClip(index) {
-  if (!state.work) return Promise.reject(new Error("no recording is open"));
-  const entry = held.get(index) ?? { coming: fetchClip(state.work, index) };
+  if (!state.project) return Promise.reject(new Error("no recording is open"));
+  const entry = held.get(index) ?? { coming: fetchClip(state.project, index) };
   held.delete(index);
   held.set(index, entry);
   for (const old of [...held.keys()].slice(0, -MOST_HELD)) held.delete(old);

@@ -12,37 +12,37 @@ import { act, edit, listeners, start, state } from "./store.js";
 import { touching } from "./stretches.js";
 
 /** @typedef {import("./types.js").Span} Span */
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 
-/** An action that needs a selection and a result. @param {(span: Span, work: Work, key: number) => unknown} action */
+/** An action that needs a selection and a result. @param {(span: Span, project: Project, key: number) => unknown} action */
 function onSelection(action) {
   return (/** @type {unknown} */ key) => {
-    if (!state.work?.speakers.length) tell("There is nothing to correct until the speakers are found.");
+    if (!state.project?.speakers.length) tell("There is nothing to correct until the speakers are found.");
     else if (!transport.selection) tell("Select a stretch first: drag across it, or press I and O as it plays.");
-    else action(transport.selection, state.work, typeof key === "number" ? key : 0);
+    else action(transport.selection, state.project, typeof key === "number" ? key : 0);
   };
 }
 
-/** The seconds of a stretch for which each speaker has the floor. @param {Span} span @param {Work} work */
-function secondsOfEach(span, work) {
-  const seconds = work.speakers.map(() => 0);
-  for (const [from, to, speakers] of touching(work.turns, span)) {
+/** The seconds of a stretch for which each speaker has the floor. @param {Span} span @param {Project} project */
+function secondsOfEach(span, project) {
+  const seconds = project.speakers.map(() => 0);
+  for (const [from, to, speakers] of touching(project.turns, span)) {
     for (const speaker of speakers) seconds[speaker] += Math.min(to, span[1]) - Math.max(from, span[0]);
   }
   return seconds;
 }
 
 const give = onSelection(
-  (span, work, speaker) => work.speakers[speaker] && edit("give", { span, speakers: [speaker] }),
+  (span, project, speaker) => project.speakers[speaker] && edit("give", { span, speakers: [speaker] }),
 );
-const add = onSelection((span, work, speaker) => work.speakers[speaker] && edit("add", { span, speaker }));
+const add = onSelection((span, project, speaker) => project.speakers[speaker] && edit("add", { span, speaker }));
 
 const giveToRest = onSelection((span) => edit("give", { span, speakers: [] }));
 
-const giveToSeveral = onSelection(async (span, work) => {
-  if (work.speakers.length <= 2) return edit("give", { span, speakers: [...work.speakers.keys()] });
-  const seconds = secondsOfEach(span, work);
-  const boxes = work.speakers.map(({ name }, speaker) =>
+const giveToSeveral = onSelection(async (span, project) => {
+  if (project.speakers.length <= 2) return edit("give", { span, speakers: [...project.speakers.keys()] });
+  const seconds = secondsOfEach(span, project);
+  const boxes = project.speakers.map(({ name }, speaker) =>
     choice("checkbox", seconds[speaker] > 0, badge(speaker), name),
   );
   const ticked = () => [...boxes.keys()].filter((speaker) => boxes[speaker].input.checked);
@@ -51,8 +51,8 @@ const giveToSeveral = onSelection(async (span, work) => {
   return isAgreed && edit("give", { span, speakers: ticked() });
 });
 
-const markExample = onSelection((span, work) => {
-  const seconds = secondsOfEach(span, work);
+const markExample = onSelection((span, project) => {
+  const seconds = secondsOfEach(span, project);
   return edit("example", { span, speaker: seconds.indexOf(Math.max(...seconds)) });
 });
 
@@ -62,18 +62,18 @@ const [confirm, exclude, clear] = ["confirm", "exclude", "clear"].map((name) =>
 
 /** @param {"undo" | "redo"} action */
 async function travel(action) {
-  const what = state.work?.[action];
+  const what = state.project?.[action];
   if ((await act(action)) && what) tell(`${action === "undo" ? "Undid" : "Redid"} ${what}.`);
 }
 
 function showSelection() {
-  const [span, work] = [transport.selection, state.work];
-  const isShown = Boolean(span && work?.speakers.length);
+  const [span, project] = [transport.selection, state.project];
+  const isShown = Boolean(span && project?.speakers.length);
   one("#tools").hidden = !isShown;
   one("#hint").hidden = isShown;
-  if (!span || !work) return;
+  if (!span || !project) return;
   one("#range").textContent = `${clock(span[0], 2)} – ${clock(span[1], 2)}`;
-  const seconds = secondsOfEach(span, work);
+  const seconds = secondsOfEach(span, project);
   const speaking = [...seconds.keys()].filter((speaker) => seconds[speaker] > 0.01);
   const isUniform = speaking.every((speaker) => seconds[speaker] > span[1] - span[0] - 0.01);
   const buttons = [...one("#give").children];
@@ -83,8 +83,8 @@ function showSelection() {
   }
 }
 
-/** @param {Work} work */
-function showWork({ speakers, undo, redo }) {
+/** @param {Project} project */
+function showProject({ speakers, undo, redo }) {
   const names = speakers.map(({ name }) => name);
   if (one("#give").dataset.names !== JSON.stringify(names)) {
     one("#give").dataset.names = JSON.stringify(names);
@@ -132,5 +132,5 @@ one("#clear").onclick = clear;
 one("#add-speaker").onclick = onSelection((span) => start("add_speaker", { span }));
 one("#undo").onclick = () => travel("undo");
 one("#redo").onclick = () => travel("redo");
-listeners.work.push(showWork);
+listeners.project.push(showProject);
 transport.addEventListener("change", showSelection);

@@ -59,8 +59,8 @@ export class Engine {
   /** Keeps a run supplied, and resolves when it has ended. @param {Run} run @param {number} until
    * @param {number | null} loopFrom */
   async #schedule(run, until, loopFrom) {
-    if (!state.work) return;
-    const { rate, clipSeconds } = state.work.recording;
+    if (!state.project) return;
+    const { rate, clipSeconds } = state.project.recording;
     const context = this.#contextFor(rate);
     const [end, clipFrames] = [Math.round(until * rate), clipSeconds * rate];
     // Whole frames, of the recording and of the context's time, so that pieces meet exactly.

@@ -22,17 +22,17 @@ function run(kind, replace) {
 }
 
 export function showExport() {
-  if (state.work?.speakers.length) dialog("#export").showModal();
+  if (state.project?.speakers.length) dialog("#export").showModal();
 }
 
 function showCommand() {
-  if (!state.work) return;
-  const { line, readsLabels } = state.work.commands[format.value];
+  if (!state.project) return;
+  const { line, readsLabels } = state.project.commands[format.value];
   const notes = [
     readsLabels
       ? "It reads the exported labels and learns afresh, so its tracks differ a little."
       : "It finds the turns afresh.",
-    state.work.noise?.savedAs ? "It finds the noise by itself." : "",
+    state.project.noise?.savedAs ? "It finds the noise by itself." : "",
   ];
   one("#command").textContent = line;
   one("#command-note").textContent = notes.join(" ");
@@ -66,9 +66,9 @@ onChange(({ speakers }) => {
   one("#save-voices").toggleAttribute("disabled", isRunning("save"));
 });
 
-listeners.work.push((work) => {
-  one("#export-folder").textContent = work.recording.folder;
-  gate.checked = work.gate;
+listeners.project.push((project) => {
+  one("#export-folder").textContent = project.recording.folder;
+  gate.checked = project.gate;
   showCommand();
   // What was written is no longer what is heard.
   for (const { slot } of Object.values(ACTIONS)) slot.replaceChildren();
@@ -78,7 +78,7 @@ listeners.outcome.push(showOutcome);
 format.onchange = showCommand;
 gate.onchange = async () => {
   await edit("gate", { on: gate.checked });
-  gate.checked = state.work?.gate ?? false;
+  gate.checked = state.project?.gate ?? false;
 };
 one("#show-export").onclick = showExport;
 one("#export-stems").onclick = () => run("export", false);

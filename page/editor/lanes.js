@@ -9,7 +9,7 @@ import { mixer, transport, viewport } from "./player.js";
 import { edit, listeners, state } from "./store.js";
 import { fetchCloseView } from "./waveform.js";
 
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 
 /** The view must rest for this many milliseconds before its samples are fetched. */
 const REST_MS = 80;
@@ -17,7 +17,7 @@ const REST_MS = 80;
 const holder = one("#lanes");
 /** The track that the keys for solo and mute act on. */
 let current = 1;
-/** Turns that are shown in place of the work's, while a boundary is dragged. @type {Work["turns"] | null} */
+/** Turns that are shown in place of the project's, while a boundary is dragged. @type {Project["turns"] | null} */
 let preview = null;
 let resting = 0;
 
@@ -25,24 +25,24 @@ let resting = 0;
 const canvasOf = (lane) => /** @type {HTMLCanvasElement} */ (one("canvas", lane));
 
 const paint = oncePerFrame(() => {
-  if (!state.work) return;
-  const work = { ...state.work, turns: preview ?? state.work.turns };
-  for (const [track, lane] of all(".lane").entries()) if (lane.clientWidth > 0) paintLane(canvasOf(lane), work, track);
+  if (!state.project) return;
+  const project = { ...state.project, turns: preview ?? state.project.turns };
+  for (const [track, lane] of all(".lane").entries()) if (lane.clientWidth > 0) paintLane(canvasOf(lane), project, track);
 });
 
 function paintView() {
   paint();
   clearTimeout(resting);
-  resting = setTimeout(() => state.work && fetchCloseView(state.work, paint), REST_MS);
+  resting = setTimeout(() => state.project && fetchCloseView(state.project, paint), REST_MS);
 }
 
 function paintAll() {
   forgetColours();
   paintView();
-  if (state.work) paintOverview(canvasOf(one("#overview")), state.work);
+  if (state.project) paintOverview(canvasOf(one("#overview")), state.project);
 }
 
-/** @param {Work["turns"] | null} turns */
+/** @param {Project["turns"] | null} turns */
 export function previewTurns(turns) {
   preview = turns;
   paint();
@@ -62,7 +62,7 @@ export function badge(speaker) {
 
 /** Plays the next of the places where a speaker is alone for long. @param {number} speaker */
 function introduce(speaker) {
-  const times = state.work?.speakers[speaker].heardAt ?? [];
+  const times = state.project?.speakers[speaker].heardAt ?? [];
   const time = times.find((start) => start > transport.position) ?? times[0];
   if (time === undefined) return;
   transport.select(null);
@@ -85,9 +85,9 @@ function nameField(track) {
   return field;
 }
 
-/** @param {number} track @param {Work} work */
-function makeLane(track, work) {
-  const isSpeaker = track > 0 && track <= work.speakers.length;
+/** @param {number} track @param {Project} project */
+function makeLane(track, project) {
+  const isSpeaker = track > 0 && track <= project.speakers.length;
   const view = make("div", { className: "view" }, make("canvas"));
   const lane = make("div", { className: `lane ${track === 0 ? "original" : isSpeaker ? "speaker" : "noise"}` });
   const [title, controls] = [make("div", { className: "row" }), make("div", { className: "row" })];
@@ -113,23 +113,23 @@ function makeLane(track, work) {
   return lane;
 }
 
-/** @param {Work} work */
-function showSources(work) {
-  const sources = [...work.speakers, ...(work.noise ? [work.noise] : [])];
-  const layout = `${work.speakers.length} of ${sources.length}`;
+/** @param {Project} project */
+function showSources(project) {
+  const sources = [...project.speakers, ...(project.noise ? [project.noise] : [])];
+  const layout = `${project.speakers.length} of ${sources.length}`;
   if (holder.dataset.layout !== layout) {
     holder.dataset.layout = layout;
-    holder.replaceChildren(...Array.from({ length: 1 + sources.length }, (_, track) => makeLane(track, work)));
+    holder.replaceChildren(...Array.from({ length: 1 + sources.length }, (_, track) => makeLane(track, project)));
   }
   const [original, ...lanes] = all(".lane");
-  const { seconds, rate } = work.recording;
-  const isThroughout = work.rest || Boolean(work.noise?.savedAs);
+  const { seconds, rate } = project.recording;
+  const isThroughout = project.rest || Boolean(project.noise?.savedAs);
   one(".note", original).textContent = `${clock(seconds)} · ${rate / 1000} kHz`;
   for (const [index, { name }] of sources.entries()) {
-    const [lane, speaker] = [lanes[index], work.speakers[index]];
+    const [lane, speaker] = [lanes[index], project.speakers[index]];
     const field = /** @type {HTMLInputElement} */ (one("input", lane));
     field.defaultValue = name;
-    field.readOnly = !speaker && !work.noise?.savedAs;
+    field.readOnly = !speaker && !project.noise?.savedAs;
     if (field !== document.activeElement) field.value = name;
     field.classList.toggle("unnamed", /^speaker\d+$/.test(name));
     one(".note", lane).textContent = speaker ? clock(speaker.seconds) : isThroughout ? "throughout" : "not speech";
@@ -175,7 +175,7 @@ export const laneKeys = [
 
 one("#hear-stems").onclick = () => mixer.compare(false);
 one("#hear-original").onclick = () => mixer.compare(true);
-listeners.work.push(showSources);
+listeners.project.push(showSources);
 mixer.addEventListener("change", showMixer);
 viewport.addEventListener("change", paintView);
 peaks.addEventListener("change", paint);

@@ -7,7 +7,7 @@ import { viewport } from "./player.js";
 import { touching, turnsOf } from "./stretches.js";
 import { shapeOf } from "./waveform.js";
 
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 /** @typedef {[start: number, end: number, ...unknown[]]} Stretch */
 /** @typedef {CanvasRenderingContext2D} Context */
 
@@ -88,14 +88,14 @@ function hatching(context) {
 }
 
 /** Track 0 is the recording, and the speakers and the noise follow.
- * @param {HTMLCanvasElement} canvas @param {Work} work @param {number} track */
-export function paintLane(canvas, work, track) {
+ * @param {HTMLCanvasElement} canvas @param {Project} project @param {number} track */
+export function paintLane(canvas, project, track) {
   const context = freshContext(canvas);
-  const isSpeaker = track > 0 && track <= work.speakers.length;
+  const isSpeaker = track > 0 && track <= project.speakers.length;
   const own = colour(isSpeaker ? `series-${track - 1}` : "muted");
   /** @type {import("./types.js").Span} */
   const inView = [viewport.start, viewport.end];
-  const turns = turnsOf(touching(work.turns, inView), track - 1, work.speakers);
+  const turns = turnsOf(touching(project.turns, inView), track - 1, project.speakers);
   /** The parts of some stretches that are in this speaker's turns. @param {Stretch[]} stretches */
   const theirs = (stretches) =>
     touching(stretches, inView).flatMap(([start, end]) =>
@@ -103,18 +103,18 @@ export function paintLane(canvas, work, track) {
         ([from, to]) => /** @type {Stretch} */ ([Math.max(start, from), Math.min(end, to)]),
       ),
     );
-  const marked = (/** @type {string} */ wanted) => work.marks.filter((mark) => mark[2] === wanted);
+  const marked = (/** @type {string} */ wanted) => project.marks.filter((mark) => mark[2] === wanted);
 
   if (track === 0) {
-    paintStretches(context, work.overlaps, { fill: colour("overlap"), opacity: 0.16, top: 4, bottom: -4 });
-    paintStretches(context, work.overlaps, { fill: colour("overlap"), top: 4, bottom: 8 });
-    paintStretches(context, work.doubts, { fill: colour("doubt"), top: -8, bottom: -4 });
+    paintStretches(context, project.overlaps, { fill: colour("overlap"), opacity: 0.16, top: 4, bottom: -4 });
+    paintStretches(context, project.overlaps, { fill: colour("overlap"), top: 4, bottom: 8 });
+    paintStretches(context, project.doubts, { fill: colour("doubt"), top: -8, bottom: -4 });
   }
   paintStretches(context, turns, { fill: own, opacity: 0.13, top: 5, bottom: -5, radius: 5 });
-  paintStretches(context, theirs(work.doubts), { fill: colour("doubt"), opacity: 0.22, top: 5, bottom: -5 });
-  paintWave(context, shapeOf(work, track, canvas.width), own);
-  paintStretches(context, theirs(work.doubts), { fill: colour("doubt"), top: -9, bottom: -5 });
-  paintStretches(context, theirs(work.corrections), { fill: colour("text"), top: -8, bottom: -5 });
+  paintStretches(context, theirs(project.doubts), { fill: colour("doubt"), opacity: 0.22, top: 5, bottom: -5 });
+  paintWave(context, shapeOf(project, track, canvas.width), own);
+  paintStretches(context, theirs(project.doubts), { fill: colour("doubt"), top: -9, bottom: -5 });
+  paintStretches(context, theirs(project.corrections), { fill: colour("text"), top: -8, bottom: -5 });
   paintStretches(context, theirs(marked("example")), { fill: colour("good"), top: 5, bottom: 9 });
   if (marked("excluded").length > 0) {
     paintStretches(context, marked("excluded"), { fill: hatching(context), opacity: 0.55, top: 5, bottom: -5 });
@@ -122,7 +122,7 @@ export function paintLane(canvas, work, track) {
 }
 
 /** A thin row of turns for each speaker, over the whole recording. @param {HTMLCanvasElement} canvas
- * @param {Work} work */
+ * @param {Project} project */
 export function paintOverview(canvas, { speakers, turns, recording }) {
   const context = freshContext(canvas);
   const [margin, scale] = [4 * devicePixelRatio, canvas.width / recording.seconds];

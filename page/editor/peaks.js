@@ -22,14 +22,14 @@ class Peaks extends EventTarget {
 
   /** Fetches those that are new, of the `measured` that the server has. @param {number} measured */
   async catchUp(measured) {
-    const [known, session] = [this.#levels[0], state.work?.session];
+    const [known, session] = [this.#levels[0], state.project?.session];
     if (measured <= known.length || this.#isFetching) return;
     this.#isFetching = true;
     // The next status brings another try.
     const response = await request(`peaks?from=${known.length}`).catch(() => null);
     const fresh = new Uint8Array((await response?.arrayBuffer().catch(() => null)) ?? new ArrayBuffer(0));
     this.#isFetching = false;
-    if (session !== state.work?.session) return;
+    if (session !== state.project?.session) return;
 
     let level = new Uint8Array(known.length + fresh.length);
     level.set(known);

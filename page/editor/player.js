@@ -60,21 +60,21 @@ class Mixer extends EventTarget {
 export const mixer = new Mixer();
 
 engine.onError = async (error) => {
-  const revision = state.work?.revision;
+  const revision = state.project?.revision;
   await sync();
-  if (state.work?.revision !== revision || (error instanceof Refusal && error.kind === "Outdated")) return true;
+  if (state.project?.revision !== revision || (error instanceof Refusal && error.kind === "Outdated")) return true;
   transport.pause();
   complain(error);
   return false;
 };
 
-listeners.opened.push((work) => {
-  viewport.reset(work?.recording.seconds ?? 1);
+listeners.opened.push((project) => {
+  viewport.reset(project?.recording.seconds ?? 1);
   transport.reset(viewport.seconds);
   mixer.reset(1);
 });
 
-listeners.work.push(({ speakers, noise, recording }) => {
+listeners.project.push(({ speakers, noise, recording }) => {
   const tracks = 1 + speakers.length + (noise ? 1 : 0);
   if (tracks !== mixer.tracks) mixer.reset(tracks);
   // The old sound plays on until the new has come.

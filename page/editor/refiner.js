@@ -8,7 +8,7 @@ import { edit, isRunning, listeners, onChange, start, state } from "./store.js";
 const used = /** @type {HTMLInputElement} */ (one("#refined"));
 const effort = /** @type {HTMLSelectElement} */ (one("#effort"));
 
-/** @param {import("./types.js").Work} work */
+/** @param {import("./types.js").Project} project */
 function describe({ refiner, overlapSeconds, speakers }) {
   if (refiner) {
     const mean = (/** @type {0 | 1} */ column) =>
@@ -19,28 +19,28 @@ function describe({ refiner, overlapSeconds, speakers }) {
   return `${amount}A small network can learn to pull these voices apart better. It takes minutes, and you can go on working.`;
 }
 
-onChange((work) => {
-  const sources = work.speakers.length + (work.noise?.savedAs ? 1 : 0);
-  one("#refiner-note").textContent = describe(work);
-  one("#refined-row").hidden = !work.refiner;
+onChange((project) => {
+  const sources = project.speakers.length + (project.noise?.savedAs ? 1 : 0);
+  one("#refiner-note").textContent = describe(project);
+  one("#refined-row").hidden = !project.refiner;
   one("#refine-row").hidden = isRunning("refine");
-  one("#refine").textContent = work.refiner ? "Train it again" : "Train the refiner";
+  one("#refine").textContent = project.refiner ? "Train it again" : "Train the refiner";
   one("#refine").toggleAttribute("disabled", sources < 2 || isRunning("learn"));
 });
 
-listeners.work.push(({ refiner }) => {
+listeners.project.push(({ refiner }) => {
   used.checked = refiner?.used ?? false;
 });
 
 listeners.outcome.push(({ kind, error }) => {
   if (kind !== "refine" || error?.kind === "Cancelled") return;
   if (error) complain(error);
-  else if (state.work?.refiner?.used) tell("The refiner is in use. Press V to hear an overlap.");
+  else if (state.project?.refiner?.used) tell("The refiner is in use. Press V to hear an overlap.");
   else tell("The refiner does no better yet, so it is switched off. Train it for longer.");
 });
 
 one("#refine").onclick = () => start("refine", { effort: effort.value });
 used.onchange = async () => {
   await edit("refined", { on: used.checked });
-  used.checked = state.work?.refiner?.used ?? false;
+  used.checked = state.project?.refiner?.used ?? false;
 };

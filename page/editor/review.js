@@ -7,7 +7,7 @@ import { transport, viewport } from "./player.js";
 import { isRunning, onChange, start, state } from "./store.js";
 
 /** @typedef {import("./types.js").Span} Span */
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 
 /** Seconds that are played on each side of a stretch, and the most that are shown around a short one. */
 const CONTEXT = 0.7;
@@ -21,7 +21,7 @@ const LISTS = {
 /** Selects the stretch after or before the place, and plays it. It goes round at the ends.
  * @param {"doubts" | "overlaps" | "turns"} list @param {boolean} isBack */
 function step(list, isBack) {
-  const stretches = state.work?.[list] ?? [];
+  const stretches = state.project?.[list] ?? [];
   const selected = transport.selection?.[0];
   const place = selected ?? transport.position - (isBack ? 0 : 1e-3);
   const found = isBack
@@ -34,18 +34,18 @@ function step(list, isBack) {
   transport.play(from - CONTEXT, to + CONTEXT);
 }
 
-/** @param {Work} work */
-function showCounts(work) {
+/** @param {Project} project */
+function showCounts(project) {
   for (const list of /** @type {(keyof typeof LISTS)[]} */ (Object.keys(LISTS))) {
-    const [stretches, words] = [work[list], LISTS[list]];
+    const [stretches, words] = [project[list], LISTS[list]];
     const at = stretches.findIndex(([from]) => from === transport.selection?.[0]);
     const all = stretches.length ? counted(stretches.length, words.one, words.many) : `No ${words.many}`;
     const place = at < 0 ? all : `${at + 1} of ${stretches.length} ${list}`;
-    const text = work.speakers.length > 0 ? place : `${words.many[0].toUpperCase()}${words.many.slice(1)}`;
+    const text = project.speakers.length > 0 ? place : `${words.many[0].toUpperCase()}${words.many.slice(1)}`;
     if (one(`#${list} output`).textContent !== text) one(`#${list} output`).textContent = text;
     for (const button of one(`#${list}`).querySelectorAll("button")) button.disabled = stretches.length === 0;
   }
-  const canLearn = work.untaught && work.speakers.length > 1 && !isRunning("learn", "refine");
+  const canLearn = project.needsLearning && project.speakers.length > 1 && !isRunning("learn", "refine");
   one("#relearn").toggleAttribute("disabled", !canLearn);
 }
 
@@ -68,4 +68,4 @@ for (const list of /** @type {(keyof typeof LISTS)[]} */ (Object.keys(LISTS))) {
 }
 one("#relearn").onclick = () => start("relearn");
 onChange(showCounts);
-transport.addEventListener("change", () => state.work && showCounts(state.work));
+transport.addEventListener("change", () => state.project && showCounts(state.project));

@@ -7,7 +7,7 @@ import { ask, choice } from "./dialogs.js";
 import { complain, sentence } from "./messages.js";
 import { edit, isRunning, onChange, start, state } from "./store.js";
 
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 
 /** Presses of + and − that come within this many milliseconds make one change. */
 const PATIENCE_MS = 700;
@@ -24,22 +24,22 @@ const heardFor = (seconds) => make("span", { className: "note" }, `learned from 
 
 /** @param {number} change */
 function recount(change) {
-  if (!state.work) return;
-  const count = state.work.speakers.length;
-  wanted = clamp((wanted || count) + change, 1, state.work.mostSpeakers);
+  if (!state.project) return;
+  const count = state.project.speakers.length;
+  wanted = clamp((wanted || count) + change, 1, state.project.mostSpeakers);
   clearTimeout(waiting);
   waiting = setTimeout(async () => {
     if (wanted !== count) await start("find", { count: wanted });
     waiting = 0;
-    if (state.work) show(state.work);
+    if (state.project) show(state.project);
   }, PATIENCE_MS);
-  show(state.work);
+  show(state.project);
 }
 
 async function pickVoices() {
   const { saved, unreadable } = await fetchLibrary();
   const voices = saved.filter((voice) => !voice.steady);
-  const isUsed = (/** @type {string} */ name) => state.work?.speakers.some(({ savedAs }) => savedAs === name) ?? false;
+  const isUsed = (/** @type {string} */ name) => state.project?.speakers.some(({ savedAs }) => savedAs === name) ?? false;
   const boxes = voices.map(({ name, seconds }) => choice("checkbox", isUsed(name), name, heardFor(seconds)));
   const ticked = () => voices.filter((_, index) => boxes[index].input.checked).map(({ name }) => name);
   const advice = voices.length
@@ -53,7 +53,7 @@ async function pickVoices() {
 
 async function pickNoise() {
   const noises = (await fetchLibrary()).saved.filter((noise) => noise.steady);
-  const [present, isRest] = [state.work?.noise, state.work?.rest ?? false];
+  const [present, isRest] = [state.project?.noise, state.project?.rest ?? false];
   const options = [
     {
       ...choice("radio", !isRest && !present?.savedAs, "Leave it with the voices"),
@@ -75,7 +75,7 @@ async function pickNoise() {
 }
 
 async function merge() {
-  const speakers = state.work?.speakers ?? [];
+  const speakers = state.project?.speakers ?? [];
   const list = (/** @type {string} */ ariaLabel, /** @type {number} */ selected) =>
     make(
       "select",
@@ -94,7 +94,7 @@ async function merge() {
 }
 
 /** A warning in words, with a button if there is a remedy. @param {import("./types.js").Warning} doubt
- * @param {Work} work */
+ * @param {Project} project */
 function worded(doubt, { speakers }) {
   const remedy = (/** @type {string} */ label, /** @type {() => unknown} */ onclick) =>
     make("button", { onclick }, label);
@@ -126,30 +126,30 @@ function worded(doubt, { speakers }) {
   }
 }
 
-/** @param {Work} work */
-function show(work) {
-  const [count, isBusy] = [work.speakers.length, isRunning("learn", "refine")];
+/** @param {Project} project */
+function show(project) {
+  const [count, isBusy] = [project.speakers.length, isRunning("learn", "refine")];
   if (!waiting && !isBusy) wanted = 0;
   const number = String(wanted || count || "–");
   if (one("#count").textContent !== number) one("#count").textContent = number;
   const allowed = {
     fewer: (wanted || count) > 1,
-    more: (wanted || count) < work.mostSpeakers,
+    more: (wanted || count) < project.mostSpeakers,
     "show-saved": true,
     "show-noise": count > 0,
     "show-merge": count > 1,
-    "add-speaker": count < work.mostSpeakers,
+    "add-speaker": count < project.mostSpeakers,
   };
   for (const [id, isAllowed] of Object.entries(allowed))
     one(`#${id}`).toggleAttribute("disabled", isBusy || !isAllowed);
   one("#learning").hidden = count === 0;
 
   const notices = state.status?.notices ?? [];
-  const shown = `${work.revision} ${notices.length}`;
+  const shown = `${project.revision} ${notices.length}`;
   if (one("#warnings").dataset.shown === shown) return;
   one("#warnings").dataset.shown = shown;
-  const doubts = work.warnings.filter(() => count > 0);
-  const worries = doubts.map((doubt) => make("p", { className: "warning" }, ...worded(doubt, work)));
+  const doubts = project.warnings.filter(() => count > 0);
+  const worries = doubts.map((doubt) => make("p", { className: "warning" }, ...worded(doubt, project)));
   one("#warnings").replaceChildren(...worries, ...notices.map(warning));
 }
 

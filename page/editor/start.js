@@ -14,7 +14,7 @@ let opening = null;
 
 /** @param {boolean} isEditing */
 function showScreen(isEditing) {
-  const name = isEditing ? state.work?.recording.name : undefined;
+  const name = isEditing ? state.project?.recording.name : undefined;
   for (const element of all(".editing")) element.hidden = !isEditing;
   one("#start").hidden = isEditing;
   one("#title").textContent = name ?? "separate";
@@ -45,7 +45,7 @@ async function whileOpening(title, open) {
   const isOpen = await open(controller.signal).catch(showError);
   await sync();
   show(null, invitation);
-  if (isOpen) showScreen(Boolean(state.work));
+  if (isOpen) showScreen(Boolean(state.project));
 }
 
 /** @param {File | undefined} file */
@@ -80,12 +80,12 @@ async function showStart() {
   if (!library) return;
   largestUpload = library.largestUpload;
   const limit = `WAV, MP3, M4A, FLAC, MP4 and more, up to ${largestUpload / 2 ** 30}\u00a0GiB.`;
-  one("#limit").textContent = `${limit} A copy is kept with your work, in ${library.folder}.`;
+  one("#limit").textContent = `${limit} A copy is kept with your project, in ${library.folder}.`;
   one("#recent-section").hidden = library.recent.length === 0;
   one("#recent").replaceChildren(...library.recent.map(recentItem));
 }
 
-listeners.opened.push((work) => (work ? showScreen(true) : showStart()));
+listeners.opened.push((project) => (project ? showScreen(true) : showStart()));
 one("#show-start").onclick = showStart;
 one("#choose").onclick = () => chooser.click();
 one("#cancel-upload").onclick = () => opening?.abort();

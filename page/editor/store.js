@@ -4,22 +4,22 @@ import { one } from "../shared/dom.js";
 import { Refusal, request } from "./api.js";
 import { complain, tell } from "./messages.js";
 
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 /** @typedef {import("./types.js").Status} Status */
 /** @typedef {import("./types.js").Outcome} Outcome */
 
-/** Milliseconds between looks at the server: while it is at work, and otherwise. */
+/** Milliseconds between looks at the server: while it is at project, and otherwise. */
 const POLL_MS = { busy: 200, idle: 1000 };
 
-/** Both are null while no recording is open. @type {{work: Work | null, status: Status | null}} */
-export const state = { work: null, status: null };
+/** Both are null while no recording is open. @type {{project: Project | null, status: Status | null}} */
+export const state = { project: null, status: null };
 
 /** Who is told of another recording or none, of a new revision, of a new status, and of a task's end. */
 export const listeners = {
-  /** @type {((work: Work | null) => void)[]} */
+  /** @type {((project: Project | null) => void)[]} */
   opened: [],
-  /** @type {((work: Work) => void)[]} */
-  work: [],
+  /** @type {((project: Project) => void)[]} */
+  project: [],
   /** @type {((status: Status) => void)[]} */
   status: [],
   /** @type {((outcome: Outcome) => void)[]} */
@@ -32,24 +32,24 @@ let timer = 0;
 /** The number of the last outcome that was passed on, once the server has been asked. @type {number | undefined} */
 let lastOutcome;
 
-/** @param {Work | null} work */
-function take(work) {
-  const before = state.work;
-  state.work = work;
-  if (lastOutcome === undefined || work?.session !== before?.session) for (const hear of listeners.opened) hear(work);
-  if (work && work.revision !== before?.revision) for (const hear of listeners.work) hear(work);
+/** @param {Project | null} project */
+function take(project) {
+  const before = state.project;
+  state.project = project;
+  if (lastOutcome === undefined || project?.session !== before?.session) for (const hear of listeners.opened) hear(project);
+  if (project && project.revision !== before?.revision) for (const hear of listeners.project) hear(project);
 }
 
 async function look() {
   /** @type {Status | null} */
   const status = await (await request("status")).json();
-  const before = state.work;
+  const before = state.project;
   state.status = status;
   if (!status) {
     take(null);
   } else if (status.revision !== before?.revision) {
-    take(await (await request("work")).json());
-    if (state.work?.byHand && state.work.session === before?.session) tell("The work was changed in another tab.");
+    take(await (await request("project")).json());
+    if (state.project?.byHand && state.project.session === before?.session) tell("The project was changed in another tab.");
   }
   const outcomes = status?.outcomes ?? [];
   const news = outcomes.filter((outcome) => outcome.number > (lastOutcome ?? Infinity));
@@ -83,7 +83,7 @@ export async function sync() {
 export async function act(action) {
   const isMade = await inTurn(async () => {
     one("#saved").textContent = "Saving…";
-    take(await (await request("work", { revision: state.work?.revision ?? 0, action })).json());
+    take(await (await request("project", { revision: state.project?.revision ?? 0, action })).json());
   });
   await sync();
   return isMade;
@@ -104,8 +104,8 @@ export function isRunning(...kinds) {
   return state.status?.tasks.some((task) => kinds.includes(task.kind)) ?? false;
 }
 
-/** Draws something whenever the work or the status changes. @param {(work: Work) => void} draw */
+/** Draws something whenever the project or the status changes. @param {(project: Project) => void} draw */
 export function onChange(draw) {
-  listeners.work.push(draw);
-  listeners.status.push(() => state.work && draw(state.work));
+  listeners.project.push(draw);
+  listeners.status.push(() => state.project && draw(state.project));
 }

@@ -57,12 +57,12 @@ onChange(({ speakers }) => {
 });
 
 listeners.outcome.push(({ kind, error }) => {
-  const count = state.work?.speakers.length;
+  const count = state.project?.speakers.length;
   if (kind !== "learn" || !count || error?.kind === "Cancelled") return;
   if (error) complain(error);
   else
     tell(
-      `Ready, with ${counted(count, "speaker")}${state.work?.noise ? ` and ${state.work.noise.savedAs ? "a noise" : "the rest"}` : ""}.`,
+      `Ready, with ${counted(count, "speaker")}${state.project?.noise ? ` and ${state.project.noise.savedAs ? "a noise" : "the rest"}` : ""}.`,
     );
 });
 

@@ -26,7 +26,7 @@
  */
 
 /**
- * @typedef {object} Work
+ * @typedef {object} Project
  * @property {number} session It changes when another recording is opened.
  * @property {number} revision
  * @property {boolean} byHand Whether a user made this revision, and not a task.
@@ -42,7 +42,7 @@
  * @property {Span[]} overlaps
  * @property {number} overlapSeconds
  * @property {Warning[]} warnings
- * @property {boolean} untaught
+ * @property {boolean} needsLearning
  * @property {boolean} gate
  * @property {{used: boolean, forecasts: [without: number, refined: number][]} | null} refiner
  * @property {string | null} undo

@@ -5,13 +5,13 @@ import { peaks } from "./peaks.js";
 import { viewport } from "./player.js";
 import { touching } from "./stretches.js";
 
-/** @typedef {import("./types.js").Work} Work */
+/** @typedef {import("./types.js").Project} Project */
 /** The lowest and the highest sample in each column. @typedef {[low: Float32Array, high: Float32Array]} Shape */
 
 /** A view of at most this many seconds shows each stem's own samples. */
 const CLOSE = 32;
 
-/** The clips that the view needs. @param {Work} work */
+/** The clips that the view needs. @param {Project} project */
 function wantedClips({ recording }) {
   if (viewport.span > CLOSE) return [];
   const [first, last] = [viewport.start, viewport.end - 1 / recording.rate].map((time) =>
@@ -20,25 +20,25 @@ function wantedClips({ recording }) {
   return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }
 
-/** Fetches them one by one, so that what is playing is not kept waiting. @param {Work} work
+/** Fetches them one by one, so that what is playing is not kept waiting. @param {Project} project
  * @param {() => void} onArrival */
-export async function fetchCloseView(work, onArrival) {
-  for (const index of wantedClips(work)) {
-    if (heldClip(index) || !wantedClips(work).includes(index)) continue;
+export async function fetchCloseView(project, onArrival) {
+  for (const index of wantedClips(project)) {
+    if (heldClip(index) || !wantedClips(project).includes(index)) continue;
     // Without it, the outline is drawn.
     if (!(await loadClip(index).catch(() => null))) return;
     onArrival();
   }
 }
 
-/** The recording's outline, thinned by how little of each column is a speaker's. @param {Work} work
+/** The recording's outline, thinned by how little of each column is a speaker's. @param {Project} project
  * @param {number} track @param {number} columns */
-function estimated(work, track, columns) {
-  const { peaksPerSecond } = work.recording;
+function estimated(project, track, columns) {
+  const { peaksPerSecond } = project.recording;
   const outline = peaks.outline(viewport.start * peaksPerSecond, (viewport.span * peaksPerSecond) / columns, columns);
   if (track === 0) return outline;
   const shares = new Float32Array(columns);
-  for (const [start, end, speakers] of touching(work.turns, [viewport.start, viewport.end])) {
+  for (const [start, end, speakers] of touching(project.turns, [viewport.start, viewport.end])) {
     if (!speakers.includes(track - 1)) continue;
     const [left, right] = [Math.max(viewport.share(start), 0) * columns, Math.min(viewport.share(end), 1) * columns];
     for (let column = Math.floor(left); column < right; column++) {
@@ -48,13 +48,13 @@ function estimated(work, track, columns) {
   return outline.map((peak, column) => peak * shares[column]);
 }
 
-/** @param {Work} work @param {number} track @param {number} columns @returns {Shape} */
-export function shapeOf(work, track, columns) {
-  const high = estimated(work, track, columns);
+/** @param {Project} project @param {number} track @param {number} columns @returns {Shape} */
+export function shapeOf(project, track, columns) {
+  const high = estimated(project, track, columns);
   const low = high.map((peak) => -peak);
-  const { rate, clipSeconds, channels } = work.recording;
+  const { rate, clipSeconds, channels } = project.recording;
   const step = (viewport.span * rate) / columns;
-  for (const index of wantedClips(work)) {
+  for (const index of wantedClips(project)) {
     const buffer = heldClip(index)?.[track];
     if (!buffer) continue;
     const sides = Array.from({ length: channels }, (_, channel) => buffer.getChannelData(channel));

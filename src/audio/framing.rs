@@ -49,6 +49,15 @@ impl Framing {
         Self { delay_ms, delay: HOPS_IN_WINDOW * hop, hop, ..self }
     }
 
+    /// Each window that transforms fast and is within the share `spread` of this one. Training hears a voice through
+    /// them, as if it were a little higher or lower.
+    pub(crate) fn stretches(self, spread: f32) -> impl Iterator<Item = Self> {
+        let half = self.window() / 2;
+        let reach = (half as f32 * spread) as usize;
+        let halves = (half - reach..=half + reach).filter(move |size| is_smooth(*size) || *size == half);
+        halves.map(move |half| self.stretched(2 * half))
+    }
+
     /// The same with a window of another even length. A longer one sees sound as if it were faster and higher.
     pub(crate) fn stretched(self, window: usize) -> Self {
         let delay = self.delay * window / self.window;

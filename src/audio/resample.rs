@@ -18,7 +18,7 @@ pub(crate) fn resample(samples: Vec<f32>, from: u32, to: u32) -> Result<Vec<f32>
         let input = InterleavedSlice::new(&samples, 1, samples.len())?;
         Ok(resampler.process_all(&input, samples.len(), None)?.take_data())
     };
-    let mut converted = convert().map_err(|error| Error::Invalid(format!("cannot resample: {error}")))?;
+    let mut converted = convert().map_err(|error| Error::invalid(format!("cannot resample: {error}")))?;
     converted.resize((samples.len() as u64 * u64::from(to)).div_ceil(from.into()) as usize, 0.0);
     Ok(converted)
 }

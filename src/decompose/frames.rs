@@ -21,7 +21,7 @@ pub(super) struct Frames<'a> {
 impl<'a> Frames<'a> {
     pub fn new(input: &'a mut Reader, settings: &Settings, framing: Framing) -> Result<Self> {
         let format = input.format();
-        input.seek(format.frame_at(settings.start))?;
+        input.seek(format.frame_at(settings.start));
         let (wanted, window) = (settings.wanted_frames(format), SlidingWindow::new(framing, format.channels, 0, 1));
         Ok(Self { input, framing, wanted, block: Vec::new(), start: -(framing.window() as i64), window, read: 0 })
     }

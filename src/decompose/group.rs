@@ -29,7 +29,7 @@ impl FromStr for Group {
             Some(Self { name: name.trim().to_owned(), components: ranges.into_iter().flatten().collect() })
         });
         group.ok_or_else(|| {
-            Error::Invalid(format!("{text:?} is not a name and components from 1, such as violin=1,3,5-8"))
+            Error::invalid(format!("{text:?} is not a name and components from 1, such as violin=1,3,5-8"))
         })
     }
 }

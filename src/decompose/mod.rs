@@ -123,7 +123,7 @@ impl Settings {
     /// The frames of `input` that these settings cover, as far as its header says.
     fn declared_frames(&self, input: &Reader) -> u64 {
         let format = input.format();
-        input.frames().unwrap_or(0).saturating_sub(format.frame_at(self.start)).min(self.wanted_frames(format))
+        input.frames().saturating_sub(format.frame_at(self.start)).min(self.wanted_frames(format))
     }
 
     fn wanted_frames(&self, format: Format) -> u64 {
@@ -182,14 +182,13 @@ fn spectrogram(
     let (path, format, declared) = (input.path().to_owned(), input.format(), settings.declared_frames(input));
     let check_length = |frames: u64| {
         if format.seconds(frames) > LONGEST_SECONDS {
-            return Err(Error::unsupported(&path, "over the limit of 4 hours").with_kind(ErrorKind::TooLong));
+            return Err(Error::new(ErrorKind::TooLong, "over the limit of 4 hours").in_file(&path));
         }
         Ok(())
     };
     check_length(declared)?;
     let bytes = 32.0 * bands.len() as f64 * declared as f64 / framing.hop() as f64;
-    crate::memory::room_for(bytes, || "its spectrogram".into())
-        .map_err(|cause| Error::unsupported(&path, cause).with_kind(ErrorKind::OutOfMemory))?;
+    crate::memory::room_for(bytes, || "its spectrogram".into()).map_err(|error| error.in_file(&path))?;
 
     let (mut frames, mut analyser) = (Frames::new(input, settings, framing)?, Analyser::new(framing));
     let (mut power, mut amplitudes) = (vec![0.0; bands.bins()], Vec::new());
@@ -205,7 +204,7 @@ fn spectrogram(
         bands.amplitudes(&power, &mut amplitudes[filled..]);
     }
     if frames.read == 0 && settings.start > 0.0 {
-        return Err(Error::malformed(&path, "the start is past the end").with_kind(ErrorKind::OutsideRecording));
+        return Err(Error::new(ErrorKind::OutsideRecording, "the start is past the end").in_file(&path));
     } else if frames.read == 0 {
         return Err(Error::malformed(&path, "it holds no samples"));
     }

@@ -72,13 +72,14 @@ impl Tracks {
         let groups = group::complete(&self.groups, settings.rank)?;
         let paths: Vec<_> = groups.iter().map(|group| Some(self.path(group))).collect();
         let metadata = input.metadata().starting_at(format.frame_at(settings.start));
-        let mut writer = Writer::with_metadata(&paths, self.container, *format, metadata, self.existing)?;
+        let mut writer = Writer::new(&paths, self.container, *format, metadata, self.existing)?;
 
         let mut frames = Frames::new(input, settings, framing)?;
         let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
         let mut masks = vec![vec![0.0; bands.bins().max(framing.bins())]; groups.len()];
         let mut sums = vec![OverlapAdd::new(framing, format.channels, 1); groups.len()];
         let (mut window, mut mixture, mut tracks) = (vec![0.0; framing.window()], vec![], vec![vec![]; groups.len()]);
+        let mut masked = Vec::new();
         for frame in 0..activations.ncols() {
             progress.report("writing", frame as u64, activations.ncols() as u64)?;
             frames.advance()?;
@@ -88,7 +89,8 @@ impl Tracks {
             for (channel, samples) in frames.window.frame(0).enumerate() {
                 let spectrum = analyser.analyse(samples);
                 for (sum, mask) in sums.iter_mut().zip(&masks) {
-                    let masked: Vec<_> = spectrum.iter().zip(mask).map(|(bin, mask)| bin * mask).collect();
+                    masked.clear();
+                    masked.extend(spectrum.iter().zip(mask).map(|(bin, mask)| bin * mask));
                     synthesiser.synthesise(&masked, &mut window);
                     sum.add(0, channel, &window);
                 }

@@ -31,7 +31,7 @@ impl Guard {
     pub fn new(port: u16) -> Result<Self> {
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
-            .map_err(|error| Error::of(ErrorKind::Io, format!("no random numbers: {error}")))?;
+            .map_err(|error| Error::new(ErrorKind::Io, format!("no random numbers: {error}")))?;
         Ok(Self { port, token: format!("{:032x}", u128::from_le_bytes(secret)) })
     }
 

@@ -43,7 +43,7 @@ pub struct Options {
     pub recording: Option<PathBuf>,
     /// Which audio track of it to use, counting from 1. `None` means the file's default track.
     pub track: Option<usize>,
-    /// Each recording's work and stems go in a folder of its name, inside this one. It is `separated` by default.
+    /// Each recording's project and stems go in a folder of its name, inside this one. It is `separated` by default.
     pub folder: PathBuf,
     /// Where voices are saved. `None` means [`Store::of_user`].
     pub store: Option<Store>,
@@ -66,7 +66,7 @@ impl Default for Options {
     }
 }
 
-/// The editor's server. Dropping it cancels whatever it is doing. The work is saved already.
+/// The editor's server. Dropping it cancels whatever it is doing. The project is saved already.
 pub struct Editor {
     listener: TcpListener,
     guard: Arc<Guard>,

@@ -31,5 +31,5 @@ impl IntoResponse for Refusal {
 
 /// Does `work` on a thread that may block, so that other requests are answered meanwhile.
 pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Reply<T> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Error::of(ErrorKind::Internal, error))??)
+    Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(ErrorKind::Internal, error))??)
 }

@@ -38,7 +38,7 @@ pub(super) fn all(server: &Arc<Server>, guard: &Arc<Guard>) -> Router {
         .route(&at("/page/{*name}"), get(async |Path(name): Path<String>| assets::named(&name)))
         .route(&at("/status"), get(status))
         .route(&at("/library"), get(library))
-        .route(&at("/work"), get(work).post(change))
+        .route(&at("/project"), get(project).post(change))
         .route(&at("/stop"), post(stop))
         .route(&at("/peaks"), get(peaks))
         .route(&at("/sound"), get(sound))
@@ -57,8 +57,8 @@ async fn library(State(server): Shared) -> Reply {
     blocking(move || Ok(Json(view::library(&server.workspace)))).await
 }
 
-async fn work(State(server): Shared) -> Reply {
-    blocking(move || Ok(Json(view::work(&*server.session()?)))).await
+async fn project(State(server): Shared) -> Reply {
+    blocking(move || Ok(Json(view::project(&*server.session()?)))).await
 }
 
 #[derive(Deserialize)]
@@ -85,7 +85,7 @@ async fn change(State(server): Shared, Json(Change { revision, action }): Json<C
             Action::Undo => session.undo(revision)?,
             Action::Redo => session.redo(revision)?,
         }
-        Ok(Json(view::work(&session)))
+        Ok(Json(view::project(&session)))
     })
     .await
 }
@@ -132,7 +132,7 @@ async fn exported(State(server): Shared, Path(name): Path<String>) -> Reply<Resp
         let (_, outcomes) = server.session()?.tasks();
         let mut files = outcomes.iter().filter_map(|outcome| outcome.result.as_ref().ok()).flatten();
         let path = files.find(|file| view::file_name(file) == name);
-        let path = path.ok_or_else(|| Error::Invalid(format!("{name:?} has not been exported")))?;
+        let path = path.ok_or_else(|| Error::invalid(format!("{name:?} has not been exported")))?;
         File::open(path).and_then(|file| file.metadata().map(|about| (file, about.len()))).map_err(Error::io(path))
     })
     .await?;
@@ -169,11 +169,11 @@ async fn upload(State(server): Shared, Query(Named { name }): Query<Named>, body
     blocking(move || server.open(server.workspace.locate_copy(&name, copy)?)).await
 }
 
-/// Only a recording that has a work already. `name` is that of its folder.
+/// Only a recording that has a project already. `name` is that of its folder.
 async fn reopen(State(server): Shared, Json(Named { name }): Json<Named>) -> Reply<()> {
     blocking(move || {
         let recent = server.workspace.recent().into_iter().find(|recent| recent.folder == name);
-        let recent = recent.ok_or_else(|| Error::Invalid(format!("the recording of {name:?} is gone")))?;
+        let recent = recent.ok_or_else(|| Error::invalid(format!("the recording of {name:?} is gone")))?;
         server.open(server.workspace.locate(&recent.recording, recent.track, Progress::NONE)?)
     })
     .await

@@ -18,7 +18,7 @@ pub(super) struct Server {
 impl Server {
     pub fn new(workspace: Workspace) -> Result<Self> {
         let listening = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(2)).build();
-        let listening = listening.map_err(|error| Error::of(ErrorKind::Io, error))?;
+        let listening = listening.map_err(|error| Error::new(ErrorKind::Io, error))?;
         Ok(Self { workspace, listening, session: Mutex::default() })
     }
 
@@ -27,7 +27,7 @@ impl Server {
     }
 
     pub fn session(&self) -> Result<Arc<Session>> {
-        self.current().ok_or_else(|| Error::of(ErrorKind::Outdated, "no recording is open"))
+        self.current().ok_or_else(|| Error::new(ErrorKind::Outdated, "no recording is open"))
     }
 
     /// Opens a recording in place of the present one, which stays open if that fails.

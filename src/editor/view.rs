@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use super::routes::{CLIP_SECONDS, LARGEST_UPLOAD};
 use crate::audio::{Container, Format, mono};
-use crate::turns::{MOST_SPEAKERS, REST, Speaking};
+use crate::turns::{MOST_SPEAKERS, REST, SpeakerSet};
 use crate::workflow::editing::{Outcome, PEAKS_PER_SECOND, Session, Snapshot, Workspace};
 use crate::{Error, Span, Stems};
 
 pub(super) fn error(error: &Error) -> Value {
-    json!({ "kind": format!("{:?}", error.kind()), "message": error.cause() })
+    json!({ "kind": format!("{:?}", error.kind()), "message": error.to_string() })
 }
 
 /// What changes from moment to moment. It is small, since the page asks often.
@@ -36,12 +36,12 @@ fn outcome(Outcome { number, kind, result, notices }: &Outcome) -> Value {
     json!({ "number": number, "kind": kind, "error": result.as_ref().err().map(error), "files": files, "notices": notices })
 }
 
-pub(super) fn work(session: &Session) -> Value {
+pub(super) fn project(session: &Session) -> Value {
     let snapshot = session.snapshot();
-    let Snapshot { revision, by_hand, work, mix, undo, redo } = &snapshot;
-    let (floor, mix) = (work.floor(), mix.as_deref());
+    let Snapshot { revision, by_hand, project, mix, undo, redo } = &snapshot;
+    let (floor, mix) = (project.floor(), mix.as_deref());
     let mut speakers = Vec::new();
-    for (source, speaker) in work.speakers.iter().zip(mix.map_or(&[][..], |mix| mix.speakers())) {
+    for (source, speaker) in project.speakers.iter().zip(mix.map_or(&[][..], |mix| mix.speakers())) {
         let heard_at: Vec<f64> = speaker.heard_at.iter().map(|time| time.0).collect();
         let saved_as = &source.saved_as;
         speakers
@@ -49,10 +49,10 @@ pub(super) fn work(session: &Session) -> Value {
     }
     let refiner = mix.filter(|mix| mix.refiner().is_some()).map(|mix| {
         let forecasts = mix.forecasts().into_iter().map(|forecast| [forecast.fast_db, forecast.best_db]);
-        json!({ "used": work.refined, "forecasts": forecasts.collect::<Vec<_>>() })
+        json!({ "used": project.refined, "forecasts": forecasts.collect::<Vec<_>>() })
     });
-    let rest = work.has_rest().then(|| json!({ "name": REST, "savedAs": null }));
-    let noise = work.noise.as_ref().map(|noise| json!({ "name": noise.name, "savedAs": noise.saved_as })).or(rest);
+    let rest = project.has_rest().then(|| json!({ "name": REST, "savedAs": null }));
+    let noise = project.noise.as_ref().map(|noise| json!({ "name": noise.name, "savedAs": noise.saved_as })).or(rest);
     let command = |container| {
         let command = session.command(&snapshot, container);
         json!({ "line": command.line, "readsLabels": command.reads_labels })
@@ -73,16 +73,16 @@ pub(super) fn work(session: &Session) -> Value {
         "speakers": speakers,
         "mostSpeakers": MOST_SPEAKERS,
         "noise": mix.and(noise),
-        "rest": work.rest,
+        "rest": project.rest,
         "turns": floor,
-        "corrections": work.corrections,
-        "marks": work.marks,
-        "doubts": spans(&work.doubts()),
-        "overlaps": spans(&floor.spans(Speaking::is_overlap)),
+        "corrections": project.corrections,
+        "marks": project.marks,
+        "doubts": spans(&project.doubts()),
+        "overlaps": spans(&floor.spans(SpeakerSet::is_overlap)),
         "overlapSeconds": mix.map_or(0.0, |mix| mix.overlap_seconds()),
-        "warnings": work.warnings,
-        "untaught": work.untaught,
-        "gate": work.gate,
+        "warnings": project.warnings,
+        "needsLearning": project.needs_learning,
+        "gate": project.gate,
         "refiner": refiner,
         "undo": undo,
         "redo": redo,
@@ -93,10 +93,11 @@ pub(super) fn work(session: &Session) -> Value {
 /// What can be opened or picked.
 pub(super) fn library(workspace: &Workspace) -> Value {
     let mut recent = Vec::new();
-    for work in workspace.recent() {
-        let changed = work.changed.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let name = file_name(&work.recording);
-        recent.push(json!({ "folder": work.folder, "name": name, "speakers": work.speakers, "changed": changed }));
+    for project in workspace.recent() {
+        let changed = project.changed.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let name = file_name(&project.recording);
+        recent
+            .push(json!({ "folder": project.folder, "name": name, "speakers": project.speakers, "changed": changed }));
     }
     let (mut saved, mut unreadable) = (Vec::new(), Vec::new());
     for name in workspace.store.names().map_err(|error| unreadable.push(error.to_string())).unwrap_or_default() {

@@ -51,7 +51,7 @@ pub fn evaluate(
     let mut correlations = Correlations::new(sources, format.channels);
     let mut blocks = vec![Vec::new(); 2 * sources + 1];
     loop {
-        progress.report("scoring", readers[0].position(), readers[0].frames().unwrap_or(0))?;
+        progress.report("scoring", readers[0].position(), readers[0].frames())?;
         let mut frames = None;
         for (reader, block) in readers.iter_mut().zip(&mut blocks) {
             let count = reader.read(correlate::BLOCK, block)?;

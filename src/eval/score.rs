@@ -27,7 +27,7 @@ pub(super) fn all(correlations: &Correlations) -> Result<Vec<Scores>> {
             // The ridge lets a reference lack some frequencies altogether.
             (if a >= b { lags[i][j][a - b] } else { lags[j][i][b - a] }) * if row == column { 1.0 + 1e-12 } else { 1.0 }
         });
-        let alike = || Error::Invalid("one reference is a filtered copy of the others".into());
+        let alike = || Error::invalid("one reference is a filtered copy of the others");
         let factor = gram.cholesky().ok_or_else(alike)?;
         let energy = |estimate: usize| {
             let right = DVector::from_fn(size, |row, _| lags[split(row).0][sources + estimate][split(row).1]);

@@ -75,12 +75,11 @@ pub(super) fn observed(data: Observed<'_>, settings: &Settings) -> Result<()> {
 
 /// Checks that the activations of a matrix can be found, and returns the dictionary.
 pub(super) fn projection<'a>(matrix: Matrix<'_>, settings: &'a Settings) -> Result<&'a Array2<f64>> {
-    let known = settings.dictionary.as_ref().ok_or_else(|| Error::Invalid("activations need a dictionary".into()))?;
+    let known = settings.dictionary.as_ref().ok_or_else(|| Error::invalid("activations need a dictionary"))?;
     let ([rows, columns], rank) = (matrix.shape(), known.ncols());
     ensure!((1..=MOST_COMPONENTS).contains(&rank), "the rank must be from 1 to {MOST_COMPONENTS}");
     let numbers = rank as f64 * (3.0 * rows as f64 + columns as f64 + rank as f64);
-    crate::memory::room_for(8.0 * numbers, || format!("a {rows} × {columns} matrix at rank {rank}"))
-        .map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))?;
+    crate::memory::room_for(8.0 * numbers, || format!("a {rows} × {columns} matrix at rank {rank}"))?;
     dictionary(known, rows)?;
     let Shrink { l1, l2 } = settings.columns.shrink();
     ensure!(l1 >= 0.0 && l2 >= 0.0, "a penalty cannot be negative");
@@ -146,7 +145,7 @@ pub(super) fn settings(settings: &Settings) -> Result<()> {
     );
     if let held @ 1.. = settings.held() {
         let lowest = if settings.rank == Rank::Auto { most } else { least };
-        ensure!(settings.rank != Rank::Pruned, CannotPrune => "a dictionary's components are not pruned");
+        ensure!(settings.rank != Rank::Pruned, CannotPrune => "a dictionary's components cannot be pruned");
         ensure!(lowest >= held, "the dictionary has {held} columns, so the rank must be at least {held}");
         ensure!(
             most == held || !penalised(settings),
@@ -185,7 +184,7 @@ fn signs(values: Matrix<'_>, loss: Divergence) -> Result<()> {
     if let Some(Entry { row, column, value }) = too_low {
         let (row, column) = (row + 1, column + 1);
         let cause = format!("the {loss} loss takes {needs}, but feature {row} of sample {column} is {value}");
-        return Err(Error::of(ErrorKind::WrongSign, cause));
+        return Err(Error::new(ErrorKind::WrongSign, cause));
     }
     Ok(())
 }
@@ -213,5 +212,5 @@ fn memory(data: Observed<'_>, settings: &Settings) -> Result<()> {
         let dense = if written_out { ", with its zeros written out," } else { "" };
         format!("a {rows} × {columns} matrix at rank {rank}{samples}{dense}")
     };
-    crate::memory::room_for(8.0 * numbers, what).map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))
+    crate::memory::room_for(8.0 * numbers, what)
 }

@@ -130,7 +130,7 @@ impl FromStr for Example {
             "plane" => Ok(Self::Plane),
             "toy" => Ok(Self::Toy),
             "phantom" => Ok(Self::Phantom),
-            _ => Err(Error::Invalid(format!("{text:?} is not plane, toy or phantom"))),
+            _ => Err(Error::invalid(format!("{text:?} is not plane, toy or phantom"))),
         }
     }
 }

@@ -40,10 +40,8 @@ pub struct Fit {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<FittedPrior>,
     /// What the user should know before trusting the result.
-    pub warnings: Vec<String>,
-    /// The same as values, for a front end to act on.
     #[serde(skip)]
-    pub warned: Vec<Warning>,
+    pub warnings: Vec<Warning>,
     /// The settings that the data chose.
     pub choices: Vec<Choice>,
     /// Each rank of a survey.
@@ -118,7 +116,7 @@ impl Fit {
     /// A fit of these factors. The caller adds whatever else it knows.
     pub(super) fn new(factors: Pair, loss: Divergence, history: Vec<f64>, runs: &[Vec<usize>]) -> Result<Self> {
         if !factors.iter().flatten().chain(history.last()).all(|value| value.is_finite()) {
-            return Err(Error::Invalid("the fit overflowed; bring the data, penalties and scales nearer to 1".into()));
+            return Err(Error::invalid("the fit overflowed; bring the data, penalties and scales nearer to 1"));
         }
         let best = labels(&factors);
         let largest =
@@ -138,7 +136,6 @@ impl Fit {
             rows: None,
             columns: None,
             warnings: Vec::new(),
-            warned: Vec::new(),
             choices: Vec::new(),
             survey: Vec::new(),
             posterior: None,
@@ -148,25 +145,31 @@ impl Fit {
         })
     }
 
-    pub(super) fn warn(&mut self, warning: Warning) {
-        self.warnings.push(warning.to_string());
-        self.warned.push(warning);
+    /// The text of `fit.json`, with the `warnings` in a front end's own words.
+    pub fn to_json(&self, warnings: &[String]) -> String {
+        #[derive(Serialize)]
+        struct Worded<'a> {
+            #[serde(flatten)]
+            fit: &'a Fit,
+            warnings: &'a [String],
+        }
+        serde_json::to_string_pretty(&Worded { fit: self, warnings }).expect("every key is a string")
     }
 
     pub(super) fn add_warnings(&mut self, matrix: Option<Matrix<'_>>, settings: &Settings) {
         if !self.converged {
-            self.warn(Warning::NotConverged(settings.iterations));
+            self.warnings.push(Warning::NotConverged(settings.iterations));
         }
         if matches!(settings.rank, Rank::Auto | Rank::Pruned) && self.rank == settings.max_rank {
-            self.warn(Warning::RankAtLimit(self.rank));
+            self.warnings.push(Warning::RankAtLimit(self.rank));
         }
         let sizes = self.d.sum_axis(Axis(0)) * self.h.sum_axis(Axis(1));
         let empty = sizes.iter().filter(|&&size| size <= 1e-9 * sizes.sum()).count();
         if empty > 0 {
-            self.warn(Warning::EmptyComponents { empty, rank: self.rank });
+            self.warnings.push(Warning::EmptyComponents { empty, rank: self.rank });
         }
         if let Some(warning) = self.stability.as_ref().and_then(Stability::warning) {
-            self.warn(warning);
+            self.warnings.push(warning);
         }
         let Some(Matrix::Dense { values, .. }) = matrix else { return };
         for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
@@ -175,7 +178,7 @@ impl Fit {
             let blank = (0..count).filter(|&line| (0..length).all(|at| lines.get(line, at).is_nan())).count();
             let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.held() == self.rank);
             if blank > 0 && !inferred {
-                self.warn(warning(blank));
+                self.warnings.push(warning(blank));
             }
         }
     }

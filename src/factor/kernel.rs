@@ -107,7 +107,7 @@ impl FromStr for Kernel {
             _ if lower == "white" => Ok(Self::White),
             ("rbf", Some(lengths)) => Ok(Self::Rbf(lengths)),
             ("matern32", Some(lengths)) => Ok(Self::Matern32(lengths)),
-            _ => Err(Error::Invalid(format!("{text:?} is not white, rbf:L or matern32:L, with L above 0 or auto"))),
+            _ => Err(Error::invalid(format!("{text:?} is not white, rbf:L or matern32:L, with L above 0 or auto"))),
         }
     }
 }
@@ -133,7 +133,7 @@ impl FromStr for Link {
         let named =
             [Self::Exponential, Self::HalfNormal, Self::Auto].into_iter().find(|link| link.to_string() == lower);
         named.or(weibull).ok_or_else(|| {
-            Error::Invalid(format!("{text:?} is not exponential, half-normal, auto, or weibull:SHAPE from 0.2 to 10"))
+            Error::invalid(format!("{text:?} is not exponential, half-normal, auto, or weibull:SHAPE from 0.2 to 10"))
         })
     }
 }

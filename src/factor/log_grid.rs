@@ -2,7 +2,7 @@
 
 use super::choice::Scored;
 use crate::Result;
-use crate::gp::Span;
+use crate::gp::Spacing;
 
 const POINTS_PER_DOUBLING: f64 = 4.0;
 
@@ -18,7 +18,7 @@ impl LogGrid {
     pub const SHAPES: Self = Self { middle: 1.0, least: 0.3, most: 4.0 };
 
     /// The lengths of a kernel, from nearly white to nearly constant.
-    pub fn of_lengths(Span { step, extent }: Span) -> Self {
+    pub fn of_lengths(Spacing { step, extent }: Spacing) -> Self {
         Self { middle: 0.5 * (step * extent).sqrt(), least: 0.25 * step, most: 4.0 * extent }
     }
 
@@ -58,7 +58,7 @@ mod tests {
 
     #[test]
     fn a_search_ends_within_a_step_of_the_least_point_or_of_its_bound() {
-        let grid = LogGrid::of_lengths(Span { step: 1.0, extent: 200.0 });
+        let grid = LogGrid::of_lengths(Spacing { step: 1.0, extent: 200.0 });
         for (target, expected) in [(0.01, 0.25), (1.3, 1.3), (9.0, 9.0), (333.0, 333.0)] {
             let trials = grid.search(grid.at(0), |length| Ok((length / target).ln().abs())).unwrap();
             let error = (lowest(&trials) / expected).log2().abs();

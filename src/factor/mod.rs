@@ -110,6 +110,6 @@ fn survey(data: &Data, settings: &Settings, ranks: RangeInclusive<usize>, progre
         tied.push(fit);
         tied.retain(|fit| cophenetic(fit) >= best - TIE);
     }
-    let fit = tied.into_iter().next().ok_or_else(|| crate::Error::Invalid("the survey has no ranks".into()))?;
+    let fit = tied.into_iter().next().ok_or_else(|| crate::Error::invalid("the survey has no ranks"))?;
     Ok(Fit { survey: surveyed, ..fit })
 }

@@ -160,7 +160,7 @@ impl FromStr for Grid {
         sizes
             .collect::<Option<_>>()
             .map(Self)
-            .ok_or_else(|| Error::Invalid(format!("{text:?} is not a shape such as 8x8x8")))
+            .ok_or_else(|| Error::invalid(format!("{text:?} is not a shape such as 8x8x8")))
     }
 }
 
@@ -171,7 +171,7 @@ impl FromStr for Mirror {
         let (axis, strength) = text.split_once(':').unwrap_or((text, "1"));
         match (axis.parse(), strength.parse()) {
             (Ok(axis), Ok(strength @ 0.0..=1.0)) => Ok(Self { axis, strength }),
-            _ => Err(Error::Invalid(format!("{text:?} is not an axis counted from 0, or AXIS:STRENGTH up to 1"))),
+            _ => Err(Error::invalid(format!("{text:?} is not an axis counted from 0, or AXIS:STRENGTH up to 1"))),
         }
     }
 }

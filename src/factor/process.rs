@@ -52,7 +52,7 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
     if settings.samples > 0 {
         let summary = sampling::sample(&model, &found.best, &posterior, &mode, &fit.factors(), progress)?;
         for warning in summary.warnings() {
-            fit.warn(warning);
+            fit.warnings.push(warning);
         }
         fit.posterior = Some(summary);
     }

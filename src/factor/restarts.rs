@@ -88,7 +88,7 @@ pub(super) fn best_of<T: Send>(
         }
         Ok((earlier, all))
     });
-    found.ok_or_else(|| Error::Invalid("there must be at least one fit".into()))?
+    found.ok_or_else(|| Error::invalid("there must be at least one fit"))?
 }
 
 impl Restarts {

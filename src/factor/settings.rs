@@ -157,7 +157,7 @@ impl FromStr for Rank {
             "ard" => Some(Self::Pruned),
             word => count(word).map(Self::Fixed).or_else(|| text.split_once('-').and_then(survey)),
         }
-        .ok_or_else(|| Error::Invalid(format!("{text:?} is not a number from 1, a range such as 2-5, auto or ard")))
+        .ok_or_else(|| Error::invalid(format!("{text:?} is not a number from 1, a range such as 2-5, auto or ard")))
     }
 }
 
@@ -168,7 +168,7 @@ impl FromStr for VolumeWeight {
         match text.parse() {
             Ok(weight) if (0.0..=1.0).contains(&weight) => Ok(Self::Fixed(weight)),
             _ if text.eq_ignore_ascii_case("auto") => Ok(Self::Auto),
-            _ => Err(Error::Invalid(format!("{text:?} is not auto or a weight from 0 to 1"))),
+            _ => Err(Error::invalid(format!("{text:?} is not auto or a weight from 0 to 1"))),
         }
     }
 }
@@ -180,7 +180,7 @@ impl FromStr for Start {
         match text.to_lowercase().as_str() {
             "nndsvd" => Ok(Self::Nndsvd),
             "random" => Ok(Self::Random),
-            _ => Err(Error::Invalid(format!("{text:?} is not nndsvd or random"))),
+            _ => Err(Error::invalid(format!("{text:?} is not nndsvd or random"))),
         }
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::root::{Convolution, Dense, Family, Kronecker, Markov, Mirror, Root, White};
 use crate::linalg::dense::{Cholesky, principal_columns, product};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// Up to this many points an axis is written in its kernel's eigenvectors, which need fewer unknowns and which a
 /// diagonal preconditioner suits. Longer axes keep a root of linear cost.
@@ -48,7 +48,7 @@ pub(crate) enum Geometry {
 
 /// The spacing of points along one direction.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Span {
+pub(crate) struct Spacing {
     /// The usual distance between neighbours.
     pub step: f64,
     /// The distance between the two ends.
@@ -62,13 +62,13 @@ impl Geometry {
     }
 
     /// A span for each length scale that a kernel needs here.
-    pub(crate) fn spans(&self) -> Vec<Span> {
+    pub(crate) fn spans(&self) -> Vec<Spacing> {
         let extent = |values: &[f64]| {
             values.iter().copied().fold(f64::MIN, f64::max) - values.iter().copied().fold(f64::MAX, f64::min)
         };
         let span = |extent: f64, count: f64| match extent > 0.0 {
-            true => Span { step: extent / (count - 1.0).max(1.0), extent },
-            false => Span { step: 1.0, extent: 1.0 },
+            true => Spacing { step: extent / (count - 1.0).max(1.0), extent },
+            false => Spacing { step: 1.0, extent: 1.0 },
         };
         match self {
             Self::Grid { axes, .. } => axes.iter().map(|axis| span(extent(axis), axis.len() as f64)).collect(),
@@ -94,8 +94,7 @@ impl Geometry {
     pub(crate) fn family(&self, axis: usize, kernel: Covariance, middle: f64, ratio: f64) -> Result<Family> {
         if let Self::Scattered(points) = self {
             let bytes = 8.0 * (FAMILY + 2) as f64 * (points.nrows() as f64).powi(2);
-            crate::memory::room_for(bytes, || format!("sampling a length on {} scattered points", points.nrows()))
-                .map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))?;
+            crate::memory::room_for(bytes, || format!("sampling a length on {} scattered points", points.nrows()))?;
         }
         let stretch = |step: usize| ratio.powf(2.0 * step as f64 / (FAMILY - 1) as f64);
         let root = |step| self.stretched_root(axis, kernel, middle / ratio, stretch(step), stretch(FAMILY - 1));
@@ -176,7 +175,7 @@ fn scattered(points: &Array2<f64>, kernel: Covariance, length: f64) -> Result<Bo
         let squared: f64 = points.row(i).iter().zip(points.row(j)).map(|(a, b)| (a - b) * (a - b)).sum();
         if i == j { 1.0 } else { (1.0 - JITTER) * kernel.at(squared.sqrt() / length) }
     });
-    let root = Cholesky::new(matrix).ok_or_else(|| Error::Invalid("these coordinates give no valid kernel".into()))?;
+    let root = Cholesky::new(matrix).ok_or_else(|| Error::invalid("these coordinates give no valid kernel"))?;
     Ok(Box::new(Dense(root.into_lower())))
 }
 

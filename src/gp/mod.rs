@@ -27,7 +27,7 @@ mod sample;
 
 pub(crate) use diagnose::{Mixing, mixing};
 pub(crate) use hierarchy::{Hierarchy, Hyperparameter};
-pub(crate) use kernel::{Covariance, Geometry, Span, flat_root};
+pub(crate) use kernel::{Covariance, Geometry, Spacing, flat_root};
 pub(crate) use likelihood::{Likelihood, likelihood};
 pub(crate) use link::{Exponential, HalfNormal, Link, Weibull};
 pub(crate) use operator::{Bilinear, Identity, Operator, Term, Weighted};

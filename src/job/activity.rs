@@ -2,6 +2,8 @@
 
 use crate::audio::Framing;
 use crate::labels::{Labels, UNEXPLAINED};
+use crate::quantile::quantile;
+use crate::ranges::around;
 use crate::separator::{Misfit, Stems};
 use crate::time::Span;
 
@@ -83,9 +85,7 @@ impl Meter {
     fn smooth(&self, values: &[f32], seconds: f64) -> Vec<f32> {
         let reach = (seconds / 2.0 / self.hop_seconds) as usize;
         let mean = |part: &[f32]| part.iter().sum::<f32>() / part.len() as f32;
-        (0..values.len())
-            .map(|hop| mean(&values[hop.saturating_sub(reach)..values.len().min(hop + reach + 1)]))
-            .collect()
+        (0..values.len()).map(|hop| mean(&values[around(hop, reach, values.len())])).collect()
     }
 }
 
@@ -102,7 +102,6 @@ fn usual(energies: &[f32]) -> f32 {
 
 /// The energy of the background under a source, if it is far enough below the source to be one.
 fn quiet(energies: &[f32]) -> f32 {
-    let mut sorted: Vec<f32> = energies.iter().copied().filter(|energy| *energy > 0.0).collect();
-    sorted.sort_by(f32::total_cmp);
-    sorted.get(sorted.len() / 10).copied().filter(|floor| *floor < 0.05 * usual(energies)).unwrap_or(0.0)
+    let mut heard: Vec<f32> = energies.iter().copied().filter(|energy| *energy > 0.0).collect();
+    quantile(&mut heard, 0.1).filter(|floor| *floor < 0.05 * usual(energies)).unwrap_or(0.0)
 }

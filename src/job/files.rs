@@ -8,7 +8,9 @@ use crate::output::Draft;
 use crate::{Labels, Result, Stems};
 
 pub(super) struct Files {
-    stems: Writer,
+    pub stems: Writer,
+    /// Each stem's name and samples, if the job keeps them in memory.
+    pub tracks: Vec<(String, Vec<f32>)>,
     /// The copy of the mixture that a report plays.
     mixture: Option<Writer>,
 }
@@ -17,25 +19,21 @@ impl Files {
     pub(super) fn start(job: &Job, names: &[String], input: &Reader) -> Result<Self> {
         let format = input.format();
         let metadata = input.metadata().starting_at(format.frame_at(job.start));
-        let writer =
-            |paths: &[Option<PathBuf>]| Writer::with_metadata(paths, job.container, format, metadata, job.existing);
+        let writer = |paths: &[Option<PathBuf>]| Writer::new(paths, job.container, format, metadata, job.existing);
         let stems = writer(&names.iter().map(|name| job.stem_path(name)).collect::<Vec<_>>())?;
-        Ok(Self { stems, mixture: job.mixture_path().map(|path| writer(&[Some(path)])).transpose()? })
+        let tracks = names.iter().filter(|_| job.in_memory).map(|name| (name.clone(), Vec::new())).collect();
+        Ok(Self { stems, tracks, mixture: job.mixture_path().map(|path| writer(&[Some(path)])).transpose()? })
     }
 
     pub(super) fn write(&mut self, stems: &Stems) -> Result<()> {
         if let Some(mixture) = &mut self.mixture {
             mixture.write(std::slice::from_ref(&stems.mixture), &stems.mixture)?;
         }
-        self.stems.write(&stems.tracks, &stems.mixture)
-    }
-
-    pub(super) fn clipped(&self) -> u64 {
-        self.stems.clipped()
-    }
-
-    pub(super) fn lost(&self) -> u64 {
-        self.stems.lost()
+        self.stems.write(&stems.tracks, &stems.mixture)?;
+        for (index, (_, track)) in self.tracks.iter_mut().enumerate() {
+            self.stems.read_back(index, &stems.tracks[index], track);
+        }
+        Ok(())
     }
 
     /// Writes the `activity` of the recording `input`, if the job wants it, and gives every file its name.

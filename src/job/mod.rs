@@ -13,7 +13,7 @@ use crate::error::ensure;
 use crate::labels::Labels;
 use crate::model::{Model, file_name, name_key};
 use crate::output::is_same_file;
-use crate::separator::Guide;
+use crate::separator::{Guide, Recipe};
 use crate::turns::{Doubt, REST, Speaker};
 use crate::{Existing, Progress, Refiner, Result, Separator, Settings};
 
@@ -43,8 +43,10 @@ pub struct Job {
     /// Separates twice, the second time guided by the activity that the first finds.
     pub gate: bool,
     /// Keeps what a report needs: the activity, and a copy of the mixture in the folder `report`.
-    /// A [`Request`](crate::workflow::Request) then writes the report too.
+    /// A `Request` then writes the report too.
     pub for_report: bool,
+    /// Gives the stems in [`Separated::tracks`], and writes no file.
+    pub in_memory: bool,
 }
 
 /// What a [`Job`] made.
@@ -55,6 +57,10 @@ pub struct Separated {
     pub input: PathBuf,
     /// Each stem's name and file.
     pub stems: Vec<(String, PathBuf)>,
+    /// Each stem's name and interleaved samples, if the job kept them in memory.
+    pub tracks: Vec<(String, Vec<f32>)>,
+    /// The input's format, which the stems have too.
+    pub format: Format,
     /// The copy of the mixture, if the job was for a report.
     pub mixture: Option<PathBuf>,
     /// The files of activity that were written.
@@ -73,7 +79,7 @@ pub struct Separated {
     pub unlike_examples: bool,
     /// Whether a refiner was used.
     pub refined: bool,
-    /// The report, if a [`Request`](crate::workflow::Request) wrote one.
+    /// The report, if a `Request` wrote one.
     pub report: Option<PathBuf>,
     /// The people whose turns were followed, if any were.
     pub speakers: Vec<Speaker>,
@@ -87,23 +93,28 @@ impl Job {
         Self { folder: folder.into(), ..Self::default() }
     }
 
-    /// Fails if the job would, for what can be known before any work. `sources` names the models.
-    pub fn check(&self, input: &Reader, sources: &[&str], settings: &Settings) -> Result<()> {
-        let names: Vec<&str> = sources.iter().copied().chain(settings.has_rest().then_some(REST)).collect();
-        crate::model::check_distinct(names.iter().copied())?;
+    /// Fails if the job would, for what can be known before any work. `stems` names all that it would give.
+    pub(crate) fn check(&self, input: &Reader, stems: &[&str], settings: &Settings) -> Result<()> {
+        crate::model::check_distinct(stems.iter().copied())?;
         for name in &self.only {
-            ensure!(names.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", names.join(", "));
+            ensure!(stems.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", stems.join(", "));
         }
         let positive = self.start >= 0.0 && self.duration.is_none_or(|seconds| seconds > 0.0);
         ensure!(positive, "the start or duration is not positive");
         if let Some(labels) = &settings.guide {
-            Guide::new(labels, &names)?;
+            Guide::new(labels, stems)?;
         }
         let format = input.format();
-        let after_start = input.frames().unwrap_or(0).saturating_sub(format.frame_at(self.start));
-        self.container.check(input.path(), format, self.frames(format).min(after_start))?;
+        let after_start = input.frames().saturating_sub(format.frame_at(self.start));
+        let frames = self.frames(format).min(after_start);
+        if self.in_memory {
+            ensure!(!self.for_report, "a report needs an output folder");
+            let bytes = 4.0 * frames as f64 * (format.channels * stems.len()) as f64;
+            return crate::memory::room_for(bytes, || format!("holding the stems of {}", input.path().display()));
+        }
+        self.container.check(input.path(), format, frames)?;
 
-        let mut outputs: Vec<PathBuf> = names.iter().filter_map(|name| self.stem_path(name)).collect();
+        let mut outputs: Vec<PathBuf> = stems.iter().filter_map(|name| self.stem_path(name)).collect();
         outputs.extend(self.mixture_path());
         outputs.extend(self.label_paths());
         outputs.extend(self.for_report.then(|| self.report_path()));
@@ -116,7 +127,7 @@ impl Job {
         Ok(())
     }
 
-    /// Where [`stems_page`](crate::report::stems_page) writes the report.
+    /// Where the report goes.
     pub fn report_path(&self) -> PathBuf {
         self.folder.join("report.html")
     }
@@ -130,12 +141,22 @@ impl Job {
         settings: &Settings,
         progress: Progress<'_>,
     ) -> Result<Separated> {
-        self.check(input, &models.iter().map(Model::name).collect::<Vec<_>>(), settings)?;
+        self.run_recipe(input, Recipe { models, refiner, turns: None, settings }, progress)
+    }
+
+    pub(crate) fn run_recipe(
+        &self,
+        input: &mut Reader,
+        recipe: Recipe<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Separated> {
+        let Recipe { models, refiner, turns, settings } = recipe;
+        self.check(input, &recipe.stems(), settings)?;
         let format = input.format();
-        let mut separator = Separator::new(models, refiner, format, settings)?;
+        let mut separator = Separator::from_recipe(recipe, format)?;
         let (names, framing) = (separator.names().to_vec(), separator.framing());
         let mut meter = Meter::new(names.len(), format.channels, framing);
-        if self.gate && settings.turns.is_none() {
+        if self.gate && turns.is_none() {
             pass::run(self, input, &mut separator, "listening", progress, |stems| {
                 meter.add(stems);
                 Ok(())
@@ -144,7 +165,7 @@ impl Job {
             separator = Separator::new(models, refiner, format, &Settings { guide, ..settings.clone() })?;
         }
 
-        let metering = !self.gate && settings.turns.is_none() && (self.activity || self.for_report);
+        let metering = !self.gate && turns.is_none() && (self.activity || self.for_report);
         let mut files = Files::start(self, &names, input)?;
         let (mut misfit, mut weight) = (0.0, 0.0);
         let frames = pass::run(self, input, &mut separator, "separating", progress, |stems| {
@@ -158,17 +179,20 @@ impl Job {
             files.write(stems)
         })?;
 
-        let (seconds, clipped, lost) = (format.seconds(frames), files.clipped(), files.lost());
-        let activity = match &settings.turns {
+        let (seconds, clipped, lost) = (format.seconds(frames), files.stems.clipped(), files.stems.lost());
+        let tracks = std::mem::take(&mut files.tracks);
+        let activity = match turns {
             Some(turns) => turns.labels(self.start, self.start + seconds),
             None => self.find_activity(&meter, models, settings),
         };
         // With turns only the overlaps are fitted, and they say little of the rest.
-        let comparable = !settings.rest && settings.turns.is_none();
+        let comparable = !settings.rest && turns.is_none();
         files.finish(self, &activity, input.path())?;
         Ok(Separated {
             input: input.path().to_owned(),
             stems: names.iter().filter_map(|name| Some((name.clone(), self.stem_path(name)?))).collect(),
+            tracks,
+            format,
             mixture: self.mixture_path(),
             label_files: self.label_paths(),
             activity,
@@ -179,7 +203,7 @@ impl Job {
             unlike_examples: comparable && misfit > f64::from(UNLIKE_MISFIT * usual_misfit(models)) * weight,
             refined: refiner.is_some(),
             report: None,
-            speakers: settings.turns.as_ref().map_or(Vec::new(), |turns| turns.speakers.clone()),
+            speakers: turns.map_or(Vec::new(), |turns| turns.speakers.clone()),
             doubts: Vec::new(),
         })
     }
@@ -201,7 +225,7 @@ impl Job {
 
     pub(crate) fn stem_path(&self, name: &str) -> Option<PathBuf> {
         let wanted = self.only.is_empty() || self.only.iter().any(|only| name_key(only) == name_key(name));
-        wanted.then(|| self.audio_path(&self.folder, name))
+        (wanted && !self.in_memory).then(|| self.audio_path(&self.folder, name))
     }
 
     fn mixture_path(&self) -> Option<PathBuf> {
@@ -213,7 +237,11 @@ impl Job {
     }
 
     pub(crate) fn label_paths(&self) -> Vec<PathBuf> {
-        ["activity.txt", "activity.rttm"].iter().filter(|_| self.activity).map(|name| self.folder.join(name)).collect()
+        ["activity.txt", "activity.rttm"]
+            .iter()
+            .filter(|_| self.activity && !self.in_memory)
+            .map(|name| self.folder.join(name))
+            .collect()
     }
 }
 

@@ -17,13 +17,13 @@ pub(crate) fn run(
 ) -> Result<u64> {
     let format = input.format();
     let (first, wanted) = (format.frame_at(job.start), job.frames(format));
-    let total = input.frames().map_or(0, |frames| frames.saturating_sub(first).min(wanted));
-    input.seek(separator.seek(first))?;
+    let total = input.frames().saturating_sub(first).min(wanted);
+    input.seek(separator.seek(first));
     let done = stream(input, separator, wanted, &|done| progress.report(stage, done, total), take)?;
     if done == 0 && first > 0 {
         let cause =
             format!("the start, {}, is past the end, at {}", Clock(job.start), Clock(format.seconds(input.position())));
-        return Err(Error::malformed(input.path(), cause).with_kind(ErrorKind::OutsideRecording));
+        return Err(Error::new(ErrorKind::OutsideRecording, cause).in_file(input.path()));
     } else if done == 0 {
         return Err(Error::malformed(input.path(), "it holds no samples"));
     }

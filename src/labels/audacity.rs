@@ -13,7 +13,7 @@ fn fields(line: &str) -> Option<(f64, f64, &str)> {
 }
 
 /// The lines that hold labels. A line that starts with a backslash gives the frequencies of the label above it.
-fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('\\'))
 }
 

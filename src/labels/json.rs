@@ -44,7 +44,7 @@ pub(super) fn recognises(text: &str) -> bool {
 pub(super) fn parse(text: &str) -> Result<Vec<Label>> {
     let values: serde_json::Result<Vec<Value>> =
         serde_json::Deserializer::from_str(unfenced(text)).into_iter().collect();
-    let root = Value::Array(values.map_err(|error| Error::Invalid(format!("damaged JSON ({error})")))?);
+    let root = Value::Array(values.map_err(|error| Error::invalid(format!("damaged JSON ({error})")))?);
     let mut unnamed = Vec::new();
     for list in lists(&root) {
         let segments = read_list(&list)?;

@@ -30,6 +30,6 @@ impl Label {
 }
 
 /// For `map_err`: says on which line an error arose.
-pub(super) fn on_line(line: u64) -> impl Fn(Error) -> Error {
+pub(super) fn on_line(line: usize) -> impl Fn(Error) -> Error {
     move |error| error.context(format_args!("line {line}"))
 }

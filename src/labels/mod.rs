@@ -18,7 +18,7 @@ use self::label::Label;
 use self::times::Times;
 use crate::audio::Reader;
 use crate::error::ensure;
-use crate::input::read_text;
+use crate::input;
 pub(crate) use crate::model::name_key;
 use crate::model::{Examples, SHORTEST_SPAN, Strictness};
 use crate::time::{Clock, Span};
@@ -55,25 +55,28 @@ pub struct Fitted {
 
 impl Labels {
     /// Reads a file, whose content says what kind it is. An RTTM file of several recordings gives those of `recording`.
-    pub fn open(path: impl AsRef<Path>, recording: &Path) -> Result<Self> {
-        Self::open_with(path, recording, None)
-    }
-
-    /// Like [`Labels::open`], with the frames a second of any timecode in the file, such as 25 or 29.97.
     ///
+    /// `frame_rate` is the frames a second of any timecode in the file, such as 25 or 29.97.
     /// Timecode with no rate, here or in the file, is an error of the kind [`ErrorKind::NoFrameRate`].
-    pub fn open_with(path: impl AsRef<Path>, recording: &Path, frame_rate: Option<f64>) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>, recording: &Path, frame_rate: Option<f64>) -> Result<Self> {
         let path = path.as_ref();
-        let text = read_text(path, LARGEST_FILE)?.replace("\r\n", "\n").replace('\r', "\n");
+        let text =
+            input::text(path, &input::read_bytes(path, LARGEST_FILE)?)?.replace("\r\n", "\n").replace('\r', "\n");
         let times = Times::new(&text, frame_rate)?;
         let labels = Self::parse(&text, recording, &times).map_err(|error| match error.kind() {
-            ErrorKind::NoFrameRate => Error::malformed(path, error).with_kind(ErrorKind::NoFrameRate),
+            ErrorKind::NoFrameRate => error.in_file(path),
             _ => Error::malformed(path, error),
         })?;
         if labels.labels.is_empty() {
             return Err(Error::malformed(path, "no labelled stretch; a line needs a start, a later end and a name"));
         }
         Ok(labels)
+    }
+
+    /// Labels from the start, the end and the name of each, as a file would give them.
+    pub fn new(stretches: &[(f64, f64, String)]) -> Result<Self> {
+        let labels = stretches.iter().filter_map(|(start, end, name)| Label::new(*start, *end, name).transpose());
+        Ok(Self { labels: labels.collect::<Result<_>>()?, ..Self::default() })
     }
 
     fn parse(text: &str, recording: &Path, times: &Times) -> Result<Self> {
@@ -164,18 +167,7 @@ impl Labels {
                 others.push(label.span);
             }
         }
-        let others = Span::merge(others);
-        let mut alone = Vec::new();
-        for Span { mut start, end } in Span::merge(own) {
-            let first = others.partition_point(|other| other.end <= start);
-            for other in others[first..].iter().take_while(|other| other.start < end) {
-                alone.push(Span { start, end: other.start });
-                start = other.end;
-            }
-            alone.push(Span { start, end });
-        }
-        alone.retain(|span| span.end - span.start > 1e-6);
-        alone
+        Span::subtract(own, others)
     }
 
     /// The stretches in which `name` is alone for long enough to learn from.

@@ -10,7 +10,7 @@ use crate::Result;
 /// The pace of speech by which the length of the last turn is guessed.
 const SECONDS_A_WORD: f64 = 0.4;
 
-pub(super) struct Turns {
+pub(super) struct Transcript {
     pub labels: Vec<Label>,
     /// Whether the last label's end is a guess.
     pub open_ended: bool,
@@ -18,7 +18,7 @@ pub(super) struct Turns {
 
 /// A line that opens a turn, and the lines under it.
 struct Paragraph<'a> {
-    line: u64,
+    line: usize,
     heading: Heading<'a>,
     text: Vec<&'a str>,
 }
@@ -52,7 +52,7 @@ pub(super) fn recognises(text: &str) -> bool {
     turns >= 2 && 2 * turns > paragraphs.len()
 }
 
-pub(super) fn parse(text: &str, times: &Times) -> Result<Turns> {
+pub(super) fn parse(text: &str, times: &Times) -> Result<Transcript> {
     let paragraphs = split(text);
     let mut cues: Vec<Cue> = Vec::new();
     for paragraph in &paragraphs {
@@ -75,7 +75,7 @@ pub(super) fn parse(text: &str, times: &Times) -> Result<Turns> {
         }
     }
     let open_ended = labels.last().zip(cues.last()).is_some_and(|(label, cue)| label.span.start == cue.start);
-    Ok(Turns { labels, open_ended })
+    Ok(Transcript { labels, open_ended })
 }
 
 /// The paragraphs under the headings of the commonest shape.

@@ -34,7 +34,7 @@ pub(super) fn parse(text: &str, recording: &Path) -> Result<Vec<Label>> {
     }
     let wanted = identifier(recording);
     let labels = recordings.remove(&name_key(&wanted));
-    labels.ok_or_else(|| Error::Invalid(format!("it labels {count} recordings, and none is named {wanted:?}")))
+    labels.ok_or_else(|| Error::invalid(format!("it labels {count} recordings, and none is named {wanted:?}")))
 }
 
 /// The recording's name, and the turn.

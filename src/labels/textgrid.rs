@@ -37,8 +37,8 @@ enum Token {
 
 /// Tokens, each with its line.
 struct Tokens {
-    tokens: vec::IntoIter<(u64, Token)>,
-    line: u64,
+    tokens: vec::IntoIter<(usize, Token)>,
+    line: usize,
 }
 
 struct Tier {
@@ -48,7 +48,7 @@ struct Tier {
 }
 
 struct Interval {
-    line: u64,
+    line: usize,
     start: f64,
     end: f64,
     text: String,
@@ -136,14 +136,14 @@ impl Tokens {
                     length
                 }
             };
-            line += rest[..length].matches('\n').count() as u64;
+            line += rest[..length].matches('\n').count();
             rest = &rest[length..];
         }
         Self { tokens: tokens.into_iter(), line: 1 }
     }
 
     fn next(&mut self) -> Result<Token> {
-        let (line, token) = self.tokens.next().ok_or_else(|| Error::Invalid("the TextGrid is cut off".to_owned()))?;
+        let (line, token) = self.tokens.next().ok_or_else(|| Error::invalid("the TextGrid is cut off"))?;
         self.line = line;
         Ok(token)
     }
@@ -152,7 +152,7 @@ impl Tokens {
         match self.next()? {
             Token::Number(number) => Ok(number),
             Token::Text(text) => {
-                Err(Error::Invalid(format!("line {}: {text:?} stands where a number should", self.line)))
+                Err(Error::invalid(format!("line {}: {text:?} stands where a number should", self.line)))
             }
         }
     }
@@ -161,7 +161,7 @@ impl Tokens {
         match self.next()? {
             Token::Text(text) => Ok(text),
             Token::Number(number) => {
-                Err(Error::Invalid(format!("line {}: {number} stands where a text should", self.line)))
+                Err(Error::invalid(format!("line {}: {number} stands where a text should", self.line)))
             }
         }
     }

@@ -42,7 +42,10 @@ impl Times {
     pub(super) fn seconds(&self, text: &str) -> Result<f64> {
         let Some(timecode) = Timecode::parse(text) else { return Ok(text.parse::<Clock>()?.0) };
         let Some(rate) = self.frame_rate else {
-            return Err(Error::of(ErrorKind::NoFrameRate, format_args!("{text:?} is timecode, which counts frames")));
+            return Err(Error::new(
+                ErrorKind::NoFrameRate,
+                format_args!("{text:?} is timecode, and its frame rate is not known"),
+            ));
         };
         ensure!(f64::from(timecode.frames) < rate.round(), "{text:?} is not a timecode at {rate} frames a second");
         self.hour.set(Some(Timecode { hours: 1, minutes: 0, seconds: 0, frames: 0, ..timecode }.elapsed(rate)));

@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
+use crate::Result;
 use crate::error::ensure;
-use crate::{Error, ErrorKind, Result};
 
 /// One stored value of a [`Sparse`] matrix. Rows and columns count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,7 +93,6 @@ impl Sparse {
 
 fn room_for(bytes: f64, [rows, columns]: [usize; 2]) -> Result<()> {
     crate::memory::room_for(bytes, || format!("a {rows} × {columns} matrix"))
-        .map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))
 }
 
 /// Compressed sparse rows.

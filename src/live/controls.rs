@@ -18,7 +18,7 @@ pub struct Status {
     pub position: f64,
     /// The length of the file, if there is one and it is known.
     pub length: Option<f64>,
-    /// For a microphone, seconds from it to the speaker: the algorithm, the queue and the devices' buffers.
+    /// For a microphone, seconds from it to the loudspeaker: the algorithm, the queue and the devices' buffers.
     pub delay: Option<f64>,
     /// Times that sound was lost or came too late.
     pub dropouts: u64,

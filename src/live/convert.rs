@@ -70,5 +70,5 @@ impl Converter {
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
-    Error::of(ErrorKind::SoundDevice, format_args!("cannot resample for the device: {error}"))
+    Error::new(ErrorKind::SoundDevice, format_args!("cannot resample for the device: {error}"))
 }

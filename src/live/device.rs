@@ -50,7 +50,7 @@ impl Direction {
     pub(super) fn device_error(self, cause: impl std::fmt::Display) -> Error {
         let what = if self == Self::Input { "record" } else { "play" };
         let cause = cause.to_string();
-        Error::of(ErrorKind::SoundDevice, format_args!("cannot {what}: {}", cause.trim_end_matches('.')))
+        Error::new(ErrorKind::SoundDevice, format_args!("cannot {what}: {}", cause.trim_end_matches('.')))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The worker between a microphone and a speaker.
+//! The worker between a microphone and a loudspeaker.
 
 use super::monitor::Monitor;
 use super::pace::{Correction, Pace, slip};
@@ -17,13 +17,13 @@ fn cushion(separator: &Separator) -> f64 {
 
 /// Seconds kept queued against blocks that come in bursts, and a worker that wakes late.
 pub(super) fn reserve(monitor: &Monitor, microphone: &Microphone, separator: &Separator) -> f64 {
-    monitor.speaker.link.period + microphone.link.period + cushion(separator)
+    monitor.playback.link.period + microphone.link.period + cushion(separator)
 }
 
-/// Seconds from the microphone to the speaker, with `queued` seconds waiting. A speaker has two buffers.
+/// Seconds from the microphone to the loudspeaker, with `queued` seconds waiting. A loudspeaker has two buffers.
 pub(super) fn delay(monitor: &Monitor, microphone: &Microphone, separator: &Separator, queued: f64) -> f64 {
     let algorithm = monitor.format.seconds((separator.delay() + monitor.converter.delay()) as u64);
-    algorithm + queued + microphone.link.period + 2.0 * monitor.speaker.link.period
+    algorithm + queued + microphone.link.period + 2.0 * monitor.playback.link.period
 }
 
 pub(super) fn run(
@@ -53,9 +53,9 @@ fn relay(
     let mut pace = Pace::new(target, cushion(separator), separator.framing().density() as usize);
     let (mut samples, mut stems) = (Vec::new(), Stems::default());
     let (mut frames, mut skipping) = (0, false);
-    monitor.speaker.set_reserve(target + monitor.format.seconds(hop as u64) / 2.0);
+    monitor.playback.set_reserve(target + monitor.format.seconds(hop as u64) / 2.0);
     microphone.link.start()?;
-    monitor.speaker.link.start()?;
+    monitor.playback.link.start()?;
     loop {
         microphone.take(hop, &mut samples)?;
         if samples.is_empty() {
@@ -72,7 +72,7 @@ fn relay(
         frames += stems.mixture.len() as u64;
 
         // Blocks are left out only once the sound has faded, and it fades in after them.
-        let queued = monitor.speaker.queued();
+        let queued = monitor.playback.queued();
         let correction = pace.judge(queued);
         let hushed = monitor.aim(correction == Correction::Skip);
         monitor.mix(&stems, 0..stems.mixture.len());
@@ -81,13 +81,13 @@ fn relay(
             slip(&mut monitor.mixed, correction);
             monitor.send()?;
         } else if !skipping {
-            monitor.speaker.count_dropout();
+            monitor.playback.count_dropout();
         }
         skipping = skip;
 
         let mut shared = monitor.controls.lock();
         shared.status.position = monitor.format.seconds(frames);
-        shared.status.dropouts = microphone.link.dropouts() + monitor.speaker.link.dropouts();
+        shared.status.dropouts = microphone.link.dropouts() + monitor.playback.link.dropouts();
         shared.status.delay =
             shared.status.delay.map(|shown| 0.9 * shown + 0.1 * delay(monitor, microphone, separator, queued));
         if hushed && shared.stop {

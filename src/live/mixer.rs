@@ -56,7 +56,7 @@ impl Mix {
     pub(super) fn place(&self, name: &str) -> Result<usize> {
         self.strips.iter().position(|strip| name_key(&strip.name) == name_key(name)).ok_or_else(|| {
             let names = self.strips.iter().map(|strip| strip.name.as_str()).collect::<Vec<_>>().join(", ");
-            Error::of(ErrorKind::NoSuchStem, format_args!("there is no stem named {name:?}; the stems are {names}"))
+            Error::new(ErrorKind::NoSuchStem, format_args!("there is no stem named {name:?}; the stems are {names}"))
         })
     }
 

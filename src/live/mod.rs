@@ -37,4 +37,4 @@ pub use record::Recorder;
 #[cfg(feature = "live")]
 pub use session::Session;
 #[cfg(feature = "live")]
-pub use stream::{Microphone, Speaker};
+pub use stream::{Microphone, Playback};

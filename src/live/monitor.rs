@@ -1,4 +1,4 @@
-//! The monitor mix: from a worker's stems to the speaker.
+//! The monitor mix: from a worker's stems to the loudspeaker.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use super::controls::Controls;
 use super::convert::Converter;
 use super::mixer::Fader;
 use super::stream::Health;
-use super::{Mix, Speaker};
+use super::{Mix, Playback};
 use crate::audio::Format;
 use crate::error::ensure;
 use crate::linalg::math;
@@ -16,7 +16,7 @@ use crate::{Result, Separator, Stems};
 const METER_DB_PER_SECOND: f32 = 40.0;
 
 pub(super) struct Monitor {
-    pub speaker: Speaker,
+    pub playback: Playback,
     pub converter: Converter,
     pub format: Format,
     /// The latest mix, to be sent.
@@ -26,15 +26,15 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
-    pub(super) fn new(separator: &Separator, format: Format, mix: Mix, speaker: Speaker) -> Result<Self> {
+    pub(super) fn new(separator: &Separator, format: Format, mix: Mix, playback: Playback) -> Result<Self> {
         let (stems, made_for) = (separator.names().len(), separator.format());
         ensure!(
             (made_for.rate, made_for.channels) == (format.rate, format.channels),
             "the separator is for another format"
         );
         Ok(Self {
-            converter: Converter::new(format, speaker.link.format)?,
-            speaker,
+            converter: Converter::new(format, playback.link.format)?,
+            playback,
             format,
             mixed: Vec::new(),
             fader: Fader::new(&mix, stems, format),
@@ -42,10 +42,10 @@ impl Monitor {
         })
     }
 
-    /// Call after each nap. Reopens a speaker whose stream was invalidated, and fails if it has gone for good.
+    /// Call after each nap. Reopens a loudspeaker whose stream was invalidated, and fails if it has gone for good.
     pub(super) fn check(&mut self) -> Result<()> {
-        if self.speaker.check()? == Health::Reopened {
-            self.converter = Converter::new(self.format, self.speaker.link.format)?;
+        if self.playback.check()? == Health::Reopened {
+            self.converter = Converter::new(self.format, self.playback.link.format)?;
         }
         Ok(())
     }
@@ -71,7 +71,7 @@ impl Monitor {
     }
 
     pub(super) fn send(&mut self) -> Result<()> {
-        self.speaker.send(self.converter.convert(&self.mixed)?);
+        self.playback.send(self.converter.convert(&self.mixed)?);
         Ok(())
     }
 
@@ -84,6 +84,6 @@ impl Monitor {
     /// Waits until everything has been heard.
     pub(super) fn drain(&mut self) -> Result<()> {
         self.send_silence(2 * self.converter.delay())?;
-        self.speaker.drain()
+        self.playback.drain()
     }
 }

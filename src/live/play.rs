@@ -12,22 +12,22 @@ const SLICE: f64 = 0.005;
 
 pub(super) fn run(monitor: &mut Monitor, mut input: Reader, mut separator: Separator) -> Result<()> {
     let format = monitor.format;
-    let (queue, slice) = (QUEUE.max(3.0 * monitor.speaker.link.period), format.frame_at(SLICE) as usize);
+    let (queue, slice) = (QUEUE.max(3.0 * monitor.playback.link.period), format.frame_at(SLICE) as usize);
     let (mut samples, mut stems, mut used, mut ended) = (Vec::new(), Stems::default(), 0, false);
     let mut position = input.position();
-    input.seek(separator.seek(position))?;
-    monitor.speaker.set_reserve(0.75 * queue);
-    monitor.speaker.link.start()?;
+    input.seek(separator.seek(position));
+    monitor.playback.set_reserve(0.75 * queue);
+    monitor.playback.link.start()?;
     loop {
-        if monitor.speaker.queued() >= queue {
+        if monitor.playback.queued() >= queue {
             std::thread::sleep(NAP);
             monitor.check()?;
             continue;
         }
         let (hushed, mut shared) = (monitor.aim(false), monitor.controls.lock());
-        shared.status.dropouts = monitor.speaker.link.dropouts();
+        shared.status.dropouts = monitor.playback.link.dropouts();
         if shared.seek.is_none() && !hushed {
-            let heard = format.seconds(position) - monitor.speaker.queued();
+            let heard = format.seconds(position) - monitor.playback.queued();
             shared.status.position = shared.status.position.max(heard);
         }
         let (stop, seek) = (shared.stop, shared.seek.take_if(|_| hushed));
@@ -36,7 +36,7 @@ pub(super) fn run(monitor: &mut Monitor, mut input: Reader, mut separator: Separ
             break;
         } else if let Some(seconds) = seek {
             (position, used, ended) = (format.frame_at(seconds), stems.mixture.len(), false);
-            input.seek(separator.seek(position))?;
+            input.seek(separator.seek(position));
         } else if hushed {
             monitor.send_silence(slice)?;
         } else if used < stems.mixture.len() {

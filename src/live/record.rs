@@ -52,7 +52,7 @@ impl Recorder {
         if stems.mixture.is_empty() {
             return Ok(());
         }
-        self.sender.send(stems.clone()).map_err(|_| Error::Cancelled)
+        self.sender.send(stems.clone()).map_err(|_| Error::cancelled())
     }
 
     pub(super) fn finish(self) -> Result<()> {

@@ -4,7 +4,7 @@ use std::thread::JoinHandle;
 
 use super::controls::Controls;
 use super::monitor::Monitor;
-use super::{Microphone, Mix, Recorder, Speaker, Status, listen, play, worker};
+use super::{Microphone, Mix, Playback, Recorder, Status, listen, play, worker};
 use crate::audio::Reader;
 use crate::{Result, Separator};
 
@@ -16,9 +16,9 @@ pub struct Session {
 
 impl Session {
     /// Starts playing a file from its present position. Make the separator with [`real_time`](crate::Settings::real_time).
-    pub fn play(input: Reader, separator: Separator, mix: Mix, speaker: Speaker) -> Result<Self> {
-        let monitor = Monitor::new(&separator, input.format(), mix, speaker)?;
-        monitor.controls.lock().status.length = input.frames().map(|frames| input.format().seconds(frames));
+    pub fn play(input: Reader, separator: Separator, mix: Mix, playback: Playback) -> Result<Self> {
+        let monitor = Monitor::new(&separator, input.format(), mix, playback)?;
+        monitor.controls.lock().status.length = Some(input.format().seconds(input.frames()));
         Self::spawn(monitor, |monitor| play::run(monitor, input, separator))
     }
 
@@ -27,10 +27,10 @@ impl Session {
         microphone: Microphone,
         separator: Separator,
         mix: Mix,
-        speaker: Speaker,
+        playback: Playback,
         recorder: Option<Recorder>,
     ) -> Result<Self> {
-        let monitor = Monitor::new(&separator, microphone.format(), mix, speaker)?;
+        let monitor = Monitor::new(&separator, microphone.format(), mix, playback)?;
         let reserve = listen::reserve(&monitor, &microphone, &separator);
         let delay = listen::delay(&monitor, &microphone, &separator, reserve);
         monitor.controls.lock().status.delay = Some(delay);

@@ -159,12 +159,12 @@ fn ring(Configured { format, period, .. }: &Configured) -> (Producer<f32>, Consu
 }
 
 /// An open device to play on.
-pub struct Speaker {
+pub struct Playback {
     pub(super) link: Link,
     ring: Producer<f32>,
 }
 
-impl Speaker {
+impl Playback {
     /// Opens a device at its own rate, channels and sample format.
     pub fn open(choice: &DeviceChoice) -> Result<Self> {
         let configured = choice.configure(Direction::Output)?;
@@ -336,13 +336,13 @@ mod tests {
         }
         let fail = |link: &Link, kind: ErrorKind| on_error(&link.counters)(kind.into());
 
-        let mut speaker = Speaker::open(&DeviceChoice::default()).unwrap();
-        fail(&speaker.link, ErrorKind::StreamInvalidated);
-        assert_eq!(speaker.check().unwrap(), Health::Reopened);
-        speaker.drain().unwrap();
-        assert!(speaker.link.dropouts() > 0);
-        fail(&speaker.link, ErrorKind::DeviceNotAvailable);
-        assert_eq!(speaker.check().unwrap_err().kind(), crate::ErrorKind::SoundDevice);
+        let mut playback = Playback::open(&DeviceChoice::default()).unwrap();
+        fail(&playback.link, ErrorKind::StreamInvalidated);
+        assert_eq!(playback.check().unwrap(), Health::Reopened);
+        playback.drain().unwrap();
+        assert!(playback.link.dropouts() > 0);
+        fail(&playback.link, ErrorKind::DeviceNotAvailable);
+        assert_eq!(playback.check().unwrap_err().kind(), crate::ErrorKind::SoundDevice);
 
         // As if it had been at another rate before.
         let mut microphone = Microphone::open(&DeviceChoice::default()).unwrap();

@@ -5,14 +5,14 @@ use std::thread::JoinHandle;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) fn spawn(work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<JoinHandle<Result<()>>> {
-    std::thread::Builder::new().spawn(work).map_err(|error| Error::Invalid(format!("cannot start a thread: {error}")))
+    std::thread::Builder::new().spawn(work).map_err(|error| Error::invalid(format!("cannot start a thread: {error}")))
 }
 
 /// Waits for the thread. If it panicked, that is a fault in this library.
 pub(super) fn join(thread: JoinHandle<Result<()>>) -> Result<()> {
     thread.join().unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::of(ErrorKind::Internal, message.unwrap_or("a thread panicked")))
+        Err(Error::new(ErrorKind::Internal, message.unwrap_or("a thread panicked")))
     })
 }
 

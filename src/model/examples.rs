@@ -62,7 +62,7 @@ impl Examples {
 
     /// Adds the whole of a recording that is open, such as a chosen track of a video.
     pub fn add_recording(&mut self, recording: &Reader) -> Result<&mut Self> {
-        let end = recording.format().seconds(recording.frames().unwrap_or(0));
+        let end = recording.format().seconds(recording.frames());
         self.add_stretches(recording, &[Span { start: 0.0, end }], Strictness::Labelled)
     }
 
@@ -75,7 +75,7 @@ impl Examples {
     }
 
     pub(crate) fn add_stretches(&mut self, recording: &Reader, spans: &[Span], how: Strictness) -> Result<&mut Self> {
-        let reader = Mutex::new(recording.reopen()?);
+        let reader = Mutex::new(recording.reopen());
         self.items.push(Item::Spans(Box::new(reader), Span::merge(spans.to_vec()), how));
         Ok(self)
     }
@@ -152,11 +152,11 @@ impl Item {
 
 fn read_span(reader: &mut Reader, span: Span, strictness: Strictness, take: &mut Take<'_>) -> Result<()> {
     let format = reader.format();
-    reader.seek(format.frame_at(span.start))?;
+    reader.seek(format.frame_at(span.start));
     let peak = read_until(reader, format.frame_at(span.end), take)?;
     let (end, file) = (format.seconds(reader.position()), reader.path().display());
     if span.end > end + GRACE_SECONDS || (span.start >= end && strictness == Strictness::Typed) {
-        return Err(Error::of(
+        return Err(Error::new(
             ErrorKind::OutsideRecording,
             format!("{file}: the range {span} is past the end, at {}", Clock(end)),
         ));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::{Dim, Dimension};
 
-use super::recording::{Packed, Recording};
+use super::recording::{Compressed, Recording};
 use super::{Kept, Model, ModelInfo, Profile, name};
 use crate::archive::{Archive, Contents, Kind, Load};
 use crate::audio::Reader;
@@ -51,7 +51,7 @@ impl Model {
         contents.add_numbers("atoms", self.atoms.view());
         contents.add_numbers("mean", self.profile.mean.view());
         contents.add_numbers("pauses", self.profile.pauses.view());
-        if let Some(Packed { training, held_out }) = self.packed()?.map(Arc::unwrap_or_clone) {
+        if let Some(Compressed { training, held_out }) = self.packed()?.map(Arc::unwrap_or_clone) {
             contents.add_bytes(TRAINING, training);
             if !held_out.is_empty() {
                 contents.add_bytes(HELD_OUT, held_out);
@@ -63,7 +63,7 @@ impl Model {
     /// The copy of the examples.
     pub(crate) fn recording(&self) -> Result<Recording> {
         let unpacked = self.kept_for("a refiner learns from")?.unpack(self.info.rate);
-        unpacked.ok_or_else(|| Error::Invalid(format!("the examples in the model {} are damaged", self.name())))
+        unpacked.ok_or_else(|| Error::invalid(format!("the examples in the model {} are damaged", self.name())))
     }
 
     /// The examples that it was trained on, to be read as a file is.
@@ -71,12 +71,12 @@ impl Model {
         Reader::from_stream(Path::new(self.name()), &self.kept_for("its voice is known by")?.training[..])
     }
 
-    fn kept_for(&self, purpose: &str) -> Result<Arc<Packed>> {
+    fn kept_for(&self, purpose: &str) -> Result<Arc<Compressed>> {
         let cause = format!("the model {} holds no copy of its examples, which {purpose}", self.name());
-        self.packed()?.ok_or_else(|| Error::of(ErrorKind::ExamplesNotKept, cause))
+        self.packed()?.ok_or_else(|| Error::new(ErrorKind::ExamplesNotKept, cause))
     }
 
-    pub(super) fn packed(&self) -> Result<Option<Arc<Packed>>> {
+    pub(super) fn packed(&self) -> Result<Option<Arc<Compressed>>> {
         let path = match &self.kept {
             Kept::Nowhere => return Ok(None),
             Kept::InMemory(packed) => return Ok(Some(packed.clone())),
@@ -87,7 +87,7 @@ impl Model {
             return Err(Error::malformed(path, "the model was replaced while it was in use"));
         }
         let held_out = if archive.has(HELD_OUT) { archive.take_bytes(HELD_OUT)? } else { Vec::new() };
-        Ok(Some(Arc::new(Packed { training: archive.take_bytes(TRAINING)?, held_out })))
+        Ok(Some(Arc::new(Compressed { training: archive.take_bytes(TRAINING)?, held_out })))
     }
 }
 

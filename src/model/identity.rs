@@ -3,12 +3,12 @@
 use ndarray::Array2;
 
 use super::Training;
-use super::recording::Packed;
+use super::recording::Compressed;
 use crate::Divergence;
 use crate::archive::Contents;
 
 /// A hash of the settings, the examples and the atoms. `docs/stored-files.md` describes it.
-pub(super) fn identify(training: &Training, atoms: &Array2<f32>, examples: &Packed) -> String {
+pub(super) fn identify(training: &Training, atoms: &Array2<f32>, examples: &Compressed) -> String {
     let audio = blake3::Hasher::new().update(&examples.training).update(&examples.held_out).finalize();
     let mut learned = Contents::default();
     learned.add_numbers("atoms", atoms.view());

@@ -63,7 +63,7 @@ pub struct ModelInfo {
 #[derive(Clone)]
 enum Kept {
     Nowhere,
-    InMemory(Arc<recording::Packed>),
+    InMemory(Arc<recording::Compressed>),
     InFile(PathBuf),
 }
 

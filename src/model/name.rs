@@ -54,7 +54,7 @@ pub(crate) fn check_distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Re
         let file: String = file_name(name, "").to_lowercase().nfc().collect();
         let Some(before) = seen.insert(file, name) else { continue };
         ensure!(before != name, "two sources are both named {name:?}");
-        return Err(Error::Invalid(format!("the names {before:?} and {name:?} would share a file")));
+        return Err(Error::invalid(format!("the names {before:?} and {name:?} would share a file")));
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
 
+use crate::quantile::quantile;
+
 /// Power in each band, on a scale on which the mean spectrum sums to one.
 #[derive(Clone)]
 pub(crate) struct Profile {
@@ -23,8 +25,7 @@ impl Profile {
         };
         let (mean, pauses) = (mean_of(&audible), mean_of(&audible[audible.len() / 50..audible.len().div_ceil(10)]));
         let total = mean.sum().max(f32::MIN_POSITIVE);
-        let floor =
-            power.map_axis(Axis(0), |band| *band.to_vec().select_nth_unstable_by(band.len() / 5, f32::total_cmp).1);
+        let floor = power.map_axis(Axis(0), |band| quantile(&mut band.to_vec(), 0.2).unwrap_or(0.0));
         (Self { mean: mean / total, pauses: pauses / total }, 10.0 * (floor.sum() / total).max(1e-10).log10())
     }
 

@@ -19,21 +19,21 @@ pub(crate) struct Recording {
 
 /// A [`Recording`] as FLAC. A part with no samples has no bytes.
 #[derive(Clone)]
-pub(super) struct Packed {
+pub(super) struct Compressed {
     pub training: Vec<u8>,
     pub held_out: Vec<u8>,
 }
 
 impl Recording {
-    pub(super) fn pack(&self) -> Result<Packed> {
+    pub(super) fn pack(&self) -> Result<Compressed> {
         let part = |samples: &[i16]| {
-            encode(samples, self.rate).map_err(|error| Error::Invalid(format!("cannot encode the examples: {error}")))
+            encode(samples, self.rate).map_err(|error| Error::invalid(format!("cannot encode the examples: {error}")))
         };
-        Ok(Packed { training: part(&self.training)?, held_out: part(&self.held_out)? })
+        Ok(Compressed { training: part(&self.training)?, held_out: part(&self.held_out)? })
     }
 }
 
-impl Packed {
+impl Compressed {
     pub(super) fn unpack(&self, rate: u32) -> Option<Recording> {
         let training = decode(&self.training).filter(|samples| samples.iter().any(|sample| *sample != 0))?;
         Some(Recording { rate, training, held_out: decode(&self.held_out)? })

@@ -95,7 +95,7 @@ impl Reservoir {
         let Kept { clips, .. } = self.kept.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         let mut clips = levelled(clips.into_iter().map(|((_, place), clip)| (place, clip)).collect());
         let rate = clips.iter().map(|clip| clip.rate).max();
-        let rate = rate.ok_or_else(|| Error::of(ErrorKind::TooFewExamples, "the examples are silent"))?;
+        let rate = rate.ok_or_else(|| Error::new(ErrorKind::TooFewExamples, "the examples are silent"))?;
         let seconds: f64 = clips.iter().map(Clip::seconds).sum();
         ensure!(
             seconds >= LEAST_SECONDS,

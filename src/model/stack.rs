@@ -41,9 +41,9 @@ pub(crate) fn check_sizes(sources: usize, atoms: usize) -> Result<()> {
 /// Fails unless two sources with these names and settings can be used together.
 pub(crate) fn check_compatible([a, b]: [&str; 2], [one, other]: [&Training; 2]) -> Result<()> {
     let (first, second) = (one.window_ms, other.window_ms);
-    ensure!(first == second, IncompatibleModels => "{a} and {b} have windows of {first} and {second} ms");
+    ensure!(first == second, IncompatibleModels => "{a} and {b} cannot be used together: they have windows of {first} and {second} ms");
     let (first, second) = (one.divergence, other.divergence);
-    ensure!(first == second, IncompatibleModels => "{a} and {b} use the divergences {first} and {second}");
+    ensure!(first == second, IncompatibleModels => "{a} and {b} cannot be used together: they use the divergences {first} and {second}");
     Ok(())
 }
 

@@ -26,7 +26,7 @@ impl Store {
     pub fn of_user() -> Result<Self> {
         let named = std::env::var_os("SEPARATE_MODELS").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let folder = named.or_else(|| Some(dirs::data_dir()?.join("separate").join("models")));
-        folder.map(Self::at).ok_or_else(|| Error::Invalid("there is no data folder; set SEPARATE_MODELS".into()))
+        folder.map(Self::at).ok_or_else(|| Error::invalid("there is no data folder; set SEPARATE_MODELS"))
     }
 
     /// Where the store is.
@@ -104,6 +104,6 @@ impl Store {
         if let Some(nearest) = name::nearest(name, &names) {
             cause += &format!("; the nearest is {nearest:?}");
         }
-        Error::of(crate::ErrorKind::NoSuchModel, cause)
+        Error::new(crate::ErrorKind::NoSuchModel, cause)
     }
 }

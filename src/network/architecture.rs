@@ -16,7 +16,7 @@ pub(crate) struct Architecture {
     /// For each block, the frames between the three that it sees.
     pub dilations: Vec<usize>,
     pub causal: bool,
-    pub blocks: Blocks,
+    pub blocks: BlockKind,
     /// The length of a row of scores.
     pub scores: usize,
     /// How many of them, from the first, have no prior.
@@ -30,7 +30,7 @@ pub(crate) struct Architecture {
 /// How a block makes its values and gates from three frames.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Blocks {
+pub(crate) enum BlockKind {
     /// One matrix takes all three.
     Dense,
     /// A matrix takes each alone, and each output then weighs its own three values. That is a third of the work.
@@ -46,7 +46,7 @@ pub(crate) struct Layer {
 impl Architecture {
     /// What each block sees.
     pub(super) fn taps(&self) -> impl DoubleEndedIterator<Item = Taps> + ExactSizeIterator {
-        self.dilations.iter().map(|dilation| Taps::new(*dilation, self.causal))
+        (0..self.dilations.len()).map(|block| self.taps_of(block))
     }
 
     pub(super) fn taps_of(&self, block: usize) -> Taps {
@@ -66,8 +66,8 @@ impl Architecture {
     pub fn layers(&self) -> Vec<Layer> {
         let mut layers = vec![Layer { inputs: self.inputs, outputs: self.width }];
         let inputs = match self.blocks {
-            Blocks::Dense => TAPS * self.width,
-            Blocks::Separable => self.width,
+            BlockKind::Dense => TAPS * self.width,
+            BlockKind::Separable => self.width,
         };
         layers.extend(self.dilations.iter().map(|_| Layer { inputs, outputs: 2 * self.width }));
         layers.push(Layer { inputs: self.width, outputs: self.outputs });
@@ -78,7 +78,7 @@ impl Architecture {
     pub fn vectors(&self) -> Vec<usize> {
         let mut lengths: Vec<usize> = self.layers().iter().map(|layer| layer.outputs).collect();
         lengths.push(self.trusts);
-        if self.blocks == Blocks::Separable {
+        if self.blocks == BlockKind::Separable {
             lengths.extend(self.dilations.iter().map(|_| TAPS * 2 * self.width));
         }
         lengths
@@ -97,8 +97,8 @@ impl Architecture {
     /// The length of a row that a block's taps see.
     pub(super) fn tapped(&self) -> usize {
         match self.blocks {
-            Blocks::Dense => self.width,
-            Blocks::Separable => 2 * self.width,
+            BlockKind::Dense => self.width,
+            BlockKind::Separable => 2 * self.width,
         }
     }
 }

@@ -5,7 +5,7 @@
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use super::architecture::{Architecture, Blocks, Weights};
+use super::architecture::{Architecture, BlockKind, Weights};
 use super::gradient::Gradient;
 use super::net::{Gating, Net, Sight, normalise, sigmoid};
 use super::taps::{Excerpts, weigh};
@@ -13,14 +13,14 @@ use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Packed, Precision, math, multiply, multiply_into, vectorized};
 
 /// A network that is being trained: its weights packed for both ways.
-pub(crate) struct Learner {
+pub(crate) struct TrainingNet {
     pub net: Net,
     /// The transposes of the matrices after the first.
     transposed: Vec<Packed>,
     precision: Precision,
 }
 
-impl Learner {
+impl TrainingNet {
     pub fn new(architecture: &Architecture, weights: &Weights, precision: Precision) -> Self {
         let transposed = weights.matrices[1..].iter().map(|matrix| Packed::new(matrix.t(), precision)).collect();
         Self { net: Net::new(architecture, weights, precision), transposed, precision }
@@ -109,7 +109,7 @@ impl Pass {
     }
 
     /// Sets `gradient`.
-    pub fn backward(&mut self, learner: &Learner, gradient: &mut Gradient) {
+    pub fn backward(&mut self, learner: &TrainingNet, gradient: &mut Gradient) {
         let architecture = &learner.net.architecture;
         let by_trust = gradient.cleared(architecture.trust());
         vectorized(
@@ -131,8 +131,8 @@ impl Pass {
         for index in (0..self.blocks.len()).rev() {
             through_gates(self.by_hidden.view(), &mut self.blocks[index].gating.gates);
             match architecture.blocks {
-                Blocks::Dense => self.through_dense(index, learner, gradient),
-                Blocks::Separable => self.through_separable(index, learner, gradient),
+                BlockKind::Dense => self.through_dense(index, learner, gradient),
+                BlockKind::Separable => self.through_separable(index, learner, gradient),
             }
             through_normalisation(self.by_normalised.view(), &self.blocks[index], &mut self.by_hidden);
         }
@@ -143,7 +143,7 @@ impl Pass {
     }
 
     /// From the gradient in a block's values and gates, sets that in its weights, and `by_normalised`.
-    fn through_dense(&mut self, index: usize, learner: &Learner, gradient: &mut Gradient) {
+    fn through_dense(&mut self, index: usize, learner: &TrainingNet, gradient: &mut Gradient) {
         let Gating { gathered, gates: by_gates } = &self.blocks[index].gating;
         let (taps, width) = (learner.net.architecture.taps_of(index), self.hidden.ncols());
         gradient.set_layer(index + 1, gathered.view(), by_gates.view());
@@ -165,7 +165,7 @@ impl Pass {
     }
 
     /// The same for a separable block.
-    fn through_separable(&mut self, index: usize, learner: &Learner, gradient: &mut Gradient) {
+    fn through_separable(&mut self, index: usize, learner: &TrainingNet, gradient: &mut Gradient) {
         let (block, architecture) = (&self.blocks[index], &learner.net.architecture);
         let (taps, length) = (architecture.taps_of(index), architecture.tapped());
         let (weights, by_weights) = (learner.net.tap_weights(index), gradient.cleared(architecture.tap_weights(index)));
@@ -240,7 +240,7 @@ mod tests {
         const FRAMES: usize = 150;
         let cases = [(false, 1), (false, 100), (true, 7)];
         for (blocks, (causal, batch)) in
-            [Blocks::Dense, Blocks::Separable].into_iter().flat_map(|blocks| cases.map(|case| (blocks, case)))
+            [BlockKind::Dense, BlockKind::Separable].into_iter().flat_map(|blocks| cases.map(|case| (blocks, case)))
         {
             let architecture = Architecture {
                 inputs: 14,

@@ -11,8 +11,8 @@ mod orthogonal;
 mod stream;
 mod taps;
 
-pub(crate) use architecture::{Architecture, Blocks, Weights};
-pub(crate) use backprop::{Learner, Pass};
+pub(crate) use architecture::{Architecture, BlockKind, Weights};
+pub(crate) use backprop::{Pass, TrainingNet};
 pub(crate) use gradient::Gradient;
 pub(crate) use net::{Net, sigmoid};
 pub(crate) use optimiser::{Optimiser, State, learning_rate};

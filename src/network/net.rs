@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use rayon::prelude::*;
 
-use super::architecture::{Architecture, Blocks, Weights};
+use super::architecture::{Architecture, BlockKind, Weights};
 use super::taps::{Excerpts, TAPS, weigh};
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Packed, Precision, math, multiply, vectorized};
@@ -35,7 +35,7 @@ pub(super) struct Gating {
 
 impl Gating {
     pub fn new(&Architecture { width, blocks, .. }: &Architecture, rows: usize) -> Self {
-        let gathered = if blocks == Blocks::Dense { TAPS * width } else { 0 };
+        let gathered = if blocks == BlockKind::Dense { TAPS * width } else { 0 };
         Self { gathered: Array2::zeros((rows, gathered)), gates: Array2::zeros((rows, 2 * width)) }
     }
 }
@@ -66,8 +66,8 @@ impl Net {
     /// Writes the rows that a block's taps will see, from its normalised input.
     pub(super) fn prepare(&self, block: usize, normalised: ArrayView2<'_, f32>, mut tapped: ArrayViewMut2<'_, f32>) {
         match self.architecture.blocks {
-            Blocks::Dense => tapped.assign(&normalised),
-            Blocks::Separable => self.affine(block + 1, normalised, tapped, |out, value| *out = value),
+            BlockKind::Dense => tapped.assign(&normalised),
+            BlockKind::Separable => self.affine(block + 1, normalised, tapped, |out, value| *out = value),
         }
     }
 
@@ -77,13 +77,13 @@ impl Net {
         let Sight { tapped, first, excerpts } = sees;
         let (taps, mut gates) = (architecture.taps_of(block), gating.gates.slice_mut(rows));
         match architecture.blocks {
-            Blocks::Dense => {
+            BlockKind::Dense => {
                 for index in 0..hidden.nrows() {
                     taps.gather(tapped, first + index, excerpts, row_mut(gating.gathered.view_mut(), index));
                 }
                 self.affine(block + 1, gating.gathered.slice(rows), gates.view_mut(), |out, value| *out = value);
             }
-            Blocks::Separable => vectorized(
+            BlockKind::Separable => vectorized(
                 #[inline(always)]
                 || {
                     for index in 0..hidden.nrows() {

@@ -65,6 +65,6 @@ impl FromStr for Divergence {
         [Self::Kl, Self::Squares, Self::ItakuraSaito]
             .into_iter()
             .find(|divergence| divergence.to_string().eq_ignore_ascii_case(text))
-            .ok_or_else(|| Error::Invalid(format!("{text:?} is not kl, squares or is")))
+            .ok_or_else(|| Error::invalid(format!("{text:?} is not kl, squares or is")))
     }
 }

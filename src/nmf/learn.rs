@@ -42,7 +42,7 @@ pub(crate) fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Pro
     let among = |chosen: fn(usize) -> bool| {
         WeightedIndex::new(sums.iter().enumerate().map(|(row, sum)| if chosen(row) { *sum } else { 0.0 }))
     };
-    let all = among(|_| true).map_err(|_| Error::of(ErrorKind::TooFewExamples, "the examples are silent"))?;
+    let all = among(|_| true).map_err(|_| Error::new(ErrorKind::TooFewExamples, "the examples are silent"))?;
     let [early, late] =
         [|row| row / 16 % 10 != 5, |row| row / 16 % 10 == 5].map(|part| among(part).unwrap_or(all.clone()));
     let draw = |from: &WeightedIndex<f64>, stream: usize, rows: usize| {

@@ -10,7 +10,7 @@ use super::{Refiner, RefinerInfo};
 use crate::archive::{Archive, Contents, Kind, Load};
 use crate::audio::{Format, check_delay};
 use crate::model::MOST_SOURCES;
-use crate::network::{Blocks, Optimiser, State, Weights};
+use crate::network::{BlockKind, Optimiser, State, Weights};
 use crate::{Existing, Result, output};
 
 const REFINER: Kind = Kind { name: "refiner", version: 2 };
@@ -39,7 +39,7 @@ struct FirstShape {
 impl From<Header<FirstShape>> for Header {
     fn from(Header { info, shape, step }: Header<FirstShape>) -> Self {
         let FirstShape { sources, bands, atoms, iterations, width, dilations, causal } = shape;
-        let (blocks, filtered, rate) = (Blocks::Dense, 0, None);
+        let (blocks, filtered, rate) = (BlockKind::Dense, 0, None);
         let shape = Shape { sources, bands, atoms, iterations, width, dilations, causal, blocks, filtered, rate };
         Self { info, shape, step }
     }

@@ -218,12 +218,12 @@ mod tests {
     use super::super::shape::Shape;
     use super::*;
     use crate::linalg::Precision;
-    use crate::network::{Blocks, Excerpts, Gradient, Learner, Pass, Weights};
+    use crate::network::{BlockKind, Excerpts, Gradient, Pass, TrainingNet, Weights};
 
     const FRAMES: usize = 7;
 
     /// Eight bins, of which six are judged on the waveform.
-    fn problem(sources: usize, causal: bool, blocks: Blocks, delay_ms: Option<f32>) -> (Shape, Loss, Excerpt) {
+    fn problem(sources: usize, causal: bool, blocks: BlockKind, delay_ms: Option<f32>) -> (Shape, Loss, Excerpt) {
         let (bands, dilations) = (Bands::new(8.0, 2000), vec![1, 3]);
         let shape = Shape {
             sources,
@@ -249,7 +249,7 @@ mod tests {
     #[test]
     fn a_nan_in_a_score_or_a_source_reaches_the_loss() {
         for (score, bin) in [(None, None), (Some(1), None), (Some(16), None), (Some(22), None), (None, Some(3))] {
-            let (shape, mut loss, mut excerpt) = problem(2, false, Blocks::Separable, None);
+            let (shape, mut loss, mut excerpt) = problem(2, false, BlockKind::Separable, None);
             let (mut scores, mut total) = (Array2::zeros((FRAMES, shape.architecture().scores)), Errors::default());
             score.into_iter().for_each(|score| scores[(2, score)] = f32::NAN);
             bin.into_iter().for_each(|bin: usize| excerpt.sources[2][bin].re = f32::NAN);
@@ -261,16 +261,16 @@ mod tests {
     #[test]
     fn gradients_match_finite_differences() {
         let cases = [
-            (2, false, Blocks::Separable, None),
-            (3, false, Blocks::Dense, None),
-            (3, true, Blocks::Separable, None),
-            (2, true, Blocks::Separable, Some(6.0)),
+            (2, false, BlockKind::Separable, None),
+            (3, false, BlockKind::Dense, None),
+            (3, true, BlockKind::Separable, None),
+            (2, true, BlockKind::Separable, Some(6.0)),
         ];
         for (sources, causal, blocks, delay_ms) in cases {
             let (shape, mut loss, excerpt) = problem(sources, causal, blocks, delay_ms);
             let (architecture, mut random) = (shape.architecture(), crate::random::seeded(sources as u64, 0));
             let mut pass =
-                Pass::new(&architecture, 2, Excerpts { frames: FRAMES, looped: blocks == Blocks::Separable });
+                Pass::new(&architecture, 2, Excerpts { frames: FRAMES, looped: blocks == BlockKind::Separable });
             let mut weights = Weights::zeros(&architecture);
             for matrix in weights.matrices.iter_mut().chain([&mut pass.features, &mut pass.prior]) {
                 matrix.mapv_inplace(|_| random.random_range(-0.5..0.5));
@@ -279,7 +279,8 @@ mod tests {
             // No unit of the first layer may sit near its kink.
             weights.vectors[0].mapv_inplace(|bias| 2.0 * bias.signum());
             let mut run = |weights: &Weights| {
-                let (learner, mut total) = (Learner::new(&architecture, weights, Precision::Full), Errors::default());
+                let (learner, mut total) =
+                    (TrainingNet::new(&architecture, weights, Precision::Full), Errors::default());
                 let mut gradient = Gradient::new(&architecture, Precision::Full);
                 pass.forward(&learner.net);
                 for scores in pass.scores.axis_chunks_iter_mut(Axis(0), FRAMES) {

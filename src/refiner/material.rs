@@ -9,7 +9,7 @@ use super::pool::Pool;
 use super::rooms::Rooms;
 use super::settings::Refining;
 use crate::Result;
-use crate::audio::{Analyser, Bands, Framing, is_smooth};
+use crate::audio::{Analyser, Bands, Framing};
 use crate::model::Model;
 use crate::random::seeded;
 
@@ -23,7 +23,7 @@ const JUDGED_RATE: u32 = 8000;
 const MOST_SAMPLES: usize = 200 << 20;
 
 pub(super) struct Material {
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceSound>,
     /// The even window's, by which excerpts are timed.
     pub framing: Framing,
     /// That of the spectra, which is lopsided for a short delay.
@@ -36,7 +36,7 @@ pub(super) struct Material {
     pub noise: Option<Vec<Complex32>>,
 }
 
-pub(super) struct Source {
+pub(super) struct SourceSound {
     pub pool: Pool,
     /// Its share of its power in each bin.
     pub colour: Vec<f32>,
@@ -52,18 +52,15 @@ impl Material {
         let delayed = framing.with_delay(delay_ms);
         // A lopsided spectrum says little about the error in its span.
         let judged_rate = rate.min(if delayed.is_lopsided() { 2 * JUDGED_RATE } else { JUDGED_RATE });
-        let half = framing.window() / 2;
         let source = |model: &&Model| {
             let passes = framing.duration(frames) / model.info.seconds as f32;
-            let reach = (half as f32 * speed_spread(passes)) as usize;
-            let halves = (half - reach..=half + reach).filter(|size| is_smooth(*size) || *size == half);
-            let speeds = halves.map(|half| Analyser::for_masking(delayed.stretched(2 * half))).collect();
+            let speeds = delayed.stretches(speed_spread(passes)).map(Analyser::for_masking).collect();
             let colour = bands.per_bin(model.profile.mean.view());
-            Ok(Source { pool: Pool::new(model, rate, MOST_SAMPLES / models.len())?, colour, speeds })
+            Ok(SourceSound { pool: Pool::new(model, rate, MOST_SAMPLES / models.len())?, colour, speeds })
         };
         // Two at a time, since decoding takes memory.
         let pairs = models.chunks(2).flat_map(|pair| pair.par_iter().map(source).collect::<Vec<_>>());
-        let sources: Vec<Source> = pairs.collect::<Result<_>>()?;
+        let sources: Vec<SourceSound> = pairs.collect::<Result<_>>()?;
         let widest =
             sources.iter().flat_map(|source| &source.speeds).map(|speed| speed.framing().window()).max().unwrap_or(0);
         let mut random = seeded(seed, u64::MAX - 2);
@@ -78,6 +75,11 @@ impl Material {
             rooms: Rooms::new(rate, excerpt_samples(framing.stretched(widest)), seed),
             noise: (!models.iter().any(|model| model.is_steady())).then_some(noise),
         })
+    }
+
+    /// The frames in use from one frame of training to the next.
+    pub fn stride(&self) -> usize {
+        (STRIDE as f32 * self.delayed.density()).round() as usize
     }
 }
 

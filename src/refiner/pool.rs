@@ -49,7 +49,7 @@ impl Pool {
         let powers: Vec<f32> = samples.chunks(block).map(power).collect();
         let silent = || {
             let cause = format!("the examples of {} are silent at {rate} Hz", model.name());
-            Error::of(ErrorKind::TooFewExamples, cause)
+            Error::new(ErrorKind::TooFewExamples, cause)
         };
         if powers.iter().all(|power| *power == 0.0) {
             return Err(silent());

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::filter::Filter;
-use crate::network::{Architecture, Blocks};
+use crate::network::{Architecture, BlockKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shape {
@@ -16,7 +16,7 @@ pub(crate) struct Shape {
     /// For each block, the frames between the three that it sees.
     pub dilations: Vec<usize>,
     pub causal: bool,
-    pub blocks: Blocks,
+    pub blocks: BlockKind,
     /// The bins, from the lowest, whose phase it sees and changes.
     pub filtered: usize,
     /// The sample rate whose bands it has, if the models' examples hold nothing above that.

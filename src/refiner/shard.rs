@@ -9,7 +9,7 @@ use super::material::{FRAMES, Material};
 use super::mixer::{Mixed, Mixer};
 use super::shape::Shape;
 use crate::model::Stack;
-use crate::network::{Architecture, Excerpts, Gradient, Learner, Pass};
+use crate::network::{Architecture, Excerpts, Gradient, Pass, TrainingNet};
 use crate::nmf::Fit;
 use crate::random::Random;
 
@@ -67,7 +67,7 @@ impl<'a> ShardWorker<'a> {
     }
 
     /// Sets the `gradient` on the mixtures that were prepared.
-    pub fn learn(&mut self, learner: &Learner, gradient: &mut Gradient) -> Errors {
+    pub fn learn(&mut self, learner: &TrainingNet, gradient: &mut Gradient) -> Errors {
         let mut errors = Errors::default();
         self.pass.forward(&learner.net);
         for (excerpt, scores) in self.excerpts.iter().zip(self.pass.scores.axis_chunks_iter_mut(Axis(0), FRAMES)) {

@@ -10,13 +10,9 @@ use crate::{Error, Existing, Result};
 const CHECKPOINT: &str = "checkpoint";
 
 impl Store {
-    /// The stored refiner for these models, in any order.
-    pub fn refiner(&self, models: &[Model], causal: bool) -> Result<Option<Refiner>> {
-        self.refiner_like(models, &Refining { causal, ..Refining::default() })
-    }
-
-    /// The same, of the kind that `refining` would train: causal or not, and for its delay.
-    pub fn refiner_like(&self, models: &[Model], refining: &Refining) -> Result<Option<Refiner>> {
+    /// The stored refiner for these models, in any order, of the kind that `refining` would train: causal or not, and
+    /// for its delay.
+    pub fn refiner(&self, models: &[Model], refining: &Refining) -> Result<Option<Refiner>> {
         let path = self.refiner_path(models, refining);
         path.exists().then(|| Refiner::open(path)).transpose()
     }

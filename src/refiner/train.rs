@@ -4,18 +4,18 @@ use rayon::prelude::*;
 
 use super::file::{open_checkpoint, save_checkpoint};
 use super::loss::Errors;
-use super::material::{FRAMES, Material, STRIDE};
+use super::material::{FRAMES, Material};
 use super::pool::Trial;
 use super::settings::{Effort, Refining};
 use super::shape::Shape;
 use super::shard::{EXCERPTS, ShardWorker};
 use super::{Refiner, RefinerInfo};
-use crate::audio::{Bands, Framing, check_delay};
+use crate::audio::{Bands, check_delay};
 use crate::error::ensure;
 use crate::linalg::Precision;
 use crate::linalg::tiles::Workers;
 use crate::model::{Model, Stack, in_order};
-use crate::network::{Blocks, Gradient, Learner, State, learning_rate};
+use crate::network::{BlockKind, Gradient, State, TrainingNet, learning_rate};
 use crate::random::seeded;
 use crate::{Progress, Result, Step};
 
@@ -54,12 +54,10 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     let narrowed = CALL_RATES.into_iter().find(is_enough);
     let rate = narrowed.unwrap_or(lowest);
     let stack = Stack::new(&ordered, rate);
-    let framing = Framing::new(ordered[0].info.training.window_ms, rate).with_delay(refining.delay_ms);
-    let shape = Shape { rate: narrowed, ..shape(models.len(), &stack.bands, stack.atoms, stride(framing), refining) };
-
     let info = RefinerInfo::new(&ordered, refining);
     progress.report("refining", 0, steps as u64)?;
     let material = Material::new(&ordered, &stack.bands, rate, steps * SHARDS * EXCERPTS * FRAMES, refining)?;
+    let shape = Shape { rate: narrowed, ..shape(models.len(), &stack.bands, stack.atoms, material.stride(), refining) };
     let resumed = refining.checkpoint.as_deref().and_then(|path| open_checkpoint(path, &info, &shape));
     let mut state = resumed.unwrap_or_else(|| State::initial(&shape.architecture(), refining.seed));
     let training = Training { shape: &shape, info: &info, stack: &stack, material: &material, refining, progress };
@@ -68,11 +66,6 @@ pub(crate) fn train(models: &[Model], refining: &Refining, progress: Progress<'_
     let info = RefinerInfo { steps: state.step, ..info };
     let trials = material.sources.into_iter().map(|source| source.pool.trial).collect();
     Ok(Trained { refiner: Refiner { info, shape, weights: state.weights }, trials, rate })
-}
-
-/// The frames in use from one frame of training to the next.
-fn stride(framing: Framing) -> usize {
-    (STRIDE as f32 * framing.density()).round() as usize
 }
 
 fn shape(sources: usize, bands: &Bands, atoms: usize, stride: usize, refining: &Refining) -> Shape {
@@ -85,7 +78,7 @@ fn shape(sources: usize, bands: &Bands, atoms: usize, stride: usize, refining: &
         width: if refining.effort == Effort::Long { 256 } else { 192 },
         dilations: [1, 2, 4, 1, 2, 1].map(|dilation| dilation * stride).into(),
         causal: refining.causal,
-        blocks: Blocks::Separable,
+        blocks: BlockKind::Separable,
         filtered: (FILTERED_HZ / bands.hertz(1)).round() as usize,
         rate: None,
     }
@@ -104,12 +97,12 @@ struct Training<'a> {
 impl Training<'_> {
     fn descend(&self, state: &mut State) -> Result<()> {
         let mut architecture = self.shape.architecture();
-        architecture.dilations.iter_mut().for_each(|dilation| *dilation /= stride(self.material.delayed));
+        architecture.dilations.iter_mut().for_each(|dilation| *dilation /= self.material.stride());
         let worker = || ShardWorker::new(self.material, self.stack, self.shape, &architecture);
         let mut workers = Workers::new(rayon::current_num_threads().min(SHARDS), worker);
         let shard = |_| (Gradient::new(&architecture, Precision::Fast), Errors::default());
         let mut shards: Vec<(Gradient, Errors)> = (0..SHARDS).into_par_iter().map(shard).collect();
-        let mut learner = Learner::new(&architecture, &state.weights, Precision::Fast);
+        let mut learner = TrainingNet::new(&architecture, &state.weights, Precision::Fast);
 
         let mut schedule = Schedule { steps: self.info.steps, settling: None };
         let (mut separated, mut mixed) = (0.0, 0.0);
@@ -119,9 +112,9 @@ impl Training<'_> {
                 worker.prepare(&mut seeded(self.refining.seed, (step * SHARDS + index) as u64), augmentation);
                 *errors = worker.learn(&learner, gradient);
             });
-            ensure!(shards.iter().all(|shard| shard.1.loss.is_finite()), Diverged => "the loss is not finite at step {step}");
+            ensure!(shards.iter().all(|shard| shard.1.loss.is_finite()), Diverged => "training failed: the loss is not finite at step {step}");
             let gradients: Vec<&Gradient> = shards.iter().map(|shard| &shard.0).collect();
-            state.descend(&gradients, LEARNING_RATE * schedule.learning_rate(step));
+            state.descend(&self.shape.architecture(), &gradients, LEARNING_RATE * schedule.learning_rate(step));
             learner.set(&state.weights);
 
             separated = 0.97 * separated + shards.iter().map(|shard| shard.1.separated).sum::<f32>();
@@ -140,7 +133,7 @@ impl Training<'_> {
         let going = self.progress.send(step);
         let is_due = going.is_err() || (state.step.is_multiple_of(CHECKPOINT_STEPS) && state.step < end);
         if is_due || state.step == end {
-            ensure!(state.weights.is_finite(), Diverged => "the weights are not finite at step {}", state.step);
+            ensure!(state.weights.is_finite(), Diverged => "training failed: the weights are not finite at step {}", state.step);
         }
         if let Some(path) = self.refining.checkpoint.as_deref().filter(|_| is_due) {
             save_checkpoint(path, state, self.info, self.shape)?;

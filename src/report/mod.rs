@@ -8,4 +8,5 @@ mod sound;
 
 pub use decomposition::decomposition_page;
 pub use factors::FactorFolder;
-pub use sound::{model_page, stems_page};
+pub use sound::model_page;
+pub(crate) use sound::stems_page;

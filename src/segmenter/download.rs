@@ -15,7 +15,7 @@ const LONGEST_DOWNLOAD: Duration = Duration::from_secs(600);
 
 /// The file at `url`, which should have `size` bytes. No more than one byte beyond that is read.
 pub(super) fn download(url: &str, size: u64, stage: &str, progress: Progress<'_>) -> Result<Vec<u8>> {
-    let failed = |cause: &dyn std::fmt::Display| Error::Invalid(cause.to_string());
+    let failed = |cause: &dyn std::fmt::Display| Error::invalid(cause);
     // A thread of its own does the waiting, so that the user can cancel at any moment.
     let ((sender, pieces), address) = (mpsc::channel(), url.to_owned());
     let fetch = move || {

@@ -9,7 +9,7 @@ use super::network::Segmenter;
 use super::weights::{FILE_BYTES, Weights};
 use crate::error::ensure;
 use crate::input::read_bytes;
-use crate::{Error, Existing, Progress, Result, output};
+use crate::{Error, ErrorKind, Existing, Progress, Result, output};
 
 const HUB: &str = "https://huggingface.co";
 const ON_HUB: &str =
@@ -54,7 +54,7 @@ impl SegmenterSource {
         let url = format!("{}/{ON_HUB}", hub.trim_end_matches('/'));
         let failed = |error: Error| error.context("its download failed");
         let bytes = download(&url, FILE_BYTES, "downloading the segmenter (6 MB)", progress).map_err(failed)?;
-        let weights = Weights::read(&bytes).ok_or_else(|| failed(Error::Invalid("the checksum is wrong".into())))?;
+        let weights = Weights::read(&bytes).ok_or_else(|| failed(Error::invalid("the checksum is wrong")))?;
         if let Some(cached) = cached {
             // A cache that cannot be written only means another download the next time.
             drop(output::write(&cached, &bytes, Existing::Replace));
@@ -93,7 +93,7 @@ impl Provider {
             return Ok(loaded.as_ref());
         }
         let loaded = match self.source.load(progress) {
-            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
             outcome => outcome.map_err(|error| missing(error.to_string())).ok(),
         };
         Ok(self.loaded.get_or_init(|| loaded).as_ref())

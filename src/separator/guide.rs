@@ -17,7 +17,7 @@ impl Guide {
         for name in labels.names() {
             let stem = stems.iter().position(|stem| name_key(stem.as_ref()) == name_key(name)).ok_or_else(|| {
                 let stems: Vec<&str> = stems.iter().map(AsRef::as_ref).collect();
-                Error::of(
+                Error::new(
                     ErrorKind::NoSuchStem,
                     format!("the guide names {name:?}, but the stems are {}", stems.join(", ")),
                 )

@@ -8,8 +8,9 @@ use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
+use super::recipe::Recipe;
 use super::room_tone::RoomTone;
-use super::settings::{Settings, Strength};
+use super::settings::Strength;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::tiles::{Tiles, Workers};
 use crate::linalg::{math, vectorized};
@@ -57,20 +58,15 @@ struct Frame<'a> {
 impl Masking {
     pub(super) fn new(
         layout: &Layout,
-        settings: &Settings,
-        refined: bool,
+        Recipe { refiner, turns, settings, .. }: Recipe<'_>,
         role: Option<Role>,
         guide: Guide,
         by_turns: Option<ByTurns>,
     ) -> Self {
         let (capacity, bands) = (layout.capacity(), layout.bands.len());
-        let exponent = if refined { 1.0 } else { settings.exponent };
+        let exponent = if refiner.is_some() { 1.0 } else { settings.exponent };
         // A rest that was asked for takes the background.
-        let room_tone = settings
-            .turns
-            .as_ref()
-            .filter(|_| !settings.rest)
-            .and_then(|turns| RoomTone::new(&turns.room_tone, layout));
+        let room_tone = turns.filter(|_| !settings.rest).and_then(|turns| RoomTone::new(&turns.room_tone, layout));
         let scratch = Scratch { bands: vec![0.0; bands], shares: vec![0.0; layout.sources * bands], room_tone };
         Self {
             masks: Array2::zeros((capacity.frames, layout.stems * bands)),

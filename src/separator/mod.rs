@@ -21,6 +21,7 @@ mod floor;
 mod guide;
 mod layout;
 mod masking;
+mod recipe;
 mod room_tone;
 mod settings;
 mod stems;
@@ -29,6 +30,7 @@ mod synthesis;
 mod tracking;
 
 pub(crate) use guide::Guide;
+pub(crate) use recipe::Recipe;
 pub use settings::{Settings, Strength};
 pub(crate) use stems::Misfit;
 pub use stems::Stems;

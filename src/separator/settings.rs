@@ -1,12 +1,10 @@
 //! The choices of a separation.
 
 use std::str::FromStr;
-use std::sync::Arc;
 
 use crate::audio::check_delay;
 use crate::error::ensure;
 use crate::labels::Labels;
-use crate::turns::Turns;
 use crate::{Error, Result, nmf};
 
 /// How a [`Separator`](super::Separator) works.
@@ -29,32 +27,16 @@ pub struct Settings {
     /// quality, and more work. A refiner must be a causal one for this delay. `None` means the delay that a refiner was
     /// trained for, or else one window.
     pub delay_ms: Option<f32>,
-    /// The turns of the recording, which then decide where masks are used at all.
-    pub(crate) turns: Option<Arc<Turns>>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (strength, iterations) = (Strength::NORMAL, nmf::ITERATIONS);
-        Self {
-            rest: false,
-            strength,
-            iterations,
-            exponent: 2.0,
-            guide: None,
-            real_time: false,
-            delay_ms: None,
-            turns: None,
-        }
+        Self { rest: false, strength, iterations, exponent: 2.0, guide: None, real_time: false, delay_ms: None }
     }
 }
 
 impl Settings {
-    /// Whether there is a stem `rest`: because it was asked for, or for what the turns give to nobody.
-    pub(crate) fn has_rest(&self) -> bool {
-        self.rest || self.turns.as_ref().is_some_and(|turns| turns.needs_rest())
-    }
-
     /// Fails if a setting is outside its limits.
     pub fn check(&self) -> Result<()> {
         let Self { iterations, exponent, .. } = self;
@@ -95,7 +77,7 @@ impl FromStr for Strength {
     fn from_str(text: &str) -> Result<Self> {
         let named = Self::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|named| named.1);
         let number = text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).map(Self);
-        named.or(number).ok_or_else(|| Error::Invalid(format!("{text:?} is not gentle, normal, hard or from 0 to 1")))
+        named.or(number).ok_or_else(|| Error::invalid(format!("{text:?} is not gentle, normal, hard or from 0 to 1")))
     }
 }
 

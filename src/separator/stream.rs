@@ -11,6 +11,7 @@ use super::fitting::Fitting;
 use super::guide::Guide;
 use super::layout::Layout;
 use super::masking::Masking;
+use super::recipe::Recipe;
 use super::settings::{Settings, Strength};
 use super::stems::Stems;
 use super::synthesis::Synthesis;
@@ -19,8 +20,7 @@ use crate::audio::{Format, Framing, Level};
 use crate::error::ensure;
 use crate::model::{Model, Stack, check_distinct, in_order};
 use crate::refiner::Frames;
-use crate::turns::REST;
-use crate::{Error, ErrorKind, Refiner, Result, memory, network};
+use crate::{Refiner, Result, memory, network};
 
 /// Hops of the even window for the refiner's view and the Wiener gain to settle after a seek, beyond the level's memory.
 const SETTLING_FRAMES: usize = 256;
@@ -49,15 +49,19 @@ pub struct Separator {
 impl Separator {
     /// A separator for sound of `format`. A refiner must be one for exactly these models, in any order.
     pub fn new(models: &[Model], refiner: Option<&Refiner>, format: Format, settings: &Settings) -> Result<Self> {
+        Self::from_recipe(Recipe { models, refiner, turns: None, settings }, format)
+    }
+
+    pub(crate) fn from_recipe(recipe: Recipe<'_>, format: Format) -> Result<Self> {
+        let Recipe { models, refiner, turns, settings } = recipe;
         settings.check()?;
         let ordered = in_order(models)?;
-        ensure!(models.len() > 1 || settings.rest || settings.turns.is_some(), TooFewSources => "one source has nothing to be told from");
+        ensure!(models.len() > 1 || settings.rest || turns.is_some(), TooFewSources => "there is only one source, and nothing to separate it from");
         ensure!(refiner.is_none_or(|refiner| refiner.is_for(&ordered)), "the refiner was trained for other models");
 
         // Masks are in the models' own order, and tracks in the order given.
-        let rest = settings.has_rest().then_some(REST);
-        let masked: Vec<&str> = ordered.iter().map(|model| model.name()).chain(rest).collect();
-        let names: Vec<String> = models.iter().map(Model::name).chain(rest).map(str::to_owned).collect();
+        let masked: Vec<&str> = ordered.iter().map(|model| model.name()).chain(recipe.rest()).collect();
+        let names: Vec<String> = recipe.stems().into_iter().map(str::to_owned).collect();
         check_distinct(names.iter().map(String::as_str))?;
         let places = masked.iter().filter_map(|stem| names.iter().position(|name| name == stem)).collect();
         let guide = match &settings.guide {
@@ -66,6 +70,7 @@ impl Separator {
         };
 
         let framing = framing(ordered[0].info.training.window_ms, format.rate, refiner, settings)?;
+        ensure!(!framing.is_lopsided() || turns.is_none(), "turns need the whole recording, and take no delay");
 
         // A refiner sees all its bands, and finds those above the input's empty.
         let rate = refiner.map_or(format.rate, Refiner::rate);
@@ -82,7 +87,7 @@ impl Separator {
         check_memory(&layout, &ordered, refiner)?;
 
         let sources = &masked[..models.len()];
-        let by_turns = settings.turns.as_ref().map(|turns| ByTurns::new(turns, &layout, sources, refiner.is_some()));
+        let by_turns = turns.map(|turns| ByTurns::new(turns, &layout, sources, refiner.is_some()));
         let by_turns = by_turns.transpose()?;
         // Turns bring their own measure of the room tone.
         let role = Role::of(&ordered, settings.rest).filter(|role| by_turns.is_none() || *role != Role::RoomTone);
@@ -92,7 +97,7 @@ impl Separator {
             tracking: Tracking::new(&layout, &ordered, role),
             fitting: Fitting::new(&layout, Stack::new(&ordered, rate), refiner, settings.iterations, role),
             refining: refiner.map(|refiner| network::Stream::new(refiner.net(), layout.capacity())),
-            masking: Masking::new(&layout, settings, refiner.is_some(), role, guide, by_turns.clone()),
+            masking: Masking::new(&layout, recipe, role, guide, by_turns.clone()),
             synthesis: Synthesis::new(&layout, places),
             by_turns: by_turns.filter(|_| role.is_none()),
             names,
@@ -246,7 +251,6 @@ fn framing(window_ms: f32, rate: u32, refiner: Option<&Refiner>, settings: &Sett
     let framing = if settings.delay_ms.is_some() { even.with_delay(settings.delay_ms) } else { trained };
     let fits = info.is_none_or(|info| settings.delay_ms.is_none() || (info.causal && framing == trained));
     ensure!(fits, "the refiner was trained for another delay");
-    ensure!(!framing.is_lopsided() || settings.turns.is_none(), "turns need the whole recording, and take no delay");
     Ok(framing)
 }
 
@@ -255,5 +259,5 @@ fn check_memory(layout: &Layout, models: &[&Model], refiner: Option<&Refiner>) -
     let for_refiner =
         refiner.map_or(0.0, |refiner| network::Stream::bytes(&refiner.shape().architecture(), layout.capacity()));
     let what = || format!("separating {} channels into {} stems", layout.channels, layout.stems);
-    memory::room_for(layout.bytes(atoms, for_refiner), what).map_err(|cause| Error::of(ErrorKind::OutOfMemory, cause))
+    memory::room_for(layout.bytes(atoms, for_refiner), what)
 }

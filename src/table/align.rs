@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use ndarray::Axis;
+use ndarray::{Array2, Axis};
 
 use super::{Names, Notice, Table};
 use crate::error::ensure;
 use crate::{Error, Result};
 
-impl Table {
+impl Table<Array2<f64>> {
     /// The table with a row for each of the data's `count` rows, in their order, as a dictionary must be.
     ///
     /// If the data's rows have `names` and so has the table, they are matched by name, in whatever order and letter
@@ -20,7 +20,7 @@ impl Table {
             0 => self.values.nrows() != count && self.values.ncols() == count,
             _ => by_columns > by_rows,
         };
-        let table = if turned { self.transposed().noting(Notice::Transposed) } else { self };
+        let table = if turned { self.turned().noting(Notice::Transposed) } else { self };
         table.ordered(names, "row")
     }
 
@@ -28,7 +28,7 @@ impl Table {
     /// the same way round as the data.
     pub fn shaped_like(self, names: &Names) -> Result<Self> {
         let corner = self.names.corner.clone();
-        let mut table = self.ordered(&names.rows, "row")?.transposed().ordered(&names.columns, "column")?.transposed();
+        let mut table = self.ordered(&names.rows, "row")?.turned().ordered(&names.columns, "column")?.turned();
         table.names.corner = corner;
         Ok(table)
     }
@@ -48,7 +48,7 @@ impl Table {
         for name in wanted {
             let Some(places) = loose.get(&key(name)) else {
                 let (found, first) = (shared(own, wanted), &own[0]);
-                return Err(Error::Invalid(format!(
+                return Err(Error::invalid(format!(
                     "it has no {side} {name:?}. It has {found} of the data's {} {side} names, and its first is {first:?}",
                     wanted.len()
                 )));
@@ -59,13 +59,16 @@ impl Table {
         }
         let unused = own.len().saturating_sub(order.len());
         let names = Names { rows: wanted.to_vec(), ..self.names };
-        let table = Self::new(self.values.select(Axis(0), &order), names, self.noticed);
+        let table = Self { values: self.values.select(Axis(0), &order), names, ..self };
         Ok(if unused > 0 { table.noting(Notice::NamesUnused(unused)) } else { table })
     }
 
+    fn turned(self) -> Self {
+        Self { values: self.values.reversed_axes(), names: self.names.transposed(), ..self }
+    }
+
     fn noting(mut self, notice: Notice) -> Self {
-        self.notices.push(notice.to_string());
-        self.noticed.push(notice);
+        self.notices.push(notice);
         self
     }
 }

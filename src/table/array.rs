@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 
-use super::{Dataset, Entry, Notice, Sparse, Values};
+use super::{Entry, Notice, Sparse, Table, Values};
 use crate::{Error, Result};
 
 /// Numbers along any number of axes.
@@ -25,7 +25,7 @@ impl Array {
     }
 
     /// One axis is a single column. Three or more are a cube, whose last axis becomes the rows.
-    pub fn into_dataset(self, path: &Path) -> Result<Dataset> {
+    pub fn into_table(self, path: &Path) -> Result<Table> {
         let malformed = |error| Error::malformed(path, error);
         if self.values.is_empty() {
             return Err(Error::malformed(path, "the array is empty"));
@@ -39,11 +39,11 @@ impl Array {
         }
         let count = array.len();
         match self.shape[..] {
-            [] | [_] => Ok(Dataset::unnamed(Values::Dense(array.into_shape_clone((count, 1)).map_err(malformed)?))),
-            [_, _] => Ok(Dataset::unnamed(Values::Dense(array.into_dimensionality().map_err(malformed)?))),
+            [] | [_] => Ok(Table::unnamed(Values::Dense(array.into_shape_clone((count, 1)).map_err(malformed)?))),
+            [_, _] => Ok(Table::unnamed(Values::Dense(array.into_dimensionality().map_err(malformed)?))),
             [ref grid @ .., bands] => {
                 let spectra = array.into_shape_clone((count / bands, bands)).map_err(malformed)?;
-                let mut cube = Dataset::unnamed(Values::Dense(spectra.reversed_axes()));
+                let mut cube = Table::unnamed(Values::Dense(spectra.reversed_axes()));
                 cube.grid = Some(grid.to_vec());
                 cube.notices.push(Notice::Cube(self.shape));
                 Ok(cube)
@@ -80,7 +80,7 @@ impl CompressedLines {
                 entries.push(Entry { row, column, value });
             }
         }
-        Sparse::new(self.shape, entries).map_err(|error| error.context(path.display()))
+        Sparse::new(self.shape, entries).map_err(|error| error.in_file(path))
     }
 }
 

@@ -36,12 +36,8 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 pub(super) fn read_text(path: &Path) -> Result<String> {
     if !is_gzip(path) {
         check_room(path, path.metadata().map_err(Error::io(path))?.len())?;
-        return crate::input::read_text(path, MOST_BYTES);
     }
-    match encoding_rs::UTF_8.decode(&read_bytes(path)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::malformed(path, "not UTF-8 text; save it with the UTF-8 encoding")),
-    }
+    crate::input::text(path, &read_bytes(path)?)
 }
 
 /// All that a decompressor gives. Nothing says beforehand how much that is, so the limits are checked on the way.
@@ -51,9 +47,7 @@ pub(super) fn unpack(path: &Path, mut packed: impl Read) -> Result<Vec<u8>> {
         |error: io::Error| Error::malformed(path, format!("its compressed data are damaged or cut short ({error})"));
     while packed.by_ref().take(256 << 20).read_to_end(&mut bytes).map_err(damaged)? > 0 {
         if bytes.len() as u64 > MOST_BYTES {
-            return Err(
-                Error::unsupported(path, "unpacked, it is over the limit of 4 GiB").with_kind(ErrorKind::OverLimit)
-            );
+            return Err(Error::new(ErrorKind::OverLimit, "unpacked, it is over the limit of 4 GiB").in_file(path));
         }
         check_room(path, bytes.len() as u64)?;
     }
@@ -61,6 +55,5 @@ pub(super) fn unpack(path: &Path, mut packed: impl Read) -> Result<Vec<u8>> {
 }
 
 fn check_room(path: &Path, bytes: u64) -> Result<()> {
-    crate::memory::room_for(2.0 * bytes as f64, || "reading it".into())
-        .map_err(|cause| Error::unsupported(path, cause).with_kind(ErrorKind::OutOfMemory))
+    crate::memory::room_for(2.0 * bytes as f64, || "reading it".into()).map_err(|error| error.in_file(path))
 }

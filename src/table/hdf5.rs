@@ -6,7 +6,7 @@ use hdf5_pure::{DType, File, Group, Object};
 
 use super::array::{Array, CompressedLines};
 use super::variables::{self, Content, Variable};
-use super::{Dataset, Notice, gzip, mat};
+use super::{Notice, Table, gzip, mat};
 use crate::{Error, Result};
 
 /// Groups are opened to this depth, and up to this number. Links can make a file endless.
@@ -15,7 +15,7 @@ const MOST_GROUPS: usize = 10_000;
 
 type Parsed<T> = std::result::Result<T, hdf5_pure::Error>;
 
-pub(super) fn read(path: &Path, wanted: Option<&str>) -> Result<Dataset> {
+pub(super) fn read(path: &Path, wanted: Option<&str>) -> Result<Table> {
     path.metadata().map_err(Error::io(path))?;
     let file = if gzip::is_gzip(path) { File::from_bytes(gzip::read_bytes(path)?) } else { File::open_streaming(path) };
     let root = file.map_err(damaged(path))?.root();
@@ -38,14 +38,14 @@ fn damaged(path: &Path) -> impl Fn(hdf5_pure::Error) -> Error {
 }
 
 /// AnnData has a cell in each row, so its matrix is turned.
-fn anndata(path: &Path, root: &Group, mut found: Vec<Variable>, wanted: Option<&str>) -> Result<Dataset> {
+fn anndata(path: &Path, root: &Group, mut found: Vec<Variable>, wanted: Option<&str>) -> Result<Table> {
     found.retain(|variable| ["X", "raw/X"].contains(&&*variable.name) || variable.name.starts_with("layers/"));
     let layer =
         wanted.map(|wanted| format!("layers/{wanted}")).filter(|layer| found.iter().any(|found| found.name == *layer));
     let parts: Vec<_> = found.iter().map(|variable| (&*variable.name, usize::from(variable.name == "X"))).collect();
     let chosen = found.remove(variables::pick(path, &parts, layer.as_deref().or(wanted))?);
     let name = chosen.name.clone();
-    let mut dataset = chosen.into_dataset(path)?.transposed().map_err(|error| error.context(path.display()))?;
+    let mut dataset = chosen.into_table(path)?.transposed().map_err(|error| error.context(path.display()))?;
 
     let [genes, cells] = dataset.values.shape();
     let names = |frame: &str, count: usize| match index(root, frame).map_err(damaged(path))? {

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::cell::{any_value, is_missing, is_number, is_word};
 use super::heading::{bare, is_label, is_location};
-use super::records::Row;
 use super::{Notice, Reading};
+use crate::quantile::quantile;
+use crate::records::Row;
 
 /// The parts of a text table.
 pub(super) struct Layout {
@@ -291,8 +292,7 @@ fn mostly_words(cells: &[&str]) -> bool {
 fn looks_like_labels(cells: &[&str], neighbour: &[&str]) -> bool {
     let median = |cells: &[&str]| {
         let mut sizes: Vec<f64> = cells.iter().filter_map(|cell| any_value(cell)).map(f64::abs).collect();
-        sizes.sort_by(f64::total_cmp);
-        sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
+        quantile(&mut sizes, 0.5).unwrap_or(0.0)
     };
     let all_ids = |cells: &[&str]| {
         let ids: HashSet<u64> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();

@@ -5,19 +5,19 @@ use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use super::array::Array;
-use super::{Dataset, Entry, Notice, Sparse, Values, gzip};
-use crate::{Error, ErrorKind, Result};
+use super::{Entry, Notice, Sparse, Table, Values, gzip};
+use crate::{Error, Result};
 
 /// No sound line is near this long.
 const LONGEST_LINE: u64 = 1 << 20;
 
 /// The matrix in a folder that Cell Ranger wrote.
-pub(super) fn read_folder(folder: &Path) -> Result<Dataset> {
+pub(super) fn read_folder(folder: &Path) -> Result<Table> {
     let found = existing(folder, "matrix.mtx");
     read(&found.ok_or_else(|| Error::unsupported(folder, "it is a folder, with no matrix.mtx in it"))?)
 }
 
-pub(super) fn read(path: &Path) -> Result<Dataset> {
+pub(super) fn read(path: &Path) -> Result<Table> {
     let mut lines = Lines { path, reader: gzip::open(path)?, text: String::new(), number: 0 };
     lines.advance()?;
     let banner = lines.text.trim_start_matches('\u{feff}').to_lowercase();
@@ -34,25 +34,23 @@ pub(super) fn read(path: &Path) -> Result<Dataset> {
         _ => return Err(lines.fault("the banner names an unknown kind of matrix")),
     };
     let sizes: Option<Vec<u64>> = lines.next()?.split_whitespace().map(|size| size.parse().ok()).collect();
-    let mut dataset = match (layout, sizes.as_deref()) {
+    let mut table = match (layout, sizes.as_deref()) {
         (_, Some([rows, columns, ..])) if mirror.is_some() && rows != columns => {
             return Err(lines.fault("a symmetric matrix must be square"));
         }
         ("coordinate", Some(&[rows, columns, count])) => {
             let shape = [rows as usize, columns as usize];
             let entries = lines.entries(shape, count, field == "pattern", mirror)?;
-            Dataset::unnamed(Values::Sparse(
-                Sparse::new(shape, entries).map_err(|error| error.context(path.display()))?,
-            ))
+            Table::unnamed(Values::Sparse(Sparse::new(shape, entries).map_err(|error| error.in_file(path))?))
         }
-        ("array", Some(&[rows, columns])) => lines.array([rows, columns], mirror)?.into_dataset(path)?,
+        ("array", Some(&[rows, columns])) => lines.array([rows, columns], mirror)?.into_table(path)?,
         _ => return Err(lines.fault("expected the size of the matrix")),
     };
     if lines.advance_to_data()? {
         return Err(lines.fault("there are more entries than the file declares"));
     }
-    add_names(path, &mut dataset)?;
-    Ok(dataset)
+    add_names(path, &mut table)?;
+    Ok(table)
 }
 
 struct Lines<'a> {
@@ -91,7 +89,7 @@ impl Lines<'_> {
 
     fn entries(&mut self, shape: [usize; 2], count: u64, pattern: bool, mirror: Option<f64>) -> Result<Vec<Entry>> {
         crate::memory::room_for(32.0 * count as f64, || format!("a matrix of {count} stored entries"))
-            .map_err(|cause| Error::unsupported(self.path, cause).with_kind(ErrorKind::OutOfMemory))?;
+            .map_err(|error| error.in_file(self.path))?;
         let parse = |line: &str| {
             let mut words = line.split_ascii_whitespace();
             let mut index =
@@ -137,20 +135,20 @@ fn existing(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// Beside `PREFIXmatrix.mtx` lie `PREFIXbarcodes.tsv`, and `PREFIXfeatures.tsv` or the older `PREFIXgenes.tsv`.
-fn add_names(path: &Path, dataset: &mut Dataset) -> Result<()> {
+fn add_names(path: &Path, table: &mut Table) -> Result<()> {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name().and_then(|name| name.to_str())) else {
         return Ok(());
     };
     let Some((prefix, _)) = name.rsplit_once("matrix.mtx") else { return Ok(()) };
     let beside = |name: &str| existing(folder, &format!("{prefix}{name}.tsv"));
-    let [rows, columns] = dataset.values.shape();
+    let [rows, columns] = table.values.shape();
     if let Some(file) = beside("features").or_else(|| beside("genes")) {
-        dataset.names.rows = names(&file, rows, "rows")?;
-        dataset.notices.push(Notice::RowNamesFrom(file.display().to_string()));
+        table.names.rows = names(&file, rows, "rows")?;
+        table.notices.push(Notice::RowNamesFrom(file.display().to_string()));
     }
     if let Some(file) = beside("barcodes") {
-        dataset.names.columns = names(&file, columns, "columns")?;
-        dataset.notices.push(Notice::ColumnNamesFrom(file.display().to_string()));
+        table.names.columns = names(&file, columns, "columns")?;
+        table.notices.push(Notice::ColumnNamesFrom(file.display().to_string()));
     }
     Ok(())
 }

@@ -1,14 +1,12 @@
 //! Matrices in files, with the names of their rows and columns.
 //!
-//! A [`Table`] is a dense matrix. A [`Dataset`] also keeps a sparse matrix sparse, and knows the grid of a cube.
-//!
 //! ```
 //! use separate::table::{Reading, Table};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let path = folder.path().join("genes.csv");
 //! std::fs::write(&path, "gene;before;after\nBRCA1;1,5;2\nTP53;;4\n")?;
-//! let table = Table::read(&path, &Reading::default())?;
+//! let table = Table::read(&path, &Reading::default(), None)?.into_dense()?;
 //! assert_eq!(table.values[[0, 0]], 1.5);
 //! assert!(table.values[[1, 0]].is_nan());
 //! assert_eq!(table.names.columns, ["before", "after"]);
@@ -18,20 +16,19 @@
 mod align;
 mod array;
 mod cell;
-mod dataset;
 mod gzip;
 #[cfg(feature = "formats")]
 mod hdf5;
 mod heading;
 mod layout;
 mod mat;
+mod matrix;
 mod matrix_market;
 mod notice;
 mod npy;
 #[cfg(feature = "formats")]
 mod npz;
 mod read;
-mod records;
 #[cfg(feature = "formats")]
 mod spreadsheet;
 #[cfg(test)]
@@ -44,27 +41,12 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-pub use dataset::{Dataset, Values};
-use ndarray::Array2;
+pub use matrix::{Table, Values};
 pub use notice::Notice;
 pub(crate) use write::{draft, draft_cube};
 
 pub use crate::linalg::sparse::{Entry, Sparse};
 use crate::{Error, Result};
-
-/// A matrix, and what its file says beside the numbers.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Table {
-    /// The numbers. NaN marks a missing one.
-    pub values: Array2<f64>,
-    /// The names of the rows and columns.
-    pub names: Names,
-    /// What was skipped or had to be guessed, in words for the user.
-    pub notices: Vec<String>,
-    /// The same as values, for a front end to act on.
-    pub noticed: Vec<Notice>,
-}
 
 /// The labels around a matrix. A list is empty when there are none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -102,28 +84,6 @@ pub enum Format {
     Npy,
 }
 
-impl Table {
-    /// Reads the main matrix of any file that [`Dataset::read`] knows, with every zero written out.
-    pub fn read(path: &Path, reading: &Reading) -> Result<Self> {
-        Dataset::read(path, reading, None)?.into_table().map_err(|error| error.context(path.display()))
-    }
-
-    /// A table of numbers alone.
-    pub fn unnamed(values: Array2<f64>) -> Self {
-        Self::new(values, Names::default(), Vec::new())
-    }
-
-    fn new(values: Array2<f64>, names: Names, noticed: Vec<Notice>) -> Self {
-        Self { values, names, notices: noticed.iter().map(Notice::to_string).collect(), noticed }
-    }
-
-    /// The table with its rows as columns.
-    #[must_use]
-    pub fn transposed(self) -> Self {
-        Self { values: self.values.reversed_axes(), names: self.names.transposed(), ..self }
-    }
-}
-
 impl Names {
     pub(crate) fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, corner: String::new() }
@@ -158,12 +118,12 @@ impl FromStr for Format {
         [Self::Csv, Self::Tsv, Self::Npy]
             .into_iter()
             .find(|format| format.to_string().eq_ignore_ascii_case(text))
-            .ok_or_else(|| Error::Invalid(format!("{text:?} is not csv, tsv or npy")))
+            .ok_or_else(|| Error::invalid(format!("{text:?} is not csv, tsv or npy")))
     }
 }
 
 /// Refuses a matrix too large to be held, and then worked on.
 fn check_size(path: &Path, rows: u64, columns: u64) -> Result<()> {
     crate::memory::room_for(16.0 * rows as f64 * columns as f64, || format!("a {rows} × {columns} matrix"))
-        .map_err(|cause| Error::unsupported(path, cause))
+        .map_err(|error| error.in_file(path))
 }

@@ -74,7 +74,7 @@ fn sparse(path: &Path, mut parts: BTreeMap<String, Content>) -> Result<Sparse> {
             let entries = (0..values.len()).map(entry).collect::<Option<_>>();
             let entries =
                 entries.ok_or_else(|| Error::malformed(path, "the parts of its sparse matrix do not agree"))?;
-            Sparse::new(shape, entries).map_err(|error| error.context(path.display()))
+            Sparse::new(shape, entries).map_err(|error| error.in_file(path))
         }
         _ => Err(Error::unsupported(
             path,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Dataset, Reading, gzip, mat, matrix_market, npy, text, variables};
+use super::{Reading, Table, gzip, mat, matrix_market, npy, text, variables};
 #[cfg(feature = "formats")]
 use super::{hdf5, npz, spreadsheet};
 use crate::{Error, Result};
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const SPREADSHEETS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "xls", "ods"];
 const HDF5: [&str; 3] = ["h5", "hdf5", "h5ad"];
 
-impl Dataset {
+impl Table {
     /// Reads a matrix by its file's extension, after which `.gz` may come.
     ///
     /// | Extension | Format |
@@ -27,7 +27,7 @@ impl Dataset {
     /// `part` names a variable or a sheet in a file that holds several. The default is the largest, with a notice.
     pub fn read(path: &Path, reading: &Reading, part: Option<&str>) -> Result<Self> {
         let extension = gzip::extension(path);
-        let dataset = match extension.as_str() {
+        let table = match extension.as_str() {
             "mat" if mat::is_hdf5(path)? => read_heavy(path, "MAT 7.3", reading, part)?,
             "mat" => variables::choose(path, mat::variables(path)?, part)?,
             kind if kind == "npz" || HDF5.contains(&kind) || SPREADSHEETS.contains(&kind) => {
@@ -46,29 +46,29 @@ impl Dataset {
             _ if part.is_some() => {
                 return Err(Error::unsupported(path, "this kind of file has no variables or sheets"));
             }
-            "npy" => npy::read(path)?.into_dataset(path)?,
+            "npy" => npy::read(path)?.into_table(path)?,
             "mtx" => matrix_market::read(path)?,
             _ if path.is_dir() => matrix_market::read_folder(path)?,
-            _ => text::read(path, reading)?.into(),
+            _ => text::read(path, reading)?,
         };
-        if dataset.values.shape().contains(&0) {
+        if table.values.shape().contains(&0) {
             return Err(Error::malformed(path, "the matrix is empty"));
         }
-        Ok(dataset)
+        Ok(table)
     }
 }
 
 #[cfg(feature = "formats")]
-fn read_heavy(path: &Path, kind: &str, reading: &Reading, part: Option<&str>) -> Result<Dataset> {
+fn read_heavy(path: &Path, kind: &str, reading: &Reading, part: Option<&str>) -> Result<Table> {
     match kind {
         "npz" => variables::choose(path, npz::variables(path)?, part),
-        _ if SPREADSHEETS.contains(&kind) => spreadsheet::read(path, reading, part).map(Dataset::from),
+        _ if SPREADSHEETS.contains(&kind) => spreadsheet::read(path, reading, part),
         _ => hdf5::read(path, part),
     }
 }
 
 #[cfg(not(feature = "formats"))]
-fn read_heavy(path: &Path, kind: &str, _: &Reading, _: Option<&str>) -> Result<Dataset> {
+fn read_heavy(path: &Path, kind: &str, _: &Reading, _: Option<&str>) -> Result<Table> {
     let cause = format!(
         "this build lacks the `formats` feature, which reads {} files; save the matrix as CSV, NPY or Matrix Market",
         kind.to_uppercase()

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use calamine::{Data, Range, Reader, SheetType};
 
-use super::records::Records;
 use super::{Notice, Reading, Table, gzip, text, variables};
+use crate::records::Records;
 use crate::{Error, Result};
 
 pub(super) fn read(path: &Path, reading: &Reading, wanted: Option<&str>) -> Result<Table> {
@@ -31,15 +31,18 @@ pub(super) fn read(path: &Path, reading: &Reading, wanted: Option<&str>) -> Resu
     // A number has no decimal mark until it is written out. Only a sheet of nothing but text leaves that open.
     let decimal_comma = if parts[chosen].1 > 0 { Some(false) } else { reading.decimal_comma };
     let exported = export(&ranges[chosen]).map_err(|error| Error::malformed(path, error))?;
-    let table = text::parse(path, Records::with_separator(&exported, b'\t'), &Reading { decimal_comma, ..*reading })?;
+    let mut table = text::parse(
+        path,
+        Records { text: &exported, separator: b'\t', quoting: true },
+        &Reading { decimal_comma, ..*reading },
+    )?;
 
-    let mut notices = table.noticed;
     let others: Vec<String> =
         (0..names.len()).filter(|&at| at != chosen && !ranges[at].is_empty()).map(|at| names[at].clone()).collect();
     if !others.is_empty() {
-        notices.insert(0, Notice::SheetChosen { name: names[chosen].clone(), others });
+        table.notices.insert(0, Notice::SheetChosen { name: names[chosen].clone(), others });
     }
-    Ok(Table::new(table.values, table.names, notices))
+    Ok(table)
 }
 
 /// The sheet with tabs between its cells. Each row is on the line that has its number.

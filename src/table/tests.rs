@@ -6,13 +6,13 @@ use rand::RngExt;
 use super::*;
 use crate::Existing;
 
-fn read(name: &str, bytes: impl AsRef<[u8]>, reading: Reading) -> Result<Table> {
+fn read(name: &str, bytes: impl AsRef<[u8]>, reading: Reading) -> Result<Table<ndarray::Array2<f64>>> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), bytes).unwrap();
-    Table::read(&folder.path().join(name), &reading)
+    Table::read(&folder.path().join(name), &reading, None)?.into_dense()
 }
 
-fn text(text: &str) -> Result<Table> {
+fn text(text: &str) -> Result<Table<ndarray::Array2<f64>>> {
     read("table.csv", text, Reading::default())
 }
 
@@ -123,7 +123,10 @@ fn what_is_written_reads_back_and_formulas_stay_text() {
     let values = array![[0.1 + 0.2, 1e-300, 3.0], [1e22, 5.0, 0.0]];
     for name in ["t.csv", "t.tsv", "t.npy"] {
         let path = draft(&folder.path().join(name), values.view(), &names, Existing::Keep).unwrap().commit().unwrap();
-        let table = Table::read(&path, &Reading { header: Some(true), ..Reading::default() }).unwrap();
+        let table = Table::read(&path, &Reading { header: Some(true), ..Reading::default() }, None)
+            .unwrap()
+            .into_dense()
+            .unwrap();
         assert_eq!(table.values, values);
         assert!(name == "t.npy" || table.names == names, "{:?}", table.names);
     }

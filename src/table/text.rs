@@ -5,16 +5,26 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::layout::Layout;
-use super::records::{Records, Row};
 use super::variables::distinct;
-use super::{Names, Notice, Reading, Table, cell, gzip};
+use super::{Names, Notice, Reading, Table, Values, cell, gzip};
+use crate::records::{Records, Row};
 use crate::{Error, ErrorKind, Result};
 
 /// A fault, in words for the user.
 type Checked<T> = std::result::Result<T, String>;
 
 pub(super) fn read(path: &Path, reading: &Reading) -> Result<Table> {
-    parse(path, Records::new(&gzip::read_text(path)?), reading)
+    // Nearly the best is enough, or a ragged row would hand the file to its decimal commas.
+    parse(path, Records::sniff(&gzip::read_text(path)?, &[true], 0.5, rows_alike), reading)
+}
+
+/// How many rows have the same number of cells, some of them numbers.
+fn rows_alike(records: Records<'_>) -> usize {
+    let mut rows_by_width = std::collections::BTreeMap::<usize, usize>::new();
+    for row in records.sample().iter().filter(|row| row.len() > 1 && row.cells().any(cell::is_number)) {
+        *rows_by_width.entry(row.len()).or_default() += 1;
+    }
+    rows_by_width.into_values().max().unwrap_or(0)
 }
 
 /// `path` is only for messages.
@@ -128,7 +138,7 @@ impl Survey {
             return Ok(true);
         }
         let cause = format!("{cell} may hold decimals or thousands");
-        Err(Error::malformed(path, cause).with_kind(ErrorKind::AmbiguousDecimals))
+        Err(Error::new(ErrorKind::AmbiguousDecimals, cause).in_file(path))
     }
 }
 
@@ -163,7 +173,8 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
                     return Err(fault(column, "has another decimal mark than the rest"));
                 }
                 None if row.line == layout.first_line && layout.header.is_empty() => {
-                    return Err(fault(column, "is not a number").with_kind(ErrorKind::PossibleHeader));
+                    let cause = format!("{} is not a number", place(row, column));
+                    return Err(Error::new(ErrorKind::PossibleHeader, cause).in_file(path));
                 }
                 None => return Err(fault(column, "is not a number")),
             }
@@ -188,7 +199,8 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
         }
     }
     let values = Array2::from_shape_vec((survey.rows, columns.len()), values);
-    Ok(Table::new(values.map_err(|error| Error::malformed(path, error))?, names, notices))
+    let values = Values::Dense(values.map_err(|error| Error::malformed(path, error))?);
+    Ok(Table { values, names, grid: None, notices })
 }
 
 /// Where a cell is, and the start of its text.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::array::Array;
 use super::heading::is_label;
-use super::{Dataset, Notice, Sparse, Values};
+use super::{Notice, Sparse, Table, Values};
 use crate::{Error, ErrorKind, Result};
 
 /// What a variable holds.
@@ -40,10 +40,10 @@ impl Variable {
         self.name.rsplit_once(['.', '/']).map_or(&self.name, |(_, last)| last)
     }
 
-    pub fn into_dataset(self, path: &Path) -> Result<Dataset> {
+    pub fn into_table(self, path: &Path) -> Result<Table> {
         match (self.load)()? {
-            Content::Array(array) => array.into_dataset(path),
-            Content::Sparse(sparse) => Ok(Dataset::unnamed(Values::Sparse(sparse))),
+            Content::Array(array) => array.into_table(path),
+            Content::Sparse(sparse) => Ok(Table::unnamed(Values::Sparse(sparse))),
             Content::Text(_) => Err(Error::malformed(path, format!("{:?} holds text", self.name))),
         }
     }
@@ -59,24 +59,24 @@ pub(super) fn pick(path: &Path, parts: &[(&str, usize)], wanted: Option<&str>) -
     exact.or_else(|| parts.iter().position(|(name, _)| name.eq_ignore_ascii_case(wanted))).ok_or_else(|| {
         let names: Vec<String> = parts.iter().map(|(name, _)| (*name).to_owned()).collect();
         let cause = format!("it has no matrix named {wanted:?}, only {}", super::notice::listed(&names));
-        Error::unsupported(path, cause).with_kind(ErrorKind::Invalid)
+        Error::new(ErrorKind::Invalid, cause).in_file(path)
     })
 }
 
-pub(super) fn choose(path: &Path, variables: Vec<Variable>, wanted: Option<&str>) -> Result<Dataset> {
+pub(super) fn choose(path: &Path, variables: Vec<Variable>, wanted: Option<&str>) -> Result<Table> {
     let (texts, mut numeric): (Vec<_>, Vec<_>) = variables.into_iter().partition(|variable| variable.is_text);
     let parts: Vec<_> = numeric.iter().map(|variable| (variable.name.as_str(), variable.size)).collect();
     let chosen = numeric.remove(pick(path, &parts, wanted)?);
     let name = chosen.name.clone();
-    let mut dataset = chosen.into_dataset(path)?;
+    let mut table = chosen.into_table(path)?;
 
     let (axes, others): (Vec<_>, Vec<_>) = numeric.into_iter().partition(|variable| is_label(variable.short_name()));
     let others: Vec<String> = others.into_iter().filter(|other| other.size > 1).map(|other| other.name).collect();
     if wanted.is_none() && !others.is_empty() {
-        dataset.notices.insert(0, Notice::VariableChosen { name, others });
+        table.notices.insert(0, Notice::VariableChosen { name, others });
     }
-    add_names(&mut dataset, texts.into_iter().chain(axes));
-    Ok(dataset)
+    add_names(&mut table, texts.into_iter().chain(axes));
+    Ok(table)
 }
 
 /// A variable that could name one side.
@@ -86,8 +86,8 @@ struct List {
 }
 
 /// Names each side after the lists that are as long as it is.
-fn add_names(dataset: &mut Dataset, candidates: impl Iterator<Item = Variable>) {
-    let [rows, columns] = dataset.values.shape();
+fn add_names(table: &mut Table, candidates: impl Iterator<Item = Variable>) {
+    let [rows, columns] = table.values.shape();
     let mut lists: [Vec<List>; 2] = Default::default();
     for variable in candidates {
         let name = variable.short_name().to_owned();
@@ -111,13 +111,13 @@ fn add_names(dataset: &mut Dataset, candidates: impl Iterator<Item = Variable>) 
     }
     let [for_rows, for_columns] = lists.map(best_list);
     if let Some(list) = for_rows {
-        dataset.notices.push(Notice::RowNamesFrom(list.name.clone()));
-        dataset.names.corner = list.name;
-        dataset.names.rows = list.labels;
+        table.notices.push(Notice::RowNamesFrom(list.name.clone()));
+        table.names.corner = list.name;
+        table.names.rows = list.labels;
     }
     if let Some(list) = for_columns {
-        dataset.notices.push(Notice::ColumnNamesFrom(list.name));
-        dataset.names.columns = list.labels;
+        table.notices.push(Notice::ColumnNamesFrom(list.name));
+        table.names.columns = list.labels;
     }
 }
 

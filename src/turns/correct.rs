@@ -2,10 +2,10 @@
 
 use super::detector::Detections;
 use super::evidence::Evidence;
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::timeline::Turns;
 use crate::audio::Reader;
-use crate::time::join;
+use crate::ranges::join;
 use crate::{Progress, Result, Span};
 
 impl Turns {
@@ -18,7 +18,7 @@ impl Turns {
     }
 
     /// Who has the floor, from each change to the next.
-    pub fn floor(&self) -> Vec<(Span, Speaking)> {
+    pub fn floor(&self) -> Vec<(Span, SpeakerSet)> {
         let (mut floor, mut start) = (Vec::new(), 0);
         for turn in self.path.chunk_by(|one, next| one == next) {
             floor.push((self.grid.span(&(start..start + turn.len())), turn[0]));
@@ -33,8 +33,8 @@ impl Turns {
     }
 
     /// Gives the floor to whom `floor` says. Each of its stretches holds until the next one starts.
-    pub fn redraw(&mut self, floor: impl Iterator<Item = (Span, Speaking)>, doubtful: &[Span], excluded: &[Span]) {
-        let (length, mut done, mut last) = (self.path.len(), 0, Speaking::NOBODY);
+    pub fn redraw(&mut self, floor: impl Iterator<Item = (Span, SpeakerSet)>, doubtful: &[Span], excluded: &[Span]) {
+        let (length, mut done, mut last) = (self.path.len(), 0, SpeakerSet::NOBODY);
         for (span, speaking) in floor {
             let end = self.grid.frames_of(span).end.clamp(done, length);
             self.path[done..end].fill(speaking);

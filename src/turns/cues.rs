@@ -7,11 +7,11 @@ use ndarray::{Array2, Axis};
 use super::evidence::Evidence;
 use super::parameters::PARAMETERS;
 use super::people::Blocks;
-use super::runs::runs;
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::{Grid, frames};
 use crate::audio::Reader;
-use crate::time::join;
+use crate::ranges::join;
+use crate::ranges::runs;
 use crate::{Result, Span};
 
 /// Gives each voice's power, by their models, in each of `frames` steps of `step` samples from the sample `start`.
@@ -80,11 +80,11 @@ pub(super) fn model_odds(
 /// What the cues say of each frame of the recording.
 pub(super) struct Annotations {
     /// Who is marked as alone.
-    pub marked: Vec<Speaking>,
+    pub marked: Vec<SpeakerSet>,
     /// Who is labelled.
-    pub labelled: Vec<Speaking>,
+    pub labelled: Vec<SpeakerSet>,
     /// Who is certain to be speaking.
-    pub certain: Vec<Speaking>,
+    pub certain: Vec<SpeakerSet>,
     pub exact: bool,
     pub rest: Vec<Range<usize>>,
     /// With the rest.
@@ -95,16 +95,16 @@ impl Annotations {
     pub fn new(cues: &Cues<'_>, grid: Grid, length: usize) -> Self {
         let frames_of = |span: &Span| grid.frames_of(*span).start.min(length)..grid.frames_of(*span).end.min(length);
         let paint = |spans_of: fn(&Voice) -> &[Span]| {
-            let mut frames = vec![Speaking::NOBODY; length];
+            let mut frames = vec![SpeakerSet::NOBODY; length];
             for (speaker, voice) in cues.voices.iter().enumerate() {
                 for frame in spans_of(voice).iter().flat_map(frames_of) {
-                    frames[frame] = frames[frame].with(Speaking::only(speaker));
+                    frames[frame] = frames[frame].with(SpeakerSet::only(speaker));
                 }
             }
             frames
         };
         let labelled = paint(|voice| &voice.labelled);
-        let unlabelled = |span: &Span| runs(frames_of(span), |frame| labelled[frame] == Speaking::NOBODY);
+        let unlabelled = |span: &Span| runs(frames_of(span), |frame| labelled[frame] == SpeakerSet::NOBODY);
         let rest = join(cues.rest.iter().flat_map(unlabelled).collect(), 0);
         Self {
             marked: paint(|voice| &voice.marks),
@@ -117,19 +117,19 @@ impl Annotations {
     }
 
     /// Everyone whom the user has named in a frame, in any way.
-    pub fn named(&self, frame: usize) -> Speaking {
+    pub fn named(&self, frame: usize) -> SpeakerSet {
         self.marked[frame].with(self.labelled[frame]).with(self.certain[frame])
     }
 
     /// Who speaks in a frame whatever the sound says, if anyone does.
-    pub fn law(&self, frame: usize) -> Option<Speaking> {
+    pub fn law(&self, frame: usize) -> Option<SpeakerSet> {
         let labelled =
-            if self.exact || self.labelled[frame].is_overlap() { self.labelled[frame] } else { Speaking::NOBODY };
-        [self.certain[frame], labelled].into_iter().find(|speaking| *speaking != Speaking::NOBODY)
+            if self.exact || self.labelled[frame].is_overlap() { self.labelled[frame] } else { SpeakerSet::NOBODY };
+        [self.certain[frame], labelled].into_iter().find(|speaking| *speaking != SpeakerSet::NOBODY)
     }
 
     pub fn has_labels(&self) -> bool {
-        self.labelled.iter().any(|speaking| *speaking != Speaking::NOBODY)
+        self.labelled.iter().any(|speaking| *speaking != SpeakerSet::NOBODY)
     }
 
     /// The log-odds that marks and corrections give, with a row for each block and a column for each voice.
@@ -147,11 +147,11 @@ impl Annotations {
     }
 
     /// What it costs for `state` to depart from the labels and the corrections in a frame.
-    pub fn cost(&self, frame: usize, state: Speaking) -> f32 {
+    pub fn cost(&self, frame: usize, state: SpeakerSet) -> f32 {
         let (labelled, costs) = (self.labelled[frame], &PARAMETERS.decoding);
         match self.law(frame) {
             Some(law) => costs.exact * state.differences(law) as f32,
-            None if labelled == Speaking::NOBODY => 0.0,
+            None if labelled == SpeakerSet::NOBODY => 0.0,
             // A transcript misses words that are thrown in.
             None if state.with(labelled) == state => costs.interjection * state.differences(labelled) as f32,
             None => costs.overruling,

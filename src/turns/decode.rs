@@ -5,12 +5,12 @@ use super::detector::{Detections, Detector};
 use super::evidence::Evidence;
 use super::examples::SHORTEST;
 use super::parameters::PARAMETERS;
-use super::runs::runs;
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::frames;
 use super::timeline::Turns;
 use super::viterbi::viterbi;
 use crate::linalg::math;
+use crate::ranges::runs;
 
 /// What an overlap costs in each frame, by the segmenter's odds and by how readily the people talk over each other.
 pub(super) fn overlap_costs(evidence: &Evidence, crowding: f32) -> Vec<f32> {
@@ -39,21 +39,21 @@ impl Decoder<'_> {
         let is_required = |speaker: usize| cues.voices.get(speaker).is_some_and(|voice| !voice.optional);
         let mut turns = Turns::undecided(evidence.grid, evidence.loudness, detections, detector);
         turns.excluded.clone_from(&annotations.excluded);
-        let mut present: Speaking = owners.iter().flatten().copied().collect();
+        let mut present: SpeakerSet = owners.iter().flatten().copied().collect();
         present = (0..evidence.len()).fold(present, |present, frame| present.with(annotations.named(frame)));
-        if present == Speaking::NOBODY || !takes_turns {
+        if present == SpeakerSet::NOBODY || !takes_turns {
             present = turns.detected.iter().copied().take(if takes_turns { 1 } else { usize::MAX }).collect();
         }
         loop {
             turns.path = if takes_turns { self.decoded(&turns.detections, present) } else { self.labelled(present) };
-            evidence.rest.iter().for_each(|rest| turns.path[rest.clone()].fill(Speaking::NOBODY));
+            evidence.rest.iter().for_each(|rest| turns.path[rest.clone()].fill(SpeakerSet::NOBODY));
             // Someone who is never alone cannot be learned, and what they were given goes to the others.
             let is_lost = |speaker: &usize| {
                 !is_required(*speaker)
-                    && turns.speech(|who| who == Speaking::only(*speaker)).iter().all(|solo| solo.len() < SHORTEST)
+                    && turns.speech(|who| who == SpeakerSet::only(*speaker)).iter().all(|solo| solo.len() < SHORTEST)
             };
             match present.speakers().find(is_lost).filter(|_| present.is_overlap()) {
-                Some(lost) => present = present.without(Speaking::only(lost)),
+                Some(lost) => present = present.without(SpeakerSet::only(lost)),
                 None => break,
             }
         }
@@ -61,7 +61,7 @@ impl Decoder<'_> {
         turns
     }
 
-    fn decoded(&self, detections: &Detections, speakers: Speaking) -> Vec<Speaking> {
+    fn decoded(&self, detections: &Detections, speakers: SpeakerSet) -> Vec<SpeakerSet> {
         let mut path = viterbi(detections, self.evidence.loudness, speakers, |frame, state| {
             let overlap = if state.is_overlap() { self.overlap_costs[frame] } else { 0.0 };
             -self.annotations.cost(frame, state) - overlap
@@ -74,14 +74,14 @@ impl Decoder<'_> {
         path
     }
 
-    fn labelled(&self, everyone: Speaking) -> Vec<Speaking> {
-        let or_everyone = |labelled: &Speaking| if *labelled == Speaking::NOBODY { everyone } else { *labelled };
+    fn labelled(&self, everyone: SpeakerSet) -> Vec<SpeakerSet> {
+        let or_everyone = |labelled: &SpeakerSet| if *labelled == SpeakerSet::NOBODY { everyone } else { *labelled };
         self.annotations.labelled.iter().map(or_everyone).collect()
     }
 }
 
 /// A voice starts more softly than the detector can hear it under another.
-fn widen_overlaps(path: &mut [Speaking]) {
+fn widen_overlaps(path: &mut [SpeakerSet]) {
     let reach = frames(0.04);
     for overlap in runs(0..path.len(), |frame| path[frame].is_overlap()) {
         let (first, last, after) = (path[overlap.start], path[overlap.end - 1], path.len().min(overlap.end + reach));

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::runs::{has, meets, pieces, runs};
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::frames;
 use super::timeline::Turns;
 use crate::Span;
-use crate::time::join;
+use crate::ranges::join;
+use crate::ranges::{has, meets, pieces, runs};
 
 /// Kept clear of anyone else's turn.
 const MARGIN: usize = frames(0.1);
@@ -35,7 +35,7 @@ impl Turns {
     pub fn solos(&self, speaker: usize) -> Solos {
         let mut solos = self.sure_solos(speaker);
         if solos.is_empty() {
-            solos = self.speech(|speaking| speaking == Speaking::only(speaker));
+            solos = self.speech(|speaking| speaking == SpeakerSet::only(speaker));
             solos.retain(|solo| !meets(&self.excluded, solo));
         }
         let total: usize = solos.iter().map(Range::len).sum();
@@ -56,7 +56,7 @@ impl Turns {
     fn sure_solos(&self, speaker: usize) -> Vec<Range<usize>> {
         let is_fit = |frame: usize| !has(&self.doubtful, frame) && !has(&self.excluded, frame);
         let mut solos = Vec::new();
-        for turn in runs(0..self.path.len(), |frame| self.path[frame] == Speaking::only(speaker)) {
+        for turn in runs(0..self.path.len(), |frame| self.path[frame] == SpeakerSet::only(speaker)) {
             let clear = turn.start + MARGIN..turn.end.saturating_sub(MARGIN);
             // With its short pauses, from which a model knows the room.
             for sound in join(runs(clear.clone(), |frame| self.is_speech(frame)), 2 * SHORTEST) {

@@ -2,19 +2,20 @@
 
 use super::cues::{Annotations, Cues, Estimator};
 use super::decode::{Decoder, overlap_costs};
-use super::detector::{Detections, Lesson, Taught};
+use super::detector::{Detections, DetectorTraining, Trained};
 use super::doubts::Doubt;
 use super::evidence::Evidence;
 use super::loudness::peak_near;
 use super::parameters::PARAMETERS;
 use super::people::{People, Search};
 use super::review::{Review, SHORTEST_JUDGED};
-use super::runs::runs;
-use super::speaking::{Speaking, name};
+use super::speaker_set::{SpeakerSet, name};
 use super::spectra::frames;
 use super::timeline::{REST, Turns};
 use crate::audio::Reader;
 use crate::model::name_key;
+use crate::quantile::quantile;
+use crate::ranges::runs;
 use crate::segmenter::Segmenter;
 use crate::{Progress, Result};
 
@@ -52,14 +53,15 @@ pub(crate) fn find(
     let (owners, crowding) = (&trusted(evidence, people, cues, annotations), people.crowding(evidence));
     let overlap_costs = &overlap_costs(evidence, crowding);
     let is_guessed = !people.are_heard && cues.voices.iter().any(|voice| voice.marks.is_empty());
-    let taught = if is_guessed && people.pairs.iter().all(|pair| pair.distinctness < evidence.counting().told) {
-        Taught::NoTurns
+    let trained = if is_guessed && people.pairs.iter().all(|pair| pair.distinctness < evidence.counting().told) {
+        Trained::NoTurns
     } else {
-        Lesson { recording, evidence, annotations, owners, speakers, crowding, overlap_costs, seed }.teach(progress)?
+        DetectorTraining { recording, evidence, annotations, owners, speakers, crowding, overlap_costs, seed }
+            .run(progress)?
     };
-    let (detector, takes_turns) = match taught {
-        Taught::Detector(detector) => (Some(*detector), true),
-        Taught::TooFew if people.are_heard => (None, true),
+    let (detector, takes_turns) = match trained {
+        Trained::Detector(detector) => (Some(*detector), true),
+        Trained::TooFew if people.are_heard => (None, true),
         _ if annotations.has_labels() => (None, false),
         _ => return Ok(Found { turns: None, doubts: vec![Doubt::NoTurns] }),
     };
@@ -84,12 +86,12 @@ fn settle_rest(evidence: &mut Evidence, cues: &Cues<'_>, annotations: &Annotatio
         evidence.take_all_for_speech();
     }
     let found = std::mem::take(&mut evidence.rest).into_iter();
-    let unnamed = found.flat_map(|rest| runs(rest, |frame| annotations.named(frame) == Speaking::NOBODY));
+    let unnamed = found.flat_map(|rest| runs(rest, |frame| annotations.named(frame) == SpeakerSet::NOBODY));
     // The name of the rest's stem may be taken.
     let mut names =
         cues.voices.iter().map(|voice| &voice.name).chain(cues.others.iter().flat_map(|others| others.names));
     if !names.any(|name| name_key(name) == REST) {
-        evidence.rest = crate::time::join(unnamed.chain(annotations.rest.iter().cloned()).collect(), 0);
+        evidence.rest = crate::ranges::join(unnamed.chain(annotations.rest.iter().cloned()).collect(), 0);
     }
     is_talk
 }
@@ -98,8 +100,7 @@ fn settle_rest(evidence: &mut Evidence, cues: &Cues<'_>, annotations: &Annotatio
 fn hear_everyone(evidence: &mut Evidence, people: &People) {
     for frames in people.partition.frames(&people.affinities.blocks) {
         let mut peaks: Vec<f32> = frames.iter().map(|frame| peak_near(&evidence.levels, *frame)).collect();
-        peaks.sort_by(f32::total_cmp);
-        if let Some(peak) = peaks.get(peaks.len() / 4) {
+        if let Some(peak) = quantile(&mut peaks, 0.25) {
             evidence.loudness = evidence.loudness.down_to(peak - PARAMETERS.speech.range_db);
         }
     }
@@ -125,7 +126,7 @@ fn trusted(evidence: &Evidence, people: &People, cues: &Cues<'_>, annotations: &
     }
     people.stranger.iter().filter(|_| !cues.voices.is_empty()).for_each(|frame| owners[*frame] = None);
     for (frame, owner) in owners.iter_mut().enumerate() {
-        if annotations.certain[frame] != Speaking::NOBODY && is_speech(&frame) {
+        if annotations.certain[frame] != SpeakerSet::NOBODY && is_speech(&frame) {
             *owner = annotations.certain[frame].alone();
         } else if annotations.labelled[frame].is_overlap() {
             *owner = None;

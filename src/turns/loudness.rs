@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::runs::around;
 use super::spectra::frames;
 use crate::Result;
 use crate::audio::Reader;
 use crate::error::ensure;
+use crate::quantile::quantile;
+use crate::ranges::around;
 
 /// In decibels.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -25,14 +26,12 @@ impl Loudness {
         let path = recording.path().display();
         // Digital silence says nothing of the room or of the voices.
         let mut heard: Vec<f32> = levels.filter(|level| *level > -250.0).collect();
-        heard.sort_by(f32::total_cmp);
-        ensure!(!heard.is_empty(), NoSpeech => "{path}: it is silent");
-        let floor = heard[heard.len() / 20];
+        ensure!(!heard.is_empty(), NoSpeech => "{path}: it is silent, so there is nobody to find");
+        let [floor, peak] = [0.05, 0.995].map(|share| quantile(&mut heard, share).unwrap_or(0.0));
         // Taken among the frames that are not far below the loudest, so that long pauses do not lower it.
-        let peak = heard[heard.len() * 199 / 200];
-        let sounding = &heard[heard.partition_point(|level| *level < peak - 35.0)..];
-        let loud = sounding[sounding.len() * 93 / 100];
-        ensure!(peak - floor >= 4.0, NoSpeech => "{path}: it holds only a steady sound");
+        heard.retain(|level| *level >= peak - 35.0);
+        let loud = quantile(&mut heard, 0.93).unwrap_or(peak);
+        ensure!(peak - floor >= 4.0, NoSpeech => "{path}: it holds only a steady sound, and no speech");
         Ok(Self { loud, speech: f32::MAX, floor }.down_to(loud - 32.0))
     }
 

@@ -10,26 +10,25 @@
 //!
 //! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`]. `parameters` holds the
 //! numbers that were tuned. From the turns, `examples` says what to learn the dictionaries from, and `room` what the room
-//! sounds like. For the editor, `correct` redraws them, and `hearing` stores what they were found with.
+//! sounds like. For the editor, `correct` redraws them, and `detector_file` stores what they were found with.
 
 #[cfg(feature = "editor")]
 mod correct;
 mod cues;
 mod decode;
 mod detector;
+#[cfg(feature = "editor")]
+mod detector_file;
 mod doubts;
 mod evidence;
 mod examples;
 mod find;
-#[cfg(feature = "editor")]
-mod hearing;
 mod loudness;
 mod parameters;
 mod people;
 mod review;
 mod room;
-mod runs;
-mod speaking;
+mod speaker_set;
 mod spectra;
 mod timeline;
 mod viterbi;
@@ -39,7 +38,7 @@ pub use doubts::Doubt;
 pub(crate) use examples::Solos;
 pub(crate) use find::{Found, find, is_voice};
 #[cfg(feature = "editor")]
-pub(crate) use speaking::Speaking;
-pub(crate) use speaking::{MOST_FOUND, MOST_SPEAKERS, name};
+pub(crate) use speaker_set::SpeakerSet;
+pub(crate) use speaker_set::{MOST_FOUND, MOST_SPEAKERS, name};
 pub use timeline::Speaker;
 pub(crate) use timeline::{DOUBTFUL, NOBODY, REST, Turns};

@@ -8,13 +8,13 @@ use super::cues::{Annotations, Cues};
 use super::doubts::Doubt;
 use super::parameters::PARAMETERS;
 use super::people::People;
-use super::runs::pieces;
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::frames;
 use super::timeline::Turns;
 use super::viterbi::viterbi;
 use crate::Span;
-use crate::time::join;
+use crate::ranges::join;
+use crate::ranges::pieces;
 
 /// A mark with less speech than this is too short to judge.
 pub(super) const SHORTEST_JUDGED: usize = frames(1.0);
@@ -65,7 +65,7 @@ impl Review<'_> {
     }
 
     fn about_the_recording(&self, turns: &Turns) -> Option<Doubt> {
-        let seconds = turns.seconds_of(&turns.speech(|speaking| speaking != Speaking::NOBODY));
+        let seconds = turns.seconds_of(&turns.speech(|speaking| speaking != SpeakerSet::NOBODY));
         if !self.cues.voices.is_empty() {
             None
         } else if !self.is_talk {
@@ -79,7 +79,7 @@ impl Review<'_> {
     fn about_the_people(&self, turns: &Turns) -> Vec<Doubt> {
         let (mut doubts, mut heard) = (Vec::new(), Vec::new());
         for (speaker, name) in turns.names.iter().cloned().enumerate() {
-            let alone = turns.seconds_of(&turns.speech(|speaking| speaking == Speaking::only(speaker)));
+            let alone = turns.seconds_of(&turns.speech(|speaking| speaking == SpeakerSet::only(speaker)));
             if alone >= 1.5 {
                 heard.push((turns.detected[speaker], name));
             } else if alone == 0.0 && self.cues.others.is_some() && turns.detected[speaker] < self.cues.voices.len() {
@@ -112,7 +112,7 @@ impl Review<'_> {
         let (affinities, mut unsure) = (&self.people.affinities, Vec::new());
         let support = affinities.support(&self.people.partition.chances);
         for (speaker, own) in turns.detected.iter().enumerate().filter(|_| turns.has_detector()) {
-            for stretch in turns.speech(|speaking| speaking == Speaking::only(speaker)) {
+            for stretch in turns.speech(|speaking| speaking == SpeakerSet::only(speaker)) {
                 // A few words of someone else can hide in a long turn.
                 let length = stretch.len().div_ceil(stretch.len().div_ceil(frames(2.0)));
                 for piece in pieces(stretch.clone(), length) {
@@ -135,14 +135,14 @@ impl Review<'_> {
     fn wrong_marks(&self, turns: &Turns) -> Vec<Doubt> {
         // Labels are judged without their own say.
         let (everyone, favour) =
-            (turns.detected.iter().copied().collect(), |_, state: Speaking| -0.5 * f32::from(state.is_overlap()));
+            (turns.detected.iter().copied().collect(), |_, state: SpeakerSet| -0.5 * f32::from(state.is_overlap()));
         let by_ear = (self.annotations.has_labels() && turns.has_detector())
             .then(|| viterbi(&turns.detections, turns.loudness, everyone, favour));
         let (path, mut doubts) = (by_ear.as_ref().unwrap_or(&turns.path), Vec::new());
         for (speaker, voice) in self.cues.voices.iter().enumerate() {
             for span in &voice.marks {
                 let frames = turns.grid.frames_of(*span).take_while(|frame| *frame < path.len());
-                let speech: Vec<Speaking> =
+                let speech: Vec<SpeakerSet> =
                     frames.filter(|frame| turns.is_speech(*frame)).map(|frame| path[frame]).collect();
                 let alone = |speaker: usize| speech.iter().filter(|speaking| speaking.alone() == Some(speaker)).count();
                 if speech.len() >= SHORTEST_JUDGED && 5 * alone(speaker) < 3 * speech.len() {

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::runs::runs;
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::frames;
 use super::timeline::Turns;
 use crate::Result;
 use crate::audio::{Analyser, Framing, Reader, SlidingWindow};
+use crate::quantile::quantile;
+use crate::ranges::runs;
 
 /// Pauses that are measured, and how much of each.
 const PAUSES: usize = 48;
@@ -16,12 +17,12 @@ const MEASURED: usize = frames(0.3);
 impl Turns {
     /// Sets [`Self::room_tone`], for a separator with windows of `window_ms`.
     pub fn measure_room(&mut self, recording: &Reader, window_ms: f32) -> Result<()> {
-        let (format, mut reader) = (recording.format(), recording.reopen()?);
+        let (format, mut reader) = (recording.format(), recording.reopen());
         let framing = Framing::new(window_ms, format.rate);
         let (mut analyser, mut block) = (Analyser::new(framing), Vec::new());
         let (mut spectra, pauses) = (Vec::new(), self.pauses());
         for pause in pauses.iter().step_by(pauses.len().div_ceil(PAUSES).max(1)) {
-            reader.seek(pause.start as u64 * self.grid.step() as u64)?;
+            reader.seek(pause.start as u64 * self.grid.step() as u64);
             let count = reader.read(pause.len() * self.grid.step(), &mut block)? / framing.hop();
             let mut window = SlidingWindow::new(framing, format.channels, 0, count);
             window.push(&block);
@@ -40,7 +41,7 @@ impl Turns {
         self.room_tone.clear();
         for bin in (0..framing.bins()).filter(|_| !spectra.is_empty()) {
             let mut powers: Vec<f32> = spectra.iter().map(|spectrum| spectrum[bin]).collect();
-            self.room_tone.push(*powers.select_nth_unstable_by(spectra.len() / 2, f32::total_cmp).1);
+            self.room_tone.extend(quantile(&mut powers, 0.5));
         }
         Ok(())
     }
@@ -51,7 +52,7 @@ impl Turns {
         let ceiling = (self.loudness.floor + 8.0).min(self.loudness.speech);
         let mut pauses = Vec::new();
         for quiet in runs(0..self.path.len(), |frame| {
-            self.detections.levels[frame] < ceiling && self.path[frame] != Speaking::NOBODY
+            self.detections.levels[frame] < ceiling && self.path[frame] != SpeakerSet::NOBODY
         }) {
             if quiet.len() >= MEASURED / 2 {
                 let start = quiet.start + quiet.len().saturating_sub(MEASURED) / 2;

@@ -97,7 +97,7 @@ pub(super) struct SpectrumReader {
 impl SpectrumReader {
     pub fn new(recording: &Reader) -> Result<Self> {
         let grid = Grid::new(recording.format());
-        Ok(Self { reader: recording.reopen()?, grid, analyser: Analyser::new(grid.framing), samples: vec![], first: 0 })
+        Ok(Self { reader: recording.reopen(), grid, analyser: Analyser::new(grid.framing), samples: vec![], first: 0 })
     }
 
     /// A row for each frame. Past the end of the recording they are silent.
@@ -126,7 +126,7 @@ impl SpectrumReader {
         if held.contains(&start) {
             self.samples.drain(..(start - held.start) as usize);
         } else {
-            self.reader.seek(start.max(0) as u64)?;
+            self.reader.seek(start.max(0) as u64);
             self.samples = vec![0.0; (-start).max(0) as usize];
         }
         self.first = start;

@@ -7,12 +7,12 @@ use super::detector::Detections;
 use super::detector::Detector;
 use super::detector::Shares;
 use super::loudness::Loudness;
-use super::runs::{meets, runs};
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::{Grid, frames};
 use crate::audio::Reader;
 use crate::labels::Labels;
-use crate::time::join;
+use crate::ranges::join;
+use crate::ranges::{meets, runs};
 use crate::{Clock, Progress, Result, Span};
 
 /// The label on stretches that may have gone to the wrong person. It names no source.
@@ -34,7 +34,7 @@ pub(crate) struct Turns {
     pub noises: Vec<String>,
     pub(super) grid: Grid,
     pub(super) loudness: Loudness,
-    pub(super) path: Vec<Speaking>,
+    pub(super) path: Vec<SpeakerSet>,
     pub(super) detections: Detections,
     pub(super) shares: Shares,
     pub(super) detector: Option<Arc<Detector>>,
@@ -72,7 +72,7 @@ impl Turns {
             noises: Vec::new(),
             grid,
             loudness,
-            path: vec![Speaking::NOBODY; detections.len()],
+            path: vec![SpeakerSet::NOBODY; detections.len()],
             shares: Shares::default(),
             detector: detector.map(Arc::new),
             detected: (0..detections.speakers).collect(),
@@ -99,7 +99,7 @@ impl Turns {
 
     /// Whether some of the recording is nobody's speech, and there is no noise to take it.
     pub fn needs_rest(&self) -> bool {
-        self.noises.is_empty() && self.path.contains(&Speaking::NOBODY)
+        self.noises.is_empty() && self.path.contains(&SpeakerSet::NOBODY)
     }
 
     /// The frame at a time. Before the start and after the end, it is the nearest.
@@ -107,7 +107,7 @@ impl Turns {
         self.grid.frame_at(seconds.max(0.0)).min(self.path.len() - 1)
     }
 
-    pub fn speaking(&self, frame: usize) -> Speaking {
+    pub fn speaking(&self, frame: usize) -> SpeakerSet {
         self.path[frame]
     }
 
@@ -129,13 +129,13 @@ impl Turns {
 
     /// The seconds for which several speak at once.
     pub fn overlap_seconds(&self) -> f64 {
-        self.seconds_of(&self.speech(Speaking::is_overlap))
+        self.seconds_of(&self.speech(SpeakerSet::is_overlap))
     }
 
     /// Works out each person's talk time, and where to hear them.
     pub fn sum_up(&mut self) {
         let speaker = |(speaker, name): (usize, &String)| {
-            let mut solos = self.speech(|speaking| speaking == Speaking::only(speaker));
+            let mut solos = self.speech(|speaking| speaking == SpeakerSet::only(speaker));
             solos.retain(|solo| !self.is_doubtful(solo));
             // The longest in each third of them.
             let thirds = solos.chunks(solos.len().div_ceil(3).max(1));
@@ -162,14 +162,14 @@ impl Turns {
         for (speaker, name) in self.names.iter().enumerate() {
             add(name, &self.speech(|speaking| speaking.has(speaker)));
         }
-        add(NOBODY, &runs(0..self.path.len(), |frame| self.path[frame] == Speaking::NOBODY));
+        add(NOBODY, &runs(0..self.path.len(), |frame| self.path[frame] == SpeakerSet::NOBODY));
         add(DOUBTFUL, &self.doubtful);
         labels.sort();
         labels
     }
 
     /// The stretches of speech in which `wanted` holds of the speakers. They reach a little into the quiet at each end.
-    pub(super) fn speech(&self, wanted: impl Fn(Speaking) -> bool) -> Vec<Range<usize>> {
+    pub(super) fn speech(&self, wanted: impl Fn(SpeakerSet) -> bool) -> Vec<Range<usize>> {
         let (mut stretches, edge) = (Vec::new(), frames(0.06));
         for turn in runs(0..self.path.len(), |frame| wanted(self.path[frame])) {
             // A breath does not end a stretch, and a click is none.

@@ -3,10 +3,10 @@
 use super::detector::Detections;
 use super::loudness::Loudness;
 use super::parameters::PARAMETERS;
-use super::runs::around;
-use super::speaking::Speaking;
+use super::speaker_set::SpeakerSet;
 use super::spectra::frames;
 use crate::linalg::math;
+use crate::ranges::around;
 
 /// Which of the `speakers` have the floor in each frame. Someone always has, so every breath and pause has an owner.
 ///
@@ -14,9 +14,9 @@ use crate::linalg::math;
 pub(super) fn viterbi(
     detections: &Detections,
     loudness: Loudness,
-    speakers: Speaking,
-    favour: impl Fn(usize, Speaking) -> f32,
-) -> Vec<Speaking> {
+    speakers: SpeakerSet,
+    favour: impl Fn(usize, SpeakerSet) -> f32,
+) -> Vec<SpeakerSet> {
     let states = speakers.solos_and_pairs();
     let (mut best, mut next) = (vec![0.0_f32; states.len()], vec![0.0; states.len()]);
     let mut origins = vec![0_u8; detections.len() * states.len()];
@@ -42,7 +42,7 @@ pub(super) fn viterbi(
     }
 
     let mut state = best.iter().position(|score| *score == 0.0).unwrap_or(0);
-    let mut path = vec![Speaking::NOBODY; detections.len()];
+    let mut path = vec![SpeakerSet::NOBODY; detections.len()];
     for frame in (0..detections.len()).rev() {
         path[frame] = states[state];
         state = origins[frame * states.len() + state].into();

@@ -1,6 +1,7 @@
 //! Separating the planned recordings, one after another.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::learn::{Learned, Learner};
 use super::notice::{Notice, Notify};
@@ -8,11 +9,12 @@ use super::outputs;
 use crate::audio::Reader;
 use crate::output::is_same_file;
 use crate::report::stems_page;
-use crate::turns::{Doubt, REST};
+use crate::separator::Recipe;
+use crate::turns::Doubt;
 use crate::{Job, Model, Progress, Result, Separated, Settings};
 
 /// One recording, checked and ready for work.
-pub(super) struct Task {
+pub(super) struct Planned {
     pub path: PathBuf,
     /// `None` if it was closed after the check.
     pub reader: Option<Reader>,
@@ -30,11 +32,11 @@ pub struct Batch {
     learned: Learned,
     /// The people who were given names in the first recording.
     named: Vec<Model>,
-    tasks: std::vec::IntoIter<Task>,
+    tasks: std::vec::IntoIter<Planned>,
 }
 
 impl Batch {
-    pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Task>) -> Self {
+    pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Planned>) -> Self {
         Self { learner, learned, named: Vec::new(), tasks: tasks.into_iter() }
     }
 
@@ -44,28 +46,33 @@ impl Batch {
         Some(self.separate(task, progress, notify))
     }
 
-    fn separate(&mut self, task: Task, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
-        let Task { path, reader, job, mut settings, mut doubts, told } = task;
+    fn separate(&mut self, task: Planned, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
+        let Planned { path, reader, job, settings, mut doubts, told } = task;
         let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
-        let Learned { models, refiner, turns } =
+        let Learned { models, refiner, mut turns } =
             self.learn(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
-        if let Some(turns) = turns {
-            settings = self.learner.conversation(&reader, progress).settings(turns, settings)?;
+        if let Some(turns) = &mut turns {
+            turns.weigh_overlaps(&reader, 0.0..f64::INFINITY, progress)?;
+            // A gate asks for silence, and a noise takes the room.
+            if !job.gate && turns.noises.is_empty() {
+                turns.measure_room(&reader, self.learner.training.window_ms)?;
+            }
         }
 
-        let (models, refiner) = (&models, refiner.as_ref());
-        let mut separated = job.run(&mut reader, models, refiner, &settings, progress).inspect_err(|_| {
+        let turns = turns.map(Arc::new);
+        let recipe = Recipe { models: &models, refiner: refiner.as_ref(), turns: turns.as_ref(), settings: &settings };
+        let mut separated = job.run_recipe(&mut reader, recipe, progress).inspect_err(|_| {
             // These only succeed on folders that the job made and left empty.
             let _ = std::fs::remove_dir(job.folder.join("report"));
             let _ = std::fs::remove_dir(&job.folder);
         })?;
         separated.doubts = doubts;
         if job.for_report {
-            stems_page(&job, &separated, models, refiner, &settings, progress)?;
+            stems_page(&job, &separated, recipe, progress)?;
             separated.report = Some(job.report_path());
         }
-        for file in self.clear_earlier(&job, models, &settings, &separated)? {
-            notify(Notice::Deleted(file));
+        if !job.in_memory {
+            self.clear_earlier(&job, recipe, &separated)?.into_iter().for_each(|file| notify(Notice::Deleted(file)));
         }
         // Some damage shows only when it is decoded.
         Notice::about(&reader).into_iter().filter(|notice| !told.contains(notice)).for_each(&mut *notify);
@@ -77,26 +84,19 @@ impl Batch {
     }
 
     /// Deletes what an earlier run left that would pass for this one's, and returns those files.
-    fn clear_earlier(
-        &self,
-        job: &Job,
-        models: &[Model],
-        settings: &Settings,
-        separated: &Separated,
-    ) -> Result<Vec<PathBuf>> {
+    fn clear_earlier(&self, job: &Job, recipe: Recipe<'_>, separated: &Separated) -> Result<Vec<PathBuf>> {
         let mut written: Vec<&PathBuf> = separated.stems.iter().map(|(_, file)| file).collect();
         written.extend(separated.label_files.iter().chain(&separated.mixture).chain(&separated.report));
 
         // Stems that were left out on purpose stay, and so does whatever this run has read.
         let (request, everything) = (&self.learner.request, Job { only: Vec::new(), ..job.clone() });
-        let names = models.iter().map(Model::name).chain(settings.has_rest().then_some(REST));
-        let mut wanted: Vec<PathBuf> = names.filter_map(|name| everything.stem_path(name)).collect();
+        let mut wanted: Vec<PathBuf> =
+            recipe.stems().into_iter().filter_map(|name| everything.stem_path(name)).collect();
         wanted.extend(request.files_read());
         let may_go_stale = job.for_report
             || job.activity
-            || settings.has_rest()
             || request.finds_people()
-            || models.len() > self.learned.models.len();
+            || recipe.stems().len() > self.learned.models.len();
         outputs::record(&job.folder, &written, may_go_stale, job.existing, |file| {
             wanted.iter().any(|wanted| is_same_file(file, wanted))
         })

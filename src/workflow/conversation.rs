@@ -1,11 +1,11 @@
 //! Learning from the recording itself: finding its turns, and each person's examples in them.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use ndarray::Array2;
 
 use super::notice::{Notice, Notify};
-use super::request::Request;
+use super::request::Speakers;
 use super::sources::{self, NewSource};
 use crate::audio::Reader;
 use crate::error::ensure;
@@ -18,9 +18,31 @@ use crate::{Examples, Labels, Model, Progress, Result, Separator, Settings, Span
 /// Updates of a dictionary that only serves to guess the turns.
 const ROUGH_ITERATIONS: usize = 40;
 
-/// Finds turns for one request in one recording.
+/// What the user has said of the people who are to be found.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wanted<'a> {
+    pub speakers: Option<Speakers>,
+    pub names: &'a [String],
+}
+
+impl Wanted<'_> {
+    /// Whether it asks for people beside any that are known.
+    pub(super) fn asks(self) -> bool {
+        self.speakers.is_some() || !self.names.is_empty()
+    }
+
+    /// How many people it says there are, if so many `voices` are known.
+    pub(super) fn count(self, voices: usize) -> Option<usize> {
+        match self.speakers {
+            Some(Speakers::Count(count)) => Some(count),
+            None if !self.names.is_empty() => Some(voices + self.names.len()),
+            _ => None,
+        }
+    }
+}
+
+/// Finds turns in one recording.
 pub(super) struct Conversation<'a> {
-    pub request: &'a Request,
     pub training: &'a Training,
     pub segmenter: &'a Provider,
     pub recording: &'a Reader,
@@ -37,6 +59,7 @@ impl Conversation<'_> {
     /// turns are `None` only if they do not suit the known sources.
     pub(super) fn find_people(
         &self,
+        wanted: Wanted<'_>,
         known: &[Model],
         earlier: &[Model],
         notify: Notify<'_>,
@@ -48,7 +71,7 @@ impl Conversation<'_> {
             if is_voice { speakers.push(model.clone()) } else { noises.push(model.name().to_owned()) }
         }
         let can_recognise = (1..=MOST_SPEAKERS).contains(&speakers.len()) && speakers.iter().all(Model::has_audio);
-        if !can_recognise && !self.request.finds_people() {
+        if !can_recognise && !wanted.asks() && !known.is_empty() {
             return Ok((Vec::new(), self.follow(known, &mut [], None, notify)?));
         }
 
@@ -57,8 +80,8 @@ impl Conversation<'_> {
             let (name, optional) = (model.name().to_owned(), voices.len() >= speakers.len());
             voices.push(Voice { name, examples: Some(model.examples()?), optional, ..Voice::default() });
         }
-        let names = if earlier.is_empty() { &self.request.names[..] } else { &[] };
-        let others = Some(Others { count: self.request.count(speakers.len()), names });
+        let names = if earlier.is_empty() { wanted.names } else { &[] };
+        let others = Some(Others { count: wanted.count(speakers.len()), names });
         let listened_for = if earlier.is_empty() && names.is_empty() { &speakers[..] } else { &[] };
         let cues = &Cues { others, ..self.cues(&voices) };
         let Some(mut turns) = self.find(cues, listened_for, notify)? else { return Ok((Vec::new(), None)) };
@@ -85,9 +108,10 @@ impl Conversation<'_> {
         &self,
         known: &[Model],
         new: &mut [NewSource],
-        labels: Option<&Labels>,
+        labels: Option<(&PathBuf, &Labels)>,
         notify: Notify<'_>,
     ) -> Result<Option<Turns>> {
+        let (label_file, labels) = labels.unzip();
         let voice = |name: &str, marks: &[Span]| {
             let mut voice = Voice { name: name.to_owned(), marks: marks.to_vec(), ..Voice::default() };
             if let Some(labels) = labels {
@@ -113,12 +137,13 @@ impl Conversation<'_> {
             }
         }
         if !(2..=MOST_SPEAKERS).contains(&voices.len()) {
-            self.tell_of_no_turns(noises.first().filter(|_| voices.len() < 2), notify);
+            let (input, noise) = (self.recording.path().to_owned(), noises.first().filter(|_| voices.len() < 2));
+            notify(Notice::TurnsNotFollowed { input, labels: label_file.cloned(), noise: noise.cloned() });
             return Ok(None);
         }
 
         let exact = labels.is_some_and(Labels::mark_interjections);
-        if let Some(path) = &self.request.labels {
+        if let Some(path) = label_file {
             notify(Notice::LabelsTaken { labels: path.clone(), exact });
         }
         let rest = &labels.map_or_else(|| self.rest.to_vec(), |labels| labels.spans_of(NOBODY));
@@ -136,27 +161,6 @@ impl Conversation<'_> {
         Ok(Some(turns))
     }
 
-    /// The settings with which to separate the recording by its turns.
-    pub(super) fn settings(&self, mut turns: Turns, settings: Settings) -> Result<Settings> {
-        turns.weigh_overlaps(self.recording, 0.0..f64::INFINITY, self.progress)?;
-        // A gate asks for silence, and a noise takes the room.
-        if !self.request.job.gate && turns.noises.is_empty() {
-            turns.measure_room(self.recording, self.training.window_ms)?;
-        }
-        Ok(Settings { turns: Some(Arc::new(turns)), ..settings })
-    }
-
-    /// Those who gave labels, or asked for turns, expect them to be followed.
-    fn tell_of_no_turns(&self, noise: Option<&String>, notify: Notify<'_>) {
-        if self.request.labels.is_some() || self.request.turns == Some(true) {
-            notify(Notice::TurnsNotFollowed {
-                input: self.recording.path().to_owned(),
-                labels: self.request.labels.clone(),
-                noise: noise.cloned(),
-            });
-        }
-    }
-
     fn segmenter(&self, notify: Notify<'_>) -> Result<Option<&Segmenter>> {
         self.segmenter.get(self.progress, |cause| notify(Notice::NoSegmenter { cause }))
     }
@@ -171,7 +175,7 @@ impl Conversation<'_> {
         let mut estimate = None;
         if models.len() > 1 && cues.voices.iter().any(|voice| voice.marks.is_empty()) {
             let mut separator = Separator::new(models, None, self.recording.format(), &Settings::default())?;
-            let mut reader = self.recording.reopen()?;
+            let mut reader = self.recording.reopen();
             estimate = Some(move |start, step, frames| self.estimate(&mut separator, &mut reader, start, step, frames));
         }
         let estimator = estimate.as_mut().map(|estimate| estimate as Estimator<'_>);
@@ -208,7 +212,7 @@ impl Conversation<'_> {
     ) -> Result<Array2<f32>> {
         let (channels, mut powers) = (reader.format().channels, Array2::zeros((frames, separator.names().len())));
         separator.seek(0);
-        reader.seek(start)?;
+        reader.seek(start);
         let (report, mut done) = (|_| self.progress.report("listening for the models", 0, 0), 0);
         pass::stream(reader, separator, (frames * step) as u64, &report, |stems| {
             for (source, track) in stems.tracks.iter().enumerate() {

@@ -17,6 +17,10 @@ pub(super) struct Input {
 /// Fails if two recordings would share a folder.
 pub(super) fn list(request: &Request, refused: &mut Vec<Error>) -> Result<Vec<Input>> {
     let root = &request.job.folder;
+    let folder_of = |file: &Path| if request.folder_for_each { root.join(folder_name(file)) } else { root.clone() };
+    if let (Some(_), [path]) = (&request.loaded.samples, &request.inputs[..]) {
+        return Ok(vec![Input { path: path.clone(), folder: folder_of(path) }]);
+    }
     let output = root.canonicalize().ok();
     let in_output = |path: &Path| match (&output, path.canonicalize()) {
         (Some(output), Ok(path)) => path.starts_with(output),
@@ -31,11 +35,11 @@ pub(super) fn list(request: &Request, refused: &mut Vec<Error>) -> Result<Vec<In
             if in_output(&file) && !in_output(path) {
                 continue;
             }
-            let folder = if request.folder_for_each { root.join(folder_name(&file)) } else { root.clone() };
+            let folder = folder_of(&file);
             if let Some(other) = taken.insert(folder.to_string_lossy().to_lowercase(), file.clone()) {
                 let (other, file, folder) = (other.display(), file.display(), folder.display());
                 let cause = format!("{other} and {file} would both be written to {folder}");
-                return Err(Error::of(ErrorKind::SharedOutput, cause));
+                return Err(Error::new(ErrorKind::SharedOutput, cause));
             }
             inputs.push(Input { path: file, folder });
         }

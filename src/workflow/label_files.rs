@@ -12,16 +12,19 @@ const UNREMARKABLE_SECONDS: f64 = 0.5;
 
 /// Reads a label file and fits it to `recording`. Labels that plainly belong to another recording are refused.
 ///
-/// `frame_rate` is as for [`Labels::open_with`].
+/// `frame_rate` is as for [`Labels::open`].
 pub fn open_labels(path: &Path, recording: &Reader, frame_rate: Option<f64>, notify: Notify<'_>) -> Result<Labels> {
-    let mut labels = Labels::open_with(path, recording.path(), frame_rate)?;
+    fitted(Labels::open(path, recording.path(), frame_rate)?, path, recording, notify)
+}
+
+pub(super) fn fitted(mut labels: Labels, path: &Path, recording: &Reader, notify: Notify<'_>) -> Result<Labels> {
     let names = labels.names().len();
     if names > MOST_NAMES {
         let cause = format!("{names} different names; label each stretch with its source");
-        return Err(Error::unsupported(path, cause).with_kind(ErrorKind::OverLimit));
+        return Err(Error::new(ErrorKind::OverLimit, cause).in_file(path));
     }
-    let seconds = recording.format().seconds(recording.frames().unwrap_or(0));
-    let fitted = labels.fit(seconds).map_err(|error| error.context(path.display()))?;
+    let seconds = recording.format().seconds(recording.frames());
+    let fitted = labels.fit(seconds).map_err(|error| error.in_file(path))?;
     if fitted.hours_dropped > 0 {
         notify(Notice::TimecodeMoved { labels: path.to_owned(), hours: fitted.hours_dropped });
     }

@@ -43,7 +43,15 @@ impl Learner {
     ) -> Result<Learned> {
         let mut turns = None;
         if let Some(recording) = timed.filter(|_| self.request.follows_turns() && !self.request.finds_people()) {
-            turns = self.conversation(recording, progress).follow(&known, &mut new, labels.as_ref(), notify)?;
+            // Those who gave labels, or asked for turns, expect them to be followed.
+            let is_expected = labels.is_some() || self.request.turns == Some(true);
+            let notify = &mut |notice| {
+                if is_expected || !matches!(notice, Notice::TurnsNotFollowed { .. }) {
+                    notify(notice);
+                }
+            };
+            let labels = self.request.labels.as_ref().zip(labels.as_ref());
+            turns = self.conversation(recording, progress).follow(&known, &mut new, labels, notify)?;
         }
         let learned = sources::learn(&new, &self.training, progress, notify)?;
         self.save(&learned)?;
@@ -70,7 +78,12 @@ impl Learner {
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Learned> {
-        let (new, turns) = self.conversation(recording, progress).find_people(&given.models, earlier, notify)?;
+        let (new, turns) = self.conversation(recording, progress).find_people(
+            self.request.wanted(),
+            &given.models,
+            earlier,
+            notify,
+        )?;
         let (is_new, mut refiner) = (!new.is_empty(), given.refiner.clone());
         // A stranger whom nobody asked for is not stored.
         let is_saved = self.request.save && self.request.finds_people();
@@ -88,8 +101,8 @@ impl Learner {
     }
 
     pub(super) fn conversation<'a>(&'a self, recording: &'a Reader, progress: Progress<'a>) -> Conversation<'a> {
-        let Self { request, training, segmenter, .. } = self;
-        Conversation { request, training, segmenter, recording, excluded: &[], rest: &[], progress }
+        let Self { training, segmenter, .. } = self;
+        Conversation { training, segmenter, recording, excluded: &[], rest: &[], progress }
     }
 
     fn save(&self, models: &[Model]) -> Result<()> {

@@ -1,8 +1,7 @@
 //! A request that has been checked whole, before anything is learned.
 
-use super::batch::{Batch, Task};
+use super::batch::{Batch, Planned};
 use super::inputs::{self, Input};
-use super::label_files::open_labels;
 use super::learn::{Learned, Learner};
 use super::notice::{Notice, Notify};
 use super::outputs::check_writable;
@@ -14,7 +13,7 @@ use crate::model::{check_compatible, check_name, check_sizes, in_order, name_key
 use crate::output::is_same_file;
 use crate::segmenter::Provider;
 use crate::turns::{self, MOST_FOUND, MOST_SPEAKERS, REST};
-use crate::{Error, Job, Model, Progress, Result, Separated, Store};
+use crate::{Error, ErrorKind, Job, Model, Progress, Result, Separated, Store};
 
 /// What [`Request::plan`] found can be done.
 pub struct Plan {
@@ -23,7 +22,7 @@ pub struct Plan {
     named: Named,
     /// The recording that ranges and labels are about.
     timed: Option<Reader>,
-    tasks: Vec<Task>,
+    tasks: Vec<Planned>,
     refused: Vec<Error>,
 }
 
@@ -58,7 +57,7 @@ impl Request {
         let inputs = inputs::list(self, &mut refused)?;
         let mut timed = None;
         if let (true, Some(first)) = (self.has_times(), inputs.first()) {
-            ensure!(inputs.len() == 1, SeveralRecordings => "ranges and labels are about one recording");
+            ensure!(inputs.len() == 1, SeveralRecordings => "ranges and labels are about one recording, and several were given");
             timed = Some(self.open(&first.path, progress)?);
         }
         let several_saved = self.finds_people() && self.save && inputs.len() > 1;
@@ -75,7 +74,7 @@ impl Request {
             let enough = models.len() + new_names.len() > 1
                 || self.settings.rest
                 || (self.turns == Some(true) && !self.has_times());
-            ensure!(enough, TooFewSources => "one source has nothing to be told from");
+            ensure!(enough, TooFewSources => "there is only one source, and nothing to separate it from");
         }
         if let Some(first) = models.first() {
             in_order(&models)?;
@@ -89,20 +88,20 @@ impl Request {
         }
 
         let mut names: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
-        if self.follows_turns() && !self.settings.rest && names.iter().all(|name| name_key(name) != REST) {
+        if self.settings.rest || (self.follows_turns() && names.iter().all(|name| name_key(name) != REST)) {
             names.push(REST);
         }
         let mut tasks = Vec::new();
         let several = inputs.len() > 1;
         for input in inputs {
-            let reader = timed.as_ref().map_or_else(|| self.open(&input.path, progress), Reader::reopen);
+            let reader = timed.as_ref().map_or_else(|| self.open(&input.path, progress), |timed| Ok(timed.reopen()));
             match reader.and_then(|reader| self.task(input, reader, &names, notify)) {
                 Ok(mut task) => {
                     // Thousands of files cannot all be held open, but a pipe cannot be opened again.
                     task.reader.take_if(|_| several && task.path.is_file());
                     tasks.push(task);
                 }
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 Err(error) => refused.push(error),
             }
         }
@@ -122,7 +121,7 @@ impl Request {
             return Ok(Vec::new());
         }
         ensure!(self.labels.is_none(), SpeakersAndSources => "labels already say who the speakers are");
-        let most = self.count(0).unwrap_or(MOST_FOUND);
+        let most = self.wanted().count(0).unwrap_or(MOST_FOUND);
         ensure!((1..=MOST_SPEAKERS).contains(&most), OverLimit => "{most} speakers is outside the limits of 1 to {MOST_SPEAKERS}");
         ensure!(self.names.len() <= most, "there are {} names for at most {most} speakers", self.names.len());
         let mut names: Vec<String> = (0..most + given.len()).map(|speaker| turns::name(speaker, &self.names)).collect();
@@ -133,20 +132,28 @@ impl Request {
     }
 
     /// Checks one recording.
-    fn task(&self, Input { path, folder }: Input, reader: Reader, names: &[&str], notify: Notify<'_>) -> Result<Task> {
+    fn task(
+        &self,
+        Input { path, folder }: Input,
+        reader: Reader,
+        names: &[&str],
+        notify: Notify<'_>,
+    ) -> Result<Planned> {
         let (job, mut settings) = (Job { folder, ..self.job.clone() }, self.settings.clone());
         if let Some(guide) = &self.guide {
-            settings.guide = Some(open_labels(guide, &reader, self.frame_rate, notify)?);
+            settings.guide = Some(self.open_labels(guide, &reader, notify)?);
         }
         job.check(&reader, names, &settings)?;
-        check_writable(&job.folder)?;
+        if !job.in_memory {
+            check_writable(&job.folder)?;
+        }
         if let Some(guide) = &self.guide {
             let overwritten = job.label_paths().iter().any(|written| is_same_file(written, guide));
             ensure!(!overwritten, "{}: the activity would overwrite the guide; move it first", guide.display());
         }
         let told = Notice::about(&reader);
         told.iter().cloned().for_each(notify);
-        Ok(Task { reader: Some(reader), path, job, settings, doubts: Vec::new(), told })
+        Ok(Planned { reader: Some(reader), path, job, settings, doubts: Vec::new(), told })
     }
 }
 

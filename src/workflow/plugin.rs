@@ -52,7 +52,7 @@ impl PluginSetup {
     pub fn open(store: &Store, slot: usize) -> Result<Self> {
         let path = slot_path(store, slot)?;
         let damaged = |error: serde_json::Error| Error::malformed(&path, format!("not a plug-in's setup: {error}"));
-        let text = input::read_text(&path, MOST_BYTES)?;
+        let text = input::text(&path, &input::read_bytes(&path, MOST_BYTES)?)?;
         let File::<serde_json::Value> { version, setup } = serde_json::from_str(&text).map_err(damaged)?;
         match version {
             1 => serde_json::from_value(setup).map_err(damaged),

@@ -24,7 +24,7 @@ impl Store {
         existing: Existing,
         progress: Progress<'_>,
     ) -> Result<Refiner> {
-        let kept = || if existing == Existing::Keep { self.refiner_like(models, refining) } else { Ok(None) };
+        let kept = || if existing == Existing::Keep { self.refiner(models, refining) } else { Ok(None) };
         if let Some(stored) = kept()?.filter(|stored| stored.satisfies(refining)) {
             return Ok(stored);
         }
@@ -95,10 +95,10 @@ impl RefinerChoice {
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Option<Refiner>> {
-        let mut stored = store.refiner_like(models, &self.refining)?;
+        let mut stored = store.refiner(models, &self.refining)?;
         if stored.is_none() && !self.by_default && self.refining.delay_ms.is_none() {
             // A causal refiner serves a file too, only less well.
-            stored = store.refiner(models, true)?;
+            stored = store.refiner(models, &Refining { causal: true, ..Refining::default() })?;
         }
         if stored.is_some() || self.stored_only || !(self.by_default || self.quality == Some(Quality::Best)) {
             return Ok(stored);

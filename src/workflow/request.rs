@@ -1,13 +1,18 @@
 //! What a user asks for.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
-use crate::audio::{Opening, Reader};
+use super::conversation::Wanted;
+use super::label_files::{fitted, open_labels};
+use super::notice::Notify;
+use crate::audio::{Format, Opening, Reader};
 use crate::model::{Model, Store, Training};
 use crate::segmenter::SegmenterSource;
 use crate::turns::MOST_SPEAKERS;
-use crate::{Divergence, Effort, Error, Job, Progress, Refiner, Result, Settings, Span};
+use crate::{Divergence, Effort, Error, Job, Labels, Progress, Refiner, Result, Settings, Span};
 
 /// Recordings to separate, the sources to separate them into, and what to write.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +35,7 @@ pub struct Request {
     pub segmenter: SegmenterSource,
     /// Sources that were learned before: names in the store, or files.
     pub models: Vec<String>,
-    /// More such sources, and their refiner, that are in memory already.
+    /// More such sources, and anything else that is in memory already.
     pub loaded: Loaded,
     /// Sources to learn now. A name that comes twice has the examples of both.
     pub sources: Vec<Source>,
@@ -72,16 +77,11 @@ impl Request {
 
     /// Whether it asks for people to be found.
     pub(super) fn finds_people(&self) -> bool {
-        self.speakers.is_some() || !self.names.is_empty() || !self.names_sources()
+        self.wanted().asks() || !self.names_sources()
     }
 
-    /// How many people it says there are, if so many `voices` are among its sources.
-    pub(super) fn count(&self, voices: usize) -> Option<usize> {
-        match self.speakers {
-            Some(Speakers::Count(count)) => Some(count),
-            None if !self.names.is_empty() => Some(voices + self.names.len()),
-            _ => None,
-        }
+    pub(super) fn wanted(&self) -> Wanted<'_> {
+        Wanted { speakers: self.speakers, names: &self.names }
     }
 
     /// Whether the stems follow turns.
@@ -100,7 +100,17 @@ impl Request {
     }
 
     pub(super) fn open(&self, recording: &Path, progress: Progress<'_>) -> Result<Reader> {
-        Reader::open_with(recording, &Opening { track: self.track, ..Opening::default() }, progress)
+        match &self.loaded.samples {
+            Some((samples, format)) => Ok(Reader::from_samples(recording, samples.clone(), *format)),
+            None => Reader::open_with(recording, &Opening { track: self.track, ..Opening::default() }, progress),
+        }
+    }
+
+    pub(super) fn open_labels(&self, path: &Path, recording: &Reader, notify: Notify<'_>) -> Result<Labels> {
+        match self.loaded.labels.get(path) {
+            Some(labels) => fitted(labels.clone(), path, recording, notify),
+            None => open_labels(path, recording, self.frame_rate, notify),
+        }
     }
 
     /// The files that it names to be read.
@@ -120,7 +130,7 @@ impl Request {
     }
 }
 
-/// Models and a refiner that need not be in any store.
+/// What is in memory already, and need not be in any store or file.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Loaded {
@@ -128,6 +138,10 @@ pub struct Loaded {
     pub models: Vec<Model>,
     /// One for all of the request's models, to use in place of a stored one. [`Quality::Fast`] leaves it unused.
     pub refiner: Option<Refiner>,
+    /// Interleaved samples to separate. The request's one input is then only their name.
+    pub samples: Option<(Arc<[f32]>, Format)>,
+    /// Labels that stand in for the label files of these names.
+    pub labels: HashMap<PathBuf, Labels>,
 }
 
 impl std::fmt::Debug for Loaded {
@@ -158,7 +172,7 @@ impl FromStr for Speakers {
         let count = text.trim().parse().ok().filter(|count| (1..=MOST_SPEAKERS).contains(count));
         count
             .map(Self::Count)
-            .ok_or_else(|| Error::Invalid(format!("{text:?} is not auto or from 1 to {MOST_SPEAKERS}")))
+            .ok_or_else(|| Error::invalid(format!("{text:?} is not auto or from 1 to {MOST_SPEAKERS}")))
     }
 }
 
@@ -205,7 +219,7 @@ impl FromStr for Source {
 
     fn from_str(text: &str) -> Result<Self> {
         let Some((name, place)) = text.split_once('=') else {
-            return Err(Error::Invalid("write it as NAME=0:05-0:50 or NAME=PATH".into()));
+            return Err(Error::invalid("write it as NAME=0:05-0:50 or NAME=PATH"));
         };
         let only_times = place.chars().all(|letter| letter.is_ascii_digit() || ":.,-–— s".contains(letter));
         let mistyped_times = place.contains(':') && !place.contains(['/', '\\']);

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::label_files::open_labels;
 use super::notice::{Notice, Notify};
 use super::request::{Place, Request, Source};
 use crate::audio::Reader;
@@ -61,7 +60,7 @@ pub(super) fn gather(
         }
     }
     let (Some(path), Some(mixture)) = (&request.labels, mixture) else { return Ok(Named { new, labels: None }) };
-    let labels = open_labels(path, mixture, request.frame_rate, notify)?;
+    let labels = request.open_labels(path, mixture, notify)?;
     for name in labels.names() {
         if known.iter().any(|model| name_key(model.name()) == name_key(name)) {
             continue;

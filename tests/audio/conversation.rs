@@ -82,7 +82,7 @@ fn a_recording_alone_gives_a_track_for_each_person() {
             assert!(TURNS.iter().any(|turn| turn.0 == speaker && (turn.1..turn.1 + turn.2).contains(&time)), "{found}");
         }
     }
-    let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref()).unwrap();
+    let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref(), None).unwrap();
     assert!(["speaker1", "speaker2"].iter().all(|name| labelled_seconds(&activity, name, 21.0, 22.5) > 0.7));
     assert_eq!(labelled_seconds(&activity, "speaker2", 0.0, 8.0), 0.0);
     assert!(String::from_utf8(studio.bytes("separated/talk/report.html")).unwrap().contains("at once"));
@@ -151,7 +151,7 @@ fn labels_are_exact_only_if_three_lie_inside_anothers() {
         studio.write("turns.txt", format!("{cues}{inside}"));
         let said = studio.run("talk.wav --labels turns.txt -q fast --force --activity");
         assert_eq!(said.contains("followed exactly"), is_exact, "{said}");
-        let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref()).unwrap();
+        let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref(), None).unwrap();
         assert_eq!(labelled_seconds(&activity, "b", 42.0, 43.0) == 0.0, is_exact);
     }
 }

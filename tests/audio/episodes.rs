@@ -43,7 +43,7 @@ fn a_theme_tune_goes_to_the_rest_and_speech_over_it_to_its_speaker() {
     assert!(level_db(&rest[during(11.5, 70.0)]) < -100.0);
 
     let names = |file: &str| {
-        let labels = Labels::open(studio.path(&format!("separated/talk/{file}")), "talk".as_ref()).unwrap();
+        let labels = Labels::open(studio.path(&format!("separated/talk/{file}")), "talk".as_ref(), None).unwrap();
         labels.iter().map(|label| label.1.to_owned()).collect::<Vec<_>>()
     };
     assert_eq!(names("activity.txt")[0], "(rest)");
@@ -76,7 +76,7 @@ fn a_guest_who_is_20_db_down_keeps_his_turns_and_his_overlap() {
     studio.save("talk.wav", &add(&add(&TRACKS[0], &scaled(&TRACKS[1], 0.1)), &noise(TALK.len(), -75.0)));
     studio.run("talk.wav -q fast --activity");
     assert_owners(&studio, "separated/talk", ["speaker1", "speaker2"], 0.0);
-    let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref()).unwrap();
+    let activity = Labels::open(studio.path("separated/talk/activity.txt"), "talk".as_ref(), None).unwrap();
     assert_eq!(activity.iter().filter(|(span, _)| (span.start()..span.end()).contains(&22.2)).count(), 2);
 }
 

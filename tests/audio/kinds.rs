@@ -2,7 +2,7 @@
 
 use separate::audio::Format;
 use separate::workflow::{Quality, Request};
-use separate::{Error, ErrorKind, Examples, Model, Progress, Refiner, Refining, Training};
+use separate::{ErrorKind, Examples, Model, Progress, Refiner, Refining, Training};
 
 use crate::studio::*;
 
@@ -42,7 +42,6 @@ fn the_library_gives_a_kind_and_names_no_flag() {
         assert_eq!(error.kind(), kind, "{error}");
         assert!(!error.to_string().contains(" --") && !error.to_string().contains("`separate"), "{error}");
     }
-    assert!(matches!(studio.store().load("women"), Err(Error::Invalid(_))));
     studio.refuses("mix.wav -m women,man", 1, &["\"woman\"", "`separate models`"]);
     studio.refuses("mix.wav -m woman,man -o out", 1, &["--force"]);
 }
@@ -75,5 +74,5 @@ fn a_separator_that_cannot_fit_is_refused() {
     let script = "ulimit -v 400000; exec \"$0\" wide.wav -m a,b --rest --threads 1";
     capped.args(["-c", script, env!("CARGO_BIN_EXE_separate")]).current_dir(studio.path(""));
     let output = capped.env("SEPARATE_MODELS", studio.path("store")).output().unwrap();
-    assert!(output.status.code() == Some(1) && text(&output).contains("not enough memory"), "{}", text(&output));
+    assert!(output.status.code() == Some(1) && text(&output).contains("GiB of memory"), "{}", text(&output));
 }

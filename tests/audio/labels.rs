@@ -28,7 +28,7 @@ pub const SPELLINGS: [&str; 18] = [
 fn open(bytes: impl AsRef<[u8]>) -> separate::Result<Labels> {
     let studio = Studio::empty();
     studio.write("turns.txt", bytes);
-    Labels::open(studio.path("turns.txt"), "folder/talk.wav".as_ref())
+    Labels::open(studio.path("turns.txt"), "folder/talk.wav".as_ref(), None)
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn of_processes_that_race_for_a_name_one_wins() {
 fn files_of_format_one_open_whole_and_mean_the_same() {
     let store = separate::Store::at(source("tests/fixtures/store-1"));
     let models: Vec<Model> = ["woman", "man"].map(|name| store.load(name).unwrap()).into();
-    let refiner: Refiner = store.refiner(&models, false).unwrap().unwrap();
+    let refiner: Refiner = store.refiner(&models, &Refining::default()).unwrap().unwrap();
     let causal: Refiner = store.refiner(&models, true).unwrap().unwrap();
     for (refiner, recorded) in [(None, 5.34), (Some(&refiner), 6.11), (Some(&causal), 5.73)] {
         let stems = Separator::new(&models, refiner, mono(), &Settings::default()).unwrap().split(&MIX).unwrap();

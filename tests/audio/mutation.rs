@@ -46,7 +46,7 @@ fn damaged_audio() {
 #[test]
 fn damaged_labels() {
     for text in crate::labels::SPELLINGS {
-        mutate(text.as_bytes(), 300, |path, _| match Labels::open(path, "talk".as_ref()) {
+        mutate(text.as_bytes(), 300, |path, _| match Labels::open(path, "talk".as_ref(), None) {
             Ok(labels) => assert!(labels.iter().all(|(span, name)| span.start() < span.end() && !name.is_empty())),
             Err(error) => assert!(error.to_string().contains("damaged"), "{error}"),
         });

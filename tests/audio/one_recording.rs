@@ -103,8 +103,9 @@ fn activity_finds_the_turns_and_reads_back_as_a_guide() {
     let talk = [&WOMAN[..], &MAN].concat();
     studio.save("turns.wav", &talk);
     let plain = studio.split("turns.wav", "--activity -o first");
-    let [audacity, rttm] = ["txt", "rttm"]
-        .map(|kind| Labels::open(studio.path(&format!("first/turns/activity.{kind}")), "turns".as_ref()).unwrap());
+    let [audacity, rttm] = ["txt", "rttm"].map(|kind| {
+        Labels::open(studio.path(&format!("first/turns/activity.{kind}")), "turns".as_ref(), None).unwrap()
+    });
     assert_eq!(audacity.to_audacity(), rttm.to_audacity());
     let within = |name: &str, turn: Span| -> f64 {
         audacity
@@ -151,7 +152,7 @@ fn sound_that_no_model_explains_is_marked_and_mentioned() {
     studio.save("odd.wav", &[MIX.clone(), (0..8 * RATE).map(chord).collect()].concat());
     assert_eq!(studio.json("mix.wav -m woman,man --json")["unlike_examples"], false);
     assert!(studio.run("odd.wav -m woman,man --activity").contains("unlike the examples"));
-    let labels = Labels::open(studio.path("separated/odd/activity.txt"), "odd".as_ref()).unwrap();
+    let labels = Labels::open(studio.path("separated/odd/activity.txt"), "odd".as_ref(), None).unwrap();
     let marked: Vec<Span> = labels.iter().filter(|label| label.1 == "(unexplained)").map(|label| label.0).collect();
     assert!(marked.len() == 1 && (marked[0].start() - 7.1).abs() < 1.0 && marked[0].end() > 15.0, "{marked:?}");
 }

@@ -35,9 +35,9 @@ fn damaged_recordings_are_as_long_as_they_say() {
         for bytes in damaged(&std::fs::read(fixture(name)).unwrap(), b"\0\xff\x01\x7f\x80\x10\xa3", 150) {
             studio.write("mutant", bytes);
             let outcome = open_alone(studio.path("mutant"), None).and_then(|mut reader| {
-                let frames = reader.frames().unwrap_or(0);
+                let frames = reader.frames();
                 for start in [frames * 3 / 4, 0] {
-                    reader.seek(start)?;
+                    reader.seek(start);
                     assert_eq!(reader.read(200_000, &mut samples)? as u64, (frames - start).min(200_000), "{name}");
                 }
                 Ok(reader.notices())
@@ -54,7 +54,7 @@ fn damaged_transcripts_give_labels_that_fit() {
         for bytes in damaged(text.as_bytes(), b"\t\n ,;\"-:.09e[]()<>{}~", 300) {
             // A letter of several bytes tries every place where a parser cuts its text.
             studio.write("mutant", String::from_utf8(bytes).unwrap().replace('~', "絆"));
-            match Labels::open_with(studio.path("mutant"), "talk".as_ref(), Some(29.97)) {
+            match Labels::open(studio.path("mutant"), "talk".as_ref(), Some(29.97)) {
                 Ok(mut labels) => {
                     let end = if labels.fit(15.0).is_ok() { 15.0 } else { f64::MAX };
                     assert!(

@@ -47,7 +47,7 @@ fn open_bytes(bytes: impl AsRef<[u8]>) -> Reader {
 
 fn all(reader: &Reader) -> Vec<f32> {
     let mut samples = Vec::new();
-    let frames = reader.reopen().unwrap().read(usize::MAX, &mut samples).unwrap();
+    let frames = reader.reopen().read(usize::MAX, &mut samples).unwrap();
     assert_eq!(reader.frames(), Some(frames as u64));
     samples
 }
@@ -63,10 +63,10 @@ fn position(bytes: &[u8], pattern: &[u8]) -> usize {
 
 #[track_caller]
 fn assert_seeks_are_exact(reader: &Reader, name: &str) {
-    let (whole, mut reader, mut part) = (all(reader), reader.reopen().unwrap(), Vec::new());
+    let (whole, mut reader, mut part) = (all(reader), reader.reopen(), Vec::new());
     for twentieths in [19, 3, 15, 16, 0, 12, 20] {
         let frame = whole.len() * twentieths / 20;
-        reader.seek(frame as u64).unwrap();
+        reader.seek(frame as u64);
         reader.read(900, &mut part).unwrap();
         // AAC and Opus fill some bands with noise that they draw afresh.
         assert!(largest_difference(&part, &whole[frame..whole.len().min(frame + 900)]) < 5e-3, "{name} {frame}");
@@ -245,7 +245,7 @@ fn a_size_that_wrapped_at_4_gib_loses_no_sound() {
     file.write_all_at(&wav[..44], 0).unwrap();
     file.write_all_at(&[&wav[44..], b"LIST\x04\0\0\0INFO"].concat(), 44 + (1 << 32)).unwrap();
     let (mut reader, mut end) = (Reader::open(studio.path("long.wav")).unwrap(), Vec::new());
-    reader.seek(1 << 31).unwrap();
+    reader.seek(1 << 31);
     reader.read(9000, &mut end).unwrap();
     assert_eq!(end, read(fixture("piped.wav")));
 }
@@ -309,7 +309,7 @@ fn a_folder_gives_its_videos_and_one_bad_entry_hides_nothing() {
 fn written(container: Container, format: Format, metadata: Metadata) -> Reader {
     let (studio, samples) = (Studio::empty(), vec![0.25; 3 * format.channels()]);
     let paths = [Some(studio.path("stem"))];
-    let mut writer = Writer::with_metadata(&paths, container, format, metadata, Existing::Keep).unwrap();
+    let mut writer = Writer::new(&paths, container, format, metadata, Existing::Keep).unwrap();
     writer.write(std::slice::from_ref(&samples), &samples).unwrap();
     writer.finish().unwrap();
     let reader = open_bytes(studio.bytes("stem"));
@@ -337,7 +337,7 @@ fn stems_keep_the_time_reference_and_the_speakers() {
 fn floats_that_flac_cannot_hold_are_counted() {
     let studio = Studio::empty();
     let paths = ["a.flac", "b.flac"].map(|name| Some(studio.path(name)));
-    let mut writer = Writer::new(&paths, Container::Flac, mono(), Existing::Keep).unwrap();
+    let mut writer = Writer::new(&paths, Container::Flac, mono(), Metadata::default(), Existing::Keep).unwrap();
     writer.write(&[vec![0.5, 1.5, 3.0, -2.5], vec![0.0, 0.0, 1.0, 0.0]], &[0.5, 1.5, 4.0, -2.5]).unwrap();
     assert_eq!((writer.clipped(), writer.lost()), (3, 2));
 }

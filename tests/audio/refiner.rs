@@ -56,7 +56,7 @@ fn a_resumed_training_and_any_number_of_threads_give_the_same_file() {
     refining.steps = Some(20);
     let stop = |step: Step<'_>| if step.done == 11 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     let outcome = resumed.store().refine(&MODELS, &refining, Existing::Keep, Progress::new(&stop));
-    assert!(matches!(outcome, Err(Error::Cancelled)));
+    assert!(outcome.is_err_and(|error| error.kind() == ErrorKind::Cancelled));
     let steps = AtomicU64::new(0);
     let count = |step: Step<'_>| {
         steps.fetch_add(step.score.is_some().into(), Ordering::Relaxed);
@@ -91,7 +91,7 @@ fn a_training_that_is_stopped_early_gives_a_refiner_that_helps_and_displaces_no_
     let long = stopped_at(100);
     assert!(long.helps() && (100..200).contains(&long.steps), "{long:?}");
     assert!(stopped_at(3).steps < 10);
-    assert_eq!(studio.store().refiner(&MODELS, false).unwrap().unwrap().info(), &long);
+    assert_eq!(studio.store().refiner(&MODELS, &Refining::default()).unwrap().unwrap().info(), &long);
 }
 
 #[test]

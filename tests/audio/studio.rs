@@ -126,7 +126,9 @@ impl Studio {
     }
 
     pub fn save_as(&self, name: &str, samples: &[f32], format: Format) {
-        let mut writer = Writer::new(&[Some(self.path(name))], Container::Wav, format, Existing::Replace).unwrap();
+        let mut writer =
+            Writer::new(&[Some(self.path(name))], Container::Wav, format, Metadata::default(), Existing::Replace)
+                .unwrap();
         writer.write(&[samples.to_vec()], samples).unwrap();
         writer.finish().unwrap();
     }

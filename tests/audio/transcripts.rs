@@ -80,7 +80,7 @@ pub fn transcripts() -> Vec<String> {
 fn open(text: &str, frame_rate: Option<f64>) -> separate::Result<Labels> {
     let studio = Studio::empty();
     studio.write("turns.txt", text);
-    Labels::open_with(studio.path("turns.txt"), "talk.wav".as_ref(), frame_rate)
+    Labels::open(studio.path("turns.txt"), "talk.wav".as_ref(), frame_rate)
 }
 
 fn fitted(text: &str, seconds: f64) -> separate::Result<String> {

@@ -25,13 +25,12 @@ Progress = Callable[[Step], object]
 
 
 class Listener:
-    """What the native code calls, on the caller's thread. `reword` is applied to each notice."""
+    """What the native code calls, on the caller's thread."""
 
-    def __init__(self, progress: Progress | None, reword: Callable[[str], str] = str) -> None:
+    def __init__(self, progress: Progress | None) -> None:
         if progress is not None and not callable(progress):
             raise TypeError(f"progress must be a function, not {type(progress).__name__}")
         self.progress = progress
-        self.reword = reword
         self.notices: list[str] = []
 
     def step(self, stage: str, done: int, total: int) -> None:
@@ -39,7 +38,6 @@ class Listener:
             self.progress(Step(stage, done, total))
 
     def notice(self, text: str, is_warning: bool) -> None:
-        text = self.reword(text)
         self.notices.append(text)
         if is_warning:
             warn(text, SeparateWarning)

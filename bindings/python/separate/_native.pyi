@@ -16,12 +16,10 @@ __all__ = [
     "activations",
     "command",
     "factor",
-    "rate_and_channels",
     "read",
     "set_threads",
     "shares",
     "split",
-    "write",
 ]
 
 _Options: TypeAlias = Mapping[str, object]
@@ -34,8 +32,6 @@ def factor(x: _Input, options: _Options, listener: Listener) -> dict[str, Any]: 
 def activations(x: _Input, options: _Options, listener: Listener) -> _Matrix: ...
 def shares(components: _Matrix, activations: _Matrix) -> _Matrix: ...
 def read(path: PathLike, options: _Options, listener: Listener | None) -> tuple[Samples, int]: ...
-def write(path: PathLike, frames: Samples, options: _Options) -> None: ...
-def rate_and_channels(path: PathLike) -> tuple[int, int]: ...
 def split(recording: PathLike, options: _Options, listener: Listener) -> dict[str, Any]: ...
 
 @final

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -45,20 +45,15 @@ class Separation:
     report: Path | None
     """The page to look at and listen to, if one was asked for."""
     _flat: bool = field(repr=False)
-    _stems: dict[str, Samples] | None = field(default=None, repr=False)
+    _frames: dict[str, Samples] = field(repr=False)
 
-    @property
+    @cached_property
     def stems(self) -> dict[str, Samples]:
         """Each source's samples, in the shape of the recording. They add up to it.
 
         With an `output`, they are read from `files` when they are first asked for.
         """
-        if self._stems is None:
-            self._stems = self._read()
-        return self._stems
-
-    def _read(self) -> dict[str, Samples]:
-        stems = {name: _native.read(file, {}, None)[0] for name, file in self.files.items()}
+        stems = self._frames or {name: _native.read(file, {}, None)[0] for name, file in self.files.items()}
         return {name: frames[:, 0] if self._flat else frames for name, frames in stems.items()}
 
 
@@ -135,84 +130,63 @@ def split(
     progress
         Called with a `Step` now and then. An exception that it raises cancels the work.
     """
-    if report and output is None:
-        raise ValueError("a report needs an output folder")
-    with TemporaryDirectory(prefix="separate-") as scratch:
-
-        def reword(text: str) -> str:
-            return text.replace(os.path.join(scratch, "samples.wav"), "the samples").replace(scratch + os.sep, "")
-
-        listener = Listener(progress, reword)
-        options = {
-            "speakers": speakers,
-            "names": names.split(",") if isinstance(names, str) else names,
-            "models": None if models is None else native_models(models, store),
-            "labels": label_file(labels, Path(scratch, "labels.txt")),
-            "sources": None if sources is None else [(name, as_place(place)) for name, place in dict(sources).items()],
-            "rest": rest,
-            "turns": turns,
-            "offline": offline,
-            "segmenter": segmenter,
-            "guide": label_file(guide, Path(scratch, "guide.txt")),
-            "refiner": native_refiner(refiner),
-            "quality": quality,
-            "effort": effort,
-            "strength": strength,
-            "seed": seed,
-            "track": track,
-            "fps": fps,
-            "store": as_store(store)._inner,
-            "save": save,
-            "output": Path(scratch, "stems") if output is None else Path(output).absolute(),
-            "report": report,
-            "force": force,
-        }
-        try:
-            found = _native.split(recording_file(recording, rate, Path(scratch, "samples.wav")), options, listener)
-        except ValueError as error:
-            error.args = tuple(reword(part) if isinstance(part, str) else part for part in error.args)
-            raise
-
-        files = dict(found["files"])
-        stem_rate, channels = _native.rate_and_channels(next(iter(files.values())))
-        result = Separation(
-            rate=stem_rate,
-            turns=[Turn(*turn) for turn in found["turns"]],
-            notices=listener.notices,
-            refined=found["refined"],
-            files=files,
-            report=found["report"],
-            _flat=channels == 1 and np.ndim(recording) != 2,  # type: ignore[arg-type]
-        )
-        if output is None:
-            result._stems, result.files = result._read(), {}
-        return result
-
-
-def recording_file(recording: PathLike | ArrayLike, rate: int | None, spare: Path) -> Path:
-    """The recording's own file, or `spare` with its samples."""
+    listener = Listener(progress)
+    options = {
+        "speakers": speakers,
+        "names": names.split(",") if isinstance(names, str) else names,
+        "models": None if models is None else native_models(models, store),
+        **label_options("labels", labels),
+        "sources": None if sources is None else [(name, as_place(place)) for name, place in dict(sources).items()],
+        "rest": rest,
+        "turns": turns,
+        "offline": offline,
+        "segmenter": segmenter,
+        **label_options("guide", guide),
+        "refiner": native_refiner(refiner),
+        "quality": quality,
+        "effort": effort,
+        "strength": strength,
+        "seed": seed,
+        "track": track,
+        "fps": fps,
+        "store": as_store(store)._inner,
+        "save": save,
+        "output": None if output is None else Path(output).absolute(),
+        "report": report,
+        "force": force,
+    }
     if not isinstance(recording, str | os.PathLike):
-        _native.write(spare, as_recording(recording, rate), {"rate": as_rate(rate)})
-        return spare
-    path = Path(recording)
-    if rate is not None:
+        found = _native.split(
+            "samples", {**options, "samples": as_recording(recording, rate), "rate": as_rate(rate)}, listener
+        )
+    elif rate is not None:
         raise TypeError("a file has its own rate; give one only with samples")
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder; call split for each recording in it")
-    return path
+    elif Path(recording).is_dir():
+        raise IsADirectoryError(f"{recording} is a folder; call split for each recording in it")
+    else:
+        found = _native.split(recording, options, listener)
+
+    stem_rate, channels = found["format"]
+    return Separation(
+        rate=stem_rate,
+        turns=[Turn(*turn) for turn in found["turns"]],
+        notices=listener.notices,
+        refined=found["refined"],
+        files=dict(found["files"]),
+        report=found["report"],
+        _flat=channels == 1 and np.ndim(recording) != 2,  # type: ignore[arg-type]
+        _frames=dict(found["stems"]),
+    )
 
 
-def label_file(labels: Labels | None, spare: Path) -> PathLike | None:
-    """The labels' own file, or `spare` with them in Audacity's format."""
+def label_options(key: str, labels: Labels | None) -> dict[str, object]:
+    """The labels' file, or the labels themselves with a name for messages."""
     if labels is None or isinstance(labels, str | os.PathLike):
-        return labels
-    lines = []
-    for start, end, name in labels:
-        if any(letter in str(name) for letter in "\t\r\n"):
-            raise ValueError(f"the name {name!r} holds a tab or a line break")
-        lines.append(f"{float(start):.6f}\t{float(end):.6f}\t{name}\n")
-    spare.write_text("".join(lines), encoding="utf-8")
-    return spare
+        return {key: labels}
+    stretches = [(float(start), float(end), str(name)) for start, end, name in labels]
+    if any(letter in name for *_, name in stretches for letter in "\t\r\n"):
+        raise ValueError(f"a name in the {key} holds a tab or a line break")
+    return {key: f"the {key}", f"{key} in memory": stretches}
 
 
 def as_place(place: Place) -> Place:

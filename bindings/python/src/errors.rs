@@ -6,7 +6,8 @@ use separate::{Error, ErrorKind};
 
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
-    if let Error::Io { path, source, .. } = &error {
+    let system = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<std::io::Error>());
+    if let (Some(path), Some(source)) = (error.path(), system) {
         return match source.raw_os_error().filter(|_| cfg!(unix)) {
             // From the number, Python chooses a subclass such as `FileNotFoundError`.
             Some(number) => {

@@ -34,7 +34,7 @@ mod _native {
     #[pymodule_export]
     use crate::separator::Separator;
     #[pymodule_export]
-    use crate::sound::{rate_and_channels, read, write};
+    use crate::sound::read;
     #[pymodule_export]
     use crate::split::split;
     #[pymodule_export]

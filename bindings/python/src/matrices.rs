@@ -54,7 +54,7 @@ fn sparse(
     values: ArrayView1<'_, f64>,
 ) -> separate::Result<Sparse> {
     let height = starts.len().saturating_sub(1);
-    let damaged = || Error::Invalid("the sparse matrix has an index that is out of range".into());
+    let damaged = || Error::invalid("the sparse matrix has an index that is out of range");
     if !starts.iter().is_sorted() {
         return Err(damaged());
     }
@@ -124,7 +124,7 @@ pub fn factor<'py>(x: Input<'_>, options: Options<'_>, listener: &Bound<'py, PyA
     let found = PyDict::new(py);
     let summary = serde_json::to_string(&fit).map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
     found.set_item("summary", summary)?;
-    let doubts = fit.warned.iter().filter(|warning| !matches!(warning, Warning::NotConverged(_)));
+    let doubts = fit.warnings.iter().filter(|warning| !matches!(warning, Warning::NotConverged(_)));
     found.set_item("doubts", doubts.map(Warning::to_string).collect::<Vec<_>>())?;
     found.set_item("H", to_python(py, fit.d))?;
     found.set_item("W", to_python(py, fit.h))?;

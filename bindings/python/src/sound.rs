@@ -7,15 +7,14 @@ use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use separate::Existing;
-use separate::audio::{Container, Format, Opening, Reader, Writer};
+use separate::audio::{Format, Opening, Reader};
 use separate::workflow::Notice;
 
 use crate::errors::exception;
 use crate::options::Options;
-use crate::work::{run_own_loop, run_quietly};
+use crate::work::run_own_loop;
 
-/// Frames that are read or written at once.
+/// Frames that are read at once.
 const BLOCK: usize = 1 << 16;
 
 pub type Frames<'py> = Bound<'py, PyArray2<f32>>;
@@ -37,7 +36,7 @@ pub fn read<'py>(path: PathBuf, options: Options<'_>, listener: &Bound<'py, PyAn
     let (samples, format) = run_own_loop(listener, |progress, notify, cancelled| {
         let mut reader = Reader::open_with(&path, &opening, progress)?;
         let (mut samples, mut block) = (Vec::new(), Vec::new());
-        let length = (reader.frames().unwrap_or(0) as usize).saturating_mul(reader.format().channels());
+        let length = (reader.frames() as usize).saturating_mul(reader.format().channels());
         if samples.try_reserve_exact(length).is_err() {
             return Ok((None, reader.format()));
         }
@@ -50,23 +49,4 @@ pub fn read<'py>(path: PathBuf, options: Options<'_>, listener: &Bound<'py, PyAn
     let samples =
         samples.ok_or_else(|| PyMemoryError::new_err(format!("{}: too long for the memory", path.display())))?;
     Ok((to_frames(listener.py(), samples, format), format.rate()))
-}
-
-/// Writes a WAV file of floating-point samples.
-#[pyfunction]
-pub fn write(py: Python<'_>, path: PathBuf, frames: PyReadonlyArray2<'_, f32>, options: Options<'_>) -> PyResult<()> {
-    let (format, samples) = (format_of(&frames, &options)?, frames.as_slice()?);
-    run_quietly(py, || {
-        let mut writer = Writer::new(&[Some(path)], Container::Wav, format, Existing::Keep)?;
-        for block in samples.chunks(BLOCK * format.channels()) {
-            writer.write(&[block.to_vec()], block)?;
-        }
-        writer.finish().map(drop)
-    })
-}
-
-#[pyfunction]
-pub fn rate_and_channels(py: Python<'_>, path: PathBuf) -> PyResult<(u32, usize)> {
-    let format = run_quietly(py, || Ok(Reader::open(path)?.format()))?;
-    Ok((format.rate(), format.channels()))
 }

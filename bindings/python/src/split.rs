@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
+use numpy::PyReadonlyArray2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use separate::Span;
 use separate::workflow::{Place, Request, Source};
+use separate::{Labels, Span};
 
 use crate::errors::exception;
 use crate::models::{Refiner, Store, unwrapped};
 use crate::options::{Options, existing};
+use crate::sound::{format_of, to_frames};
 use crate::work::run;
 
 /// Where a source is heard alone.
@@ -46,8 +48,16 @@ fn request(recording: PathBuf, options: &Options<'_>) -> PyResult<Request> {
     for (name, place) in options.get::<Vec<(String, Where)>>("sources")?.unwrap_or_default() {
         request.sources.push(Source::new(&name, place.place().map_err(exception)?));
     }
-    request.labels = options.get("labels")?;
-    request.guide = options.get("guide")?;
+    for (key, file) in [("labels", &mut request.labels), ("guide", &mut request.guide)] {
+        *file = options.get(key)?;
+        if let (Some(name), Some(stretches)) = (file, options.get::<Vec<_>>(&format!("{key} in memory"))?) {
+            request.loaded.labels.insert(name.clone(), Labels::new(&stretches).map_err(exception)?);
+        }
+    }
+    if let Some(frames) = options.get::<PyReadonlyArray2<'_, f32>>("samples")? {
+        request.loaded.samples = Some((frames.as_slice()?.into(), format_of(&frames, options)?));
+    }
+    request.job.in_memory = options.get::<PathBuf>("output")?.is_none();
     request.frame_rate = options.get("fps")?;
     request.store = options.get::<Store>("store")?.map(|store| store.0);
     request.quality = options.quality()?;
@@ -76,6 +86,10 @@ pub fn split<'py>(
     let turns: Vec<_> = separated.activity.iter().map(|(span, name)| (span.start(), span.end(), name)).collect();
     let found = PyDict::new(listener.py());
     found.set_item("turns", turns)?;
+    let tracks =
+        separated.tracks.into_iter().map(|(name, track)| (name, to_frames(listener.py(), track, separated.format)));
+    found.set_item("stems", tracks.collect::<Vec<_>>())?;
+    found.set_item("format", (separated.format.rate(), separated.format.channels()))?;
     found.set_item("files", separated.stems)?;
     found.set_item("refined", separated.refined)?;
     found.set_item("report", separated.report)?;

@@ -134,7 +134,7 @@ def test_output_is_written_once(models, voices):
 
 def test_a_doubt_is_a_warning_at_the_callers_line(models):
     noise = np.random.default_rng(0).normal(0, 0.1, 32_000) * np.sin(np.arange(32_000))
-    with pytest.warns(SeparateWarning, match="^the samples: this is unlike") as caught:
+    with pytest.warns(SeparateWarning, match="^samples: this is unlike") as caught:
         result = separate.split(noise + np.sign(np.sin(np.arange(32_000) * 0.9)), 16_000, models=models)
     assert caught[0].filename == __file__
     assert str(caught[0].message) in result.notices
@@ -155,9 +155,9 @@ SOUND = np.random.default_rng(0).normal(0, 0.1, 16_000)
         (lambda m: separate.split([], 8000), ValueError, "no samples"),
         (lambda m: separate.split([SOUND, SOUND], 8000), ValueError, r"samples\.T"),
         (lambda m: separate.split(SOUND * 1j, 8000), TypeError, "complex"),
-        (lambda m: separate.split(SOUND * np.nan, 8000, models=m), ValueError, "^the samples: .* NaN"),
+        (lambda m: separate.split(SOUND * np.nan, 8000, models=m), ValueError, "^samples: .* NaN"),
         (lambda m: separate.split(SOUND, 8000, speakers=99), ValueError, "speakers"),
-        (lambda m: separate.split(SOUND, 8000, speakers=2, labels=[(0, 1, "a")]), ValueError, "given twice"),
+        (lambda m: separate.split(SOUND, 8000, speakers=2, labels=[(0, 1, "a")]), ValueError, "already say who"),
         (lambda m: separate.split(SOUND, 8000, quality="good"), ValueError, "fast, best"),
         (lambda m: separate.split(SOUND, 8000, models="nobody"), LookupError, "nobody"),
         (lambda m: separate.split(SOUND, 8000, models=[]), ValueError, "empty"),

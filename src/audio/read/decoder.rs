@@ -102,7 +102,7 @@ fn as_decoders_expect(parameters: &AudioCodecParameters) -> AudioCodecParameters
 }
 
 pub(super) fn checked_format(path: &Path, rate: u32, channels: usize) -> Result<Format> {
-    Format::new(rate, channels).map_err(|error| Error::unsupported(path, error).with_kind(ErrorKind::OverLimit))
+    Format::new(rate, channels).map_err(|error| Error::new(ErrorKind::OverLimit, error).in_file(path))
 }
 
 /// The codec in words, for a message about one that cannot be decoded.

@@ -26,7 +26,7 @@ const CHANGED_FRAMES: u32 = 20;
 
 /// A track in a file: all that is needed to start a demuxer.
 #[derive(Clone)]
-pub(super) struct Source {
+pub(super) struct TrackBytes {
     pub bytes: Bytes,
     pub choice: Choice,
     /// For a Matroska file.
@@ -45,7 +45,7 @@ pub(super) enum Choice {
 
 pub(super) struct Demuxer {
     reader: Box<dyn FormatReader>,
-    source: Source,
+    source: TrackBytes,
     pub container: FormatId,
     pub track: Track,
     pub codec: AudioCodecParameters,
@@ -66,7 +66,7 @@ pub(super) struct Demuxer {
 }
 
 impl Demuxer {
-    pub(super) fn open(path: &Path, source: &Source) -> Result<Self> {
+    pub(super) fn open(path: &Path, source: &TrackBytes) -> Result<Self> {
         let reader = match (probe(source.bytes.clone()), &source.head) {
             // A Matroska file that was cut off points to an index that it lacks.
             (Err(_), Some(_)) => probe(source.bytes.stream_without(0..0)),
@@ -222,7 +222,7 @@ impl Demuxer {
     }
 }
 
-impl Source {
+impl TrackBytes {
     pub(super) fn new(bytes: Bytes, choice: Choice) -> Self {
         Self { bytes, choice, head: None, blocks: None }
     }

@@ -40,13 +40,13 @@ pub(super) fn convert(
     let description = match command(program, file).output() {
         Ok(output) => String::from_utf8_lossy(&output.stderr).into_owned(),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            return Err(extended(refusal, "ffmpeg reads more formats, and is used if it is installed and on the path"));
+            return Err(refusal.and("ffmpeg reads more formats, and is used if it is installed and on the path"));
         }
-        Err(error) => return Err(extended(refusal, &format!("ffmpeg cannot be run ({error})"))),
+        Err(error) => return Err(refusal.and(format!("ffmpeg cannot be run ({error})"))),
     };
     progress.report("reading", 0, 0)?;
     if !description.lines().any(|line| line.starts_with("Input #0")) {
-        return Err(extended(refusal, "ffmpeg cannot read it either"));
+        return Err(refusal.and("ffmpeg cannot read it either"));
     }
     let streams: Vec<Stream> = description.lines().filter_map(Stream::parse).collect();
     let defaults: Vec<bool> = streams.iter().map(|stream| stream.default).collect();
@@ -65,7 +65,7 @@ pub(super) fn convert(
     decoding.args(["-v", "error", "-map", &format!("0:a:{index}"), "-af", ALIGN, "-c:a", pcm, "-f", "wav", "pipe:1"]);
     let output = run(name, decoding, progress)?;
     if !output.succeeded || output.wav.len() == 0 {
-        return Err(extended(refusal, &format!("ffmpeg cannot read it either ({})", output.complaint)));
+        return Err(refusal.and(format!("ffmpeg cannot read it either ({})", output.complaint)));
     }
     if !output.complaint.is_empty() {
         notices.push(Notice::FfmpegFoundDamage { message: output.complaint });
@@ -133,11 +133,4 @@ impl Stream {
         };
         Some(Self { codec: words[0].to_owned(), default: has("(default)"), encoding })
     }
-}
-
-fn extended(mut refusal: Error, more: &str) -> Error {
-    if let Error::Malformed { cause, .. } | Error::Unsupported { cause, .. } = &mut refusal {
-        *cause = format!("{cause}; {more}");
-    }
-    refusal
 }

@@ -8,7 +8,7 @@ use symphonia::core::formats::well_known as formats;
 use symphonia::core::meta::RawValue;
 
 use super::container::{matroska, mp4};
-use super::demuxer::{Demuxer, Source};
+use super::demuxer::{Demuxer, TrackBytes};
 use super::notice::Notice;
 use super::scan::{Link, Mark, ROUNDING_SECONDS, Scan, stamp_in_frames};
 use crate::audio::{Format, Metadata};
@@ -40,7 +40,7 @@ impl Layout {
     /// Runs through the track with a demuxer that is at its start. `edits` are those of an MP4 file.
     pub(super) fn survey(
         path: &Path,
-        source: &Source,
+        source: &TrackBytes,
         mut demuxer: Demuxer,
         edits: &[mp4::Edit],
         notices: &mut Vec<Notice>,
@@ -86,7 +86,7 @@ impl Layout {
         if layout.frames().saturating_sub(stored.max(0) as u64) > MOST_ADDED_HOURS * layout.format.frame_at(3600.0) {
             let cause =
                 format!("its time stamps add more than {MOST_ADDED_HOURS} hours to its sound; it may be damaged");
-            return Err(Error::malformed(path, cause).with_kind(ErrorKind::OverLimit));
+            return Err(Error::new(ErrorKind::OverLimit, cause).in_file(path));
         }
         // An MP4 file in fragments delays its sound by a gap after the first packet, which holds none yet.
         gaps.retain(|gap| gap.start > scan.first_length);

@@ -21,6 +21,7 @@ mod wav;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
@@ -88,6 +89,11 @@ impl Reader {
         Self::start(name, copy.path(), &Opening::default(), Progress::NONE)
     }
 
+    /// Reads interleaved samples that are in memory. Messages call them `name`.
+    pub fn from_samples(name: &Path, samples: Arc<[f32]>, format: Format) -> Self {
+        Self { path: name.to_owned(), track: None, sound: Sound::from_samples(samples, format), position: 0 }
+    }
+
     /// Opens the regular file `file`, which messages call `name`. It may be deleted afterwards.
     pub(crate) fn start(name: &Path, file: &Path, opening: &Opening, progress: Progress<'_>) -> Result<Self> {
         let bytes = File::open(file).and_then(Bytes::new).map_err(Error::io(name))?;
@@ -104,8 +110,8 @@ impl Reader {
     }
 
     /// Another reader of the same track, at its start. It repeats none of the work of opening.
-    pub fn reopen(&self) -> Result<Self> {
-        Ok(Self { path: self.path.clone(), track: self.track, sound: self.sound.reopen(), position: 0 })
+    pub fn reopen(&self) -> Self {
+        Self { path: self.path.clone(), track: self.track, sound: self.sound.reopen(), position: 0 }
     }
 
     /// The file's name, as in messages.
@@ -118,9 +124,9 @@ impl Reader {
         self.sound.format
     }
 
-    /// The number of frames that reading gives, or `None` if the file holds no sound.
-    pub fn frames(&self) -> Option<u64> {
-        Some(self.sound.frames).filter(|frames| *frames > 0)
+    /// The number of frames that reading gives.
+    pub fn frames(&self) -> u64 {
+        self.sound.frames
     }
 
     /// What the stems of this recording should carry over from it.
@@ -161,8 +167,7 @@ impl Reader {
     }
 
     /// Goes to a frame, or to the end if that comes first.
-    pub fn seek(&mut self, frame: u64) -> Result<()> {
+    pub fn seek(&mut self, frame: u64) {
         self.position = frame.min(self.sound.frames);
-        Ok(())
     }
 }

@@ -103,14 +103,14 @@ pub(super) fn choose_track(
 ) -> Result<usize> {
     let count = defaults.len();
     if count == 0 {
-        return Err(Error::unsupported(path, "it has no audio track").with_kind(ErrorKind::NoSuchTrack));
+        return Err(Error::new(ErrorKind::NoSuchTrack, "it has no audio track").in_file(path));
     }
     let index = match wanted {
         None => defaults.iter().position(|default| *default).unwrap_or(0),
         Some(number) if (1..=count).contains(&number) => number - 1,
         Some(number) => {
             let cause = format!("it has no audio track {number}; tracks count from 1, and it has {count}");
-            return Err(Error::unsupported(path, cause).with_kind(ErrorKind::NoSuchTrack));
+            return Err(Error::new(ErrorKind::NoSuchTrack, cause).in_file(path));
         }
     };
     if count > 1 && wanted.is_none() {

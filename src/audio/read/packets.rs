@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use symphonia::core::packet::Packet;
 
 use super::decoder::Decoder;
-use super::demuxer::{Demuxer, Source};
+use super::demuxer::{Demuxer, TrackBytes};
 use super::layout::Layout;
 use crate::time::Span;
 use crate::{Error, Result};
@@ -26,7 +26,7 @@ pub(super) struct Packets {
 
 /// What all readers of a track share.
 struct Track {
-    source: Source,
+    source: TrackBytes,
     layout: Layout,
     /// The start and the end, in stored frames, of each packet that has failed to decode.
     failures: Mutex<BTreeMap<i64, i64>>,
@@ -49,7 +49,7 @@ struct Cursor {
 }
 
 impl Packets {
-    pub(super) fn new(source: Source, layout: Layout) -> Self {
+    pub(super) fn new(source: TrackBytes, layout: Layout) -> Self {
         Self { track: Arc::new(Track { source, layout, failures: Mutex::default() }), cursor: None }
     }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::bytes::Bytes;
 use super::container::riff::Wave;
 use super::container::{AudioTrack, caf, matroska, mp4, tags};
 use super::decoder::{Decoder, checked_format};
-use super::demuxer::{self, Choice, Demuxer, Source};
+use super::demuxer::{self, Choice, Demuxer, TrackBytes};
 use super::layout::Layout;
 use super::notice::{Notice, choose_track};
 use super::packets::Packets;
@@ -28,6 +29,7 @@ pub(super) struct Sound {
 enum Storage {
     Wav(Box<wav::Samples>),
     Packets(Box<Packets>),
+    Memory(Arc<[f32]>),
 }
 
 impl Sound {
@@ -40,6 +42,11 @@ impl Sound {
             Some(wave) => Self::from_wave(path, bytes, &wave, track, progress),
             None => Self::from_packets(path, bytes, &opening, track, progress),
         }
+    }
+
+    pub(super) fn from_samples(samples: Arc<[f32]>, format: Format) -> Self {
+        let frames = (samples.len() / format.channels) as u64;
+        Self { format, frames, metadata: Metadata::default(), notices: Vec::new(), storage: Storage::Memory(samples) }
     }
 
     fn from_wave(
@@ -103,6 +110,7 @@ impl Sound {
         let storage = match &self.storage {
             Storage::Wav(samples) => Storage::Wav(samples.reopen().into()),
             Storage::Packets(packets) => Storage::Packets(packets.reopen().into()),
+            Storage::Memory(all) => Storage::Memory(all.clone()),
         };
         Self { storage, notices: self.notices.clone(), ..*self }
     }
@@ -112,6 +120,11 @@ impl Sound {
         match &mut self.storage {
             Storage::Wav(wav) => wav.read(path, frames, samples),
             Storage::Packets(packets) => packets.read(path, frames, samples),
+            Storage::Memory(all) => {
+                let channels = self.format.channels;
+                samples.extend(&all[frames.start as usize * channels..frames.end as usize * channels]);
+                Ok(())
+            }
         }
     }
 
@@ -129,7 +142,7 @@ impl Sound {
 }
 
 struct OpenTrack {
-    source: Source,
+    source: TrackBytes,
     /// At its start.
     demuxer: Demuxer,
     edits: Vec<mp4::Edit>,
@@ -142,7 +155,7 @@ fn open_mp4(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mut 
     let id = track.id;
     movie.hide_others(id, &mut bytes);
     mp4::fit_last_box(&mut bytes).map_err(Error::io(path))?;
-    let mut source = Source::new(bytes, Choice::Listed(track));
+    let mut source = TrackBytes::new(bytes, Choice::Listed(track));
     let mut demuxer = Demuxer::open(path, &source)?;
     if let Some(frame_bytes) = demuxer.uncompressed_frame_bytes() {
         let blocks = movie.blocks(id, &source.bytes, frame_bytes).map_err(Error::io(path))?;
@@ -157,7 +170,7 @@ fn open_matroska(path: &Path, bytes: Bytes, wanted: Option<usize>, notices: &mut
     if head.played.is_empty() {
         return Err(Error::malformed(path, "its list of tracks is damaged"));
     }
-    let mut source = Source::new(bytes, Choice::Listed(choose_listed(path, &head.audio, wanted, notices)?));
+    let mut source = TrackBytes::new(bytes, Choice::Listed(choose_listed(path, &head.audio, wanted, notices)?));
     source.head = Some(head);
     Ok(OpenTrack { demuxer: Demuxer::open(path, &source)?, source, edits: Vec::new() })
 }
@@ -167,7 +180,7 @@ fn open_other(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mu
         caf::fit_data_chunk(&mut bytes).map_err(Error::io(path))?;
     }
     bytes.truncate(tags::end_of_sound(&bytes).map_err(Error::io(path))?);
-    let mut source = Source::new(bytes, Choice::Found(0));
+    let mut source = TrackBytes::new(bytes, Choice::Found(0));
     let mut demuxer = Demuxer::open(path, &source)?;
     let defaults = vec![false; demuxer::audio_tracks(demuxer.reader()).len()];
     let index = choose_track(path, &defaults, wanted, notices)?;

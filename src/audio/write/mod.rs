@@ -45,7 +45,7 @@ impl Container {
             Self::Flac if frames > flac::MOST_FRAMES => "too long for FLAC",
             _ => return Ok(()),
         };
-        Err(Error::unsupported(path, cause).with_kind(ErrorKind::NeedsWav))
+        Err(Error::new(ErrorKind::NeedsWav, cause).in_file(path))
     }
 }
 
@@ -74,13 +74,8 @@ enum Encoder {
 }
 
 impl Writer {
-    /// Starts one file for each track that has a path.
-    pub fn new(paths: &[Option<PathBuf>], container: Container, format: Format, existing: Existing) -> Result<Self> {
-        Self::with_metadata(paths, container, format, Metadata::default(), existing)
-    }
-
-    /// Like [`Writer::new`], and the files carry a recording's [`metadata`](super::Reader::metadata).
-    pub fn with_metadata(
+    /// Starts one file for each track that has a path. They carry a recording's [`metadata`](super::Reader::metadata).
+    pub fn new(
         paths: &[Option<PathBuf>],
         container: Container,
         format: Format,
@@ -145,6 +140,15 @@ impl Writer {
     /// lost. That happens when floating-point sound far above full scale is written as FLAC.
     pub fn lost(&self) -> u64 {
         self.rounding.lost
+    }
+
+    /// Appends to `samples` what a file would give back of a `track`, whose last `block` has just been written.
+    pub(crate) fn read_back(&self, track: usize, block: &[f32], samples: &mut Vec<f32>) {
+        let scale = (1_u64 << (self.format.encoding.bits() - 1)) as f32;
+        match self.format.encoding {
+            Encoding::Float => samples.extend(block),
+            _ => samples.extend(self.rounding.tracks[track].iter().map(|sample| *sample as f32 / scale)),
+        }
     }
 
     /// Completes every file, then names them all.

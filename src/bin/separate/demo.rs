@@ -116,8 +116,13 @@ fn decode(files: [&[u8]; 2]) -> Outcome<Vec<f32>> {
 }
 
 fn write(path: PathBuf, samples: Vec<f32>) -> Outcome<PathBuf> {
-    let mut writer =
-        Writer::new(&[Some(path.clone())], Container::Wav, Format::new(RATE as u32, 1)?, Existing::Replace)?;
+    let mut writer = Writer::new(
+        &[Some(path.clone())],
+        Container::Wav,
+        Format::new(RATE as u32, 1)?,
+        Metadata::default(),
+        Existing::Replace,
+    )?;
     writer.write(std::slice::from_ref(&samples), &samples)?;
     writer.finish()?;
     Ok(path)

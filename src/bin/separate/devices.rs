@@ -1,14 +1,14 @@
 //! `separate devices`, and the flags that choose a device.
 
-use separate::live::{self, DeviceChoice, Speaker};
+use separate::live::{self, DeviceChoice, Playback};
 
 use crate::ui::{self, Outcome};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Devices")]
 pub struct Devices {
-    /// The speaker: an id or part of a name from `separate devices`
-    #[arg(long, alias = "device", value_name = "DEVICE")]
+    /// The playback: an id or part of a name from `separate devices`
+    #[arg(long, value_name = "DEVICE")]
     output_device: Option<String>,
     /// Frames in a device's buffer. Fewer give less delay and more dropouts [default: 512, or 128 with a --delay]
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(16..=16_384))]
@@ -22,8 +22,8 @@ impl Devices {
         choice
     }
 
-    pub fn speaker(&self, delay_ms: Option<f32>) -> Outcome<Speaker> {
-        Ok(Speaker::open(&self.choice(self.output_device.as_ref(), delay_ms))?)
+    pub fn speaker(&self, delay_ms: Option<f32>) -> Outcome<Playback> {
+        Ok(Playback::open(&self.choice(self.output_device.as_ref(), delay_ms))?)
     }
 }
 

@@ -11,10 +11,10 @@ use crate::ui::{self, Outcome};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The true sources: files, or a folder of them
-    #[arg(long, short, alias = "reference", required = true, num_args = 1.., value_delimiter = ',', value_name = "AUDIO")]
+    #[arg(long, short, required = true, num_args = 1.., value_delimiter = ',', value_name = "AUDIO")]
     references: Vec<PathBuf>,
     /// The stems. They are paired by file name if the names match, and otherwise in the order given
-    #[arg(long, short, alias = "estimate", required = true, num_args = 1.., value_delimiter = ',', value_name = "AUDIO")]
+    #[arg(long, short, required = true, num_args = 1.., value_delimiter = ',', value_name = "AUDIO")]
     estimates: Vec<PathBuf>,
     /// What was separated [default: the sum of the references]
     #[arg(long, value_name = "AUDIO")]

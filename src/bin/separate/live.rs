@@ -123,9 +123,9 @@ impl Arguments {
     fn through_devices(self) -> Outcome {
         let prepared = self.listening.prepare(true, self.delay)?;
         let microphone = live::Microphone::open(&self.devices.choice(self.input_device.as_ref(), self.delay))?;
-        let (speaker, separator) = (self.devices.speaker(self.delay)?, prepared.separator(microphone.format())?);
+        let (playback, separator) = (self.devices.speaker(self.delay)?, prepared.separator(microphone.format())?);
         let (recorder, files) = self.recorder(&separator)?;
-        let session = live::Session::listen(microphone, separator, prepared.mix, speaker, recorder)?;
+        let session = live::Session::listen(microphone, separator, prepared.mix, playback, recorder)?;
         let outcome = crate::mixer::attend(session, "microphone", self.duration.map(|time| time.0));
         files.iter().filter(|file| file.exists()).for_each(|file| ui::say(file.display()));
         outcome

@@ -1,13 +1,12 @@
 //! The mixer that `play` and `live` show in a terminal.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, stdout};
 use std::time::Duration;
 
-use ratatui::Frame;
-use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use ratatui::widgets::{Paragraph, Wrap};
+use crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::style::{Print, Stylize};
+use crossterm::terminal::{self, Clear, ClearType};
+use crossterm::{cursor, execute, queue};
 use separate::Clock;
 use separate::live::{Session, Status, Strip};
 
@@ -22,7 +21,7 @@ const METER_DB: f32 = -60.0;
 pub fn attend(session: Session, title: &str, limit: Option<f64>) -> Outcome {
     let over =
         || session.is_over() || ui::interrupted() || limit.is_some_and(|limit| session.status().position >= limit);
-    let shown = if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+    let shown = if std::io::stdin().is_terminal() && stdout().is_terminal() {
         let shown = show(&session, title, over);
         restore_terminal();
         shown
@@ -41,17 +40,22 @@ pub fn attend(session: Session, title: &str, limit: Option<f64>) -> Outcome {
 
 /// Does nothing unless the mixer is showing.
 pub fn restore_terminal() {
-    use ratatui::crossterm::{cursor, execute, terminal};
     if terminal::is_raw_mode_enabled().unwrap_or(false) {
-        let _ = ratatui::try_restore();
-        let _ = execute!(std::io::stdout(), cursor::Show);
+        let _ = terminal::disable_raw_mode();
+        let _ = execute!(stdout(), terminal::LeaveAlternateScreen, terminal::EnableLineWrap, cursor::Show);
     }
 }
 
 fn show(session: &Session, title: &str, over: impl Fn() -> bool) -> Outcome {
-    let (mut terminal, mut selected) = (ratatui::try_init()?, 0);
+    terminal::enable_raw_mode()?;
+    execute!(stdout(), terminal::EnterAlternateScreen, terminal::DisableLineWrap, cursor::Hide)?;
+    let mut selected = 0;
     while !over() {
-        terminal.draw(|frame| draw(frame, title, &session.status(), selected))?;
+        let ((columns, rows), mut screen) = (terminal::size()?, Vec::new());
+        for (row, line) in (0..rows).zip(lines(title, &session.status(), selected, columns.into())) {
+            queue!(screen, cursor::MoveTo(0, row), Print(line), Clear(ClearType::UntilNewLine))?;
+        }
+        execute!(stdout(), Print(String::from_utf8(screen)?), Clear(ClearType::FromCursorDown))?;
         let key = if event::poll(TICK)? { event::read()?.as_key_press_event() } else { None };
         if key.is_some_and(|key| !press(session, key, &mut selected)) {
             break;
@@ -93,7 +97,7 @@ fn summary(Status { position, length, delay, dropouts, .. }: &Status) -> String 
     format!("{}{length}{delay}, {dropouts} dropout{}", Clock(position.floor()), if *dropouts == 1 { "" } else { "s" })
 }
 
-fn draw(frame: &mut Frame<'_>, title: &str, status: &Status, selected: usize) {
+fn lines(title: &str, status: &Status, selected: usize, columns: usize) -> Vec<String> {
     let Status { mix, levels_db, paused, delay, .. } = status;
     let state = if *paused {
         "paused"
@@ -103,26 +107,28 @@ fn draw(frame: &mut Frame<'_>, title: &str, status: &Status, selected: usize) {
         "separated"
     };
     let title: String = title.chars().filter(|letter| !letter.is_control()).collect();
-    let mut lines =
-        vec![Line::from(title.bold()), Line::from(format!("{}  [{state}]", summary(status))), Line::default()];
+    let mut lines = vec![title.bold().to_string(), format!("{}  [{state}]", summary(status)), String::new()];
     let name_width = mix.strips.iter().map(|strip| strip.name.chars().count()).max().unwrap_or(0).min(24);
-    let width = usize::from(frame.area().width).saturating_sub(name_width + 28).clamp(4, 50);
+    let width = columns.saturating_sub(name_width + 28).clamp(4, 50);
     for (index, (strip, level)) in mix.strips.iter().zip(levels_db).enumerate() {
         let filled = ((1.0 - level / METER_DB).clamp(0.0, 1.0) * width as f32).round() as usize;
         let (cursor, bar) = (if index == selected { '>' } else { ' ' }, "█".repeat(filled));
-        lines.push(Line::from(vec![
-            format!("{cursor} {} {:name_width$.name_width$} ", index + 1, strip.name).into(),
-            if mix.gain(index) > 0.0 { bar.green() } else { bar.dark_gray() },
-            "·".repeat(width - filled).dark_gray(),
-            format!(" {:+4.0} dB ", strip.gain_db).into(),
-            if strip.solo { "SOLO " } else { "" }.yellow(),
-            if strip.mute { "MUTE" } else { "" }.red(),
-        ]));
+        lines.push(format!(
+            "{cursor} {} {:name_width$.name_width$} {}{} {:+4.0} dB {}{}",
+            index + 1,
+            strip.name,
+            if mix.gain(index) > 0.0 { bar.dark_green() } else { bar.dark_grey() },
+            "·".repeat(width - filled).dark_grey(),
+            strip.gain_db,
+            if strip.solo { "SOLO " } else { "" }.dark_yellow(),
+            if strip.mute { "MUTE" } else { "" }.dark_red(),
+        ));
     }
     let seek = if delay.is_none() { "  ←→ seek" } else { "" };
     lines.extend([
-        Line::default(),
-        format!("↑↓ choose  s solo  m mute  +- gain  c compare  space pause{seek}  q quit").into(),
+        String::new(),
+        "↑↓ choose  s solo  m mute  +- gain".into(),
+        format!("c compare  space pause{seek}  q quit"),
     ]);
-    frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), frame.area());
+    lines
 }

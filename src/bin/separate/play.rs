@@ -30,7 +30,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut input = ui::open(&arguments.mixture, arguments.track)?;
     let (title, start) = (input.path().display().to_string(), arguments.start.unwrap_or(Clock(0.0)));
     let frame = (start.0 * f64::from(input.format().rate())).round() as u64;
-    input.seek(frame)?;
+    input.seek(frame);
     if input.position() < frame {
         return Err(format!("{title}: the start, {start}, is past the end").into());
     }

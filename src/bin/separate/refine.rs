@@ -66,12 +66,14 @@ pub fn run(arguments: Arguments) -> Outcome {
     refining.delay_ms = arguments.delay;
     refining.seed = arguments.seed;
 
-    if !arguments.force && store.refiner_like(&models, &refining)?.is_some_and(|stored| stored.satisfies(&refining)) {
+    if !arguments.force && store.refiner(&models, &refining)?.is_some_and(|stored| stored.satisfies(&refining)) {
         ui::notice("a refiner of as much effort or more is stored; pass --force to train it again");
     }
     let existing = ui::existing(arguments.force);
     let refiner = match ui::with_progress(|progress| store.refine(&models, &refining, existing, progress)) {
-        Err(Error::Cancelled) => return Err("interrupted; the same command resumes from the checkpoint".into()),
+        Err(error) if error.kind() == ErrorKind::Cancelled => {
+            return Err("interrupted; the same command resumes from the checkpoint".into());
+        }
         outcome => outcome?,
     };
     if arguments.json {

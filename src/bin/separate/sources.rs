@@ -25,7 +25,7 @@ pub struct Selection {
     #[arg(long, default_value_t = Settings::default().iterations, value_name = "N")]
     iterations: usize,
     /// The power of the estimates in the mask, for --quality fast
-    #[arg(long, alias = "exponent", default_value_t = Settings::default().exponent, value_name = "P")]
+    #[arg(long, default_value_t = Settings::default().exponent, value_name = "P")]
     mask_exponent: f32,
 }
 

@@ -16,7 +16,7 @@ pub struct Arguments {
     #[arg(required = true)]
     audio: Vec<PathBuf>,
     /// Use only these stretches of the file, such as 0:05-0:50,3:10-3:40
-    #[arg(long, alias = "range", value_delimiter = ',', conflicts_with = "labels")]
+    #[arg(long, value_delimiter = ',', conflicts_with = "labels")]
     ranges: Vec<Span>,
     /// Use only the stretches in which this label file or transcript has the source alone
     #[arg(long, value_name = "FILE")]

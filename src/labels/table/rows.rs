@@ -1,12 +1,12 @@
 //! Splitting a table's text into rows of cells.
 
-use crate::labels::times::{is_time, is_timecode};
+use std::convert::Infallible;
 
-/// Of separators that do equally well, the last is taken.
-const SEPARATORS: [u8; 5] = *b" ,|;\t";
+use crate::labels::times::{is_time, is_timecode};
+use crate::records::{self, Records};
 
 pub(super) struct Row {
-    pub line: u64,
+    pub line: usize,
     /// Trimmed, and without empty ones at the end. There is at least one.
     pub cells: Vec<String>,
 }
@@ -37,49 +37,30 @@ impl Row {
 
 /// The rows, split in the way that makes the most of them plausible, and the separator that does it.
 pub(super) fn split(text: &str) -> (Vec<Row>, u8) {
-    let mut best = (Vec::new(), b' ');
-    let mut best_score = 0;
-    for separator in SEPARATORS {
-        // A quote that is never closed would swallow the rows after it, and then they are better read without quoting.
-        for quoting in [false, true] {
-            if !quoting && !text.contains('"') {
-                continue;
-            }
-            let rows = split_at(text, separator, quoting);
-            // Drop-frame timecode has semicolons in it, so rows that keep it whole count for more.
-            let weight = |row: &Row| 1 + usize::from(row.cells.iter().any(|cell| is_timecode(cell)));
-            let score = rows.iter().filter(|row| row.is_plausible()).map(weight).sum();
-            if score >= best_score {
-                best = (rows, separator);
-                best_score = score;
-            }
-        }
-    }
-    best
+    // A quote that is never closed would swallow the rows after it, and then they are better read without quoting.
+    let quotings: &[bool] = if text.contains('"') { &[true, false] } else { &[true] };
+    // Drop-frame timecode has semicolons in it, so rows that keep it whole count for more.
+    let weight = |row: &Row| 1 + usize::from(row.cells.iter().any(|cell| is_timecode(cell)));
+    let score = |records| rows(records).iter().filter(|row| row.is_plausible()).map(weight).sum();
+    let records = Records::sniff(text, quotings, 1.0, score);
+    (rows(records), records.separator)
 }
 
-fn split_at(text: &str, separator: u8, quoting: bool) -> Vec<Row> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).quoting(quoting).has_headers(false).flexible(true).trim(csv::Trim::All);
+fn rows(records: Records<'_>) -> Vec<Row> {
     let mut rows = Vec::new();
-    // Reading text from memory, with any number of cells in a row, cannot fail.
-    for record in builder.from_reader(text.as_bytes()).into_records().flatten() {
-        let cells = cells(&record, separator);
-        let Some(position) = record.position().filter(|_| !cells.is_empty()) else { continue };
-        // A record's position is that of the empty lines before it.
-        let empty_lines = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count();
-        rows.push(Row { line: position.line() + empty_lines as u64, cells });
-    }
+    let Ok(()) = records.try_for_each::<Infallible>(|row| {
+        let cells = cells(row, records.separator);
+        rows.extend((!cells.is_empty()).then_some(Row { line: row.line, cells }));
+        Ok(())
+    });
     rows
 }
 
-fn cells(record: &csv::StringRecord, separator: u8) -> Vec<String> {
+fn cells(row: &records::Row, separator: u8) -> Vec<String> {
     let mut cells = Vec::new();
-    for cell in record {
-        // Several spaces are one separator. Quotes that follow a space are left to us.
-        if separator != b' ' || !cell.is_empty() {
-            cells.push(cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell).to_owned());
-        }
+    for cell in row.cells().filter(|cell| separator != b' ' || !cell.is_empty()) {
+        // The reader leaves quotes that follow a space.
+        cells.push(cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell).to_owned());
     }
     while cells.last().is_some_and(String::is_empty) {
         cells.pop();

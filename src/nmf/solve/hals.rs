@@ -22,7 +22,7 @@ const PASSES: usize = 2;
 const CLOSE: f64 = 2e-3;
 
 pub(super) struct Hals<'a> {
-    source: Source<'a>,
+    source: Operand<'a>,
     unit: f64,
     /// Half the sum of the squares.
     energy: f64,
@@ -34,7 +34,7 @@ struct Strip {
     width: usize,
 }
 
-enum Source<'a> {
+enum Operand<'a> {
     /// For each side, `strips` holds the scaled data with that side's points as columns.
     Dense {
         data: Values<'a>,
@@ -54,23 +54,23 @@ impl<'a> Hals<'a> {
             width: strip.dim().1,
         };
         let strips = [data.transposed(), data].map(|data| data.strips(STRIP).into_par_iter().map(pack).collect());
-        Self { source: Source::Dense { data, strips }, unit, energy: 0.5 * squares / (unit * unit) }
+        Self { source: Operand::Dense { data, strips }, unit, energy: 0.5 * squares / (unit * unit) }
     }
 
     pub fn sparse(data: &'a Sparse, lines: Arc<Lines>, unit: f64) -> Self {
         let energy = 0.5 * dense::dot(data.stored(), data.stored()) / (unit * unit);
-        Self { source: Source::Sparse { data, lines }, unit, energy }
+        Self { source: Operand::Sparse { data, lines }, unit, energy }
     }
 
     /// The product of the data with the factor that is not on `side`.
     fn targets(&self, side: usize, other: ArrayView2<'_, f32>) -> Array2<f32> {
         match &self.source {
-            Source::Dense { strips, .. } => {
+            Operand::Dense { strips, .. } => {
                 let parts: Vec<_> = strips[side].par_iter().map(|strip| times(other, strip)).collect();
                 concatenate(Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>())
                     .expect("as many components")
             }
-            Source::Sparse { lines, .. } => lines.times(side, other),
+            Operand::Sparse { lines, .. } => lines.times(side, other),
         }
     }
 
@@ -89,11 +89,11 @@ impl<'a> Hals<'a> {
         let blocks: Vec<_> = this.axis_chunks_iter_mut(Axis(1), STRIP).collect();
         let agreements: Vec<f64> = match &self.source {
             // Each strip's targets are used while they are in the cache.
-            Source::Dense { strips, .. } => {
+            Operand::Dense { strips, .. } => {
                 let blocks = blocks.into_par_iter().zip(&strips[side]);
                 blocks.map(|(block, strip)| work(block, times(other, strip).view())).collect()
             }
-            Source::Sparse { lines, .. } => {
+            Operand::Sparse { lines, .. } => {
                 let targets = lines.times(side, other);
                 let targets: Vec<_> = targets.axis_chunks_iter(Axis(1), STRIP).collect();
                 blocks.into_par_iter().zip(targets).map(|(block, targets)| work(block, targets)).collect()
@@ -137,7 +137,7 @@ impl<'a> Hals<'a> {
     fn residual(&self, [d, h]: &Pair<f32>) -> f64 {
         let (mut sum, scale) = (0.0, self.unit.recip());
         match &self.source {
-            Source::Dense { data, .. } => {
+            Operand::Dense { data, .. } => {
                 // The product is formed in the order in which the data lie.
                 let (data, [left, right]) =
                     if data.lies_by_rows() { (*data, [d, h]) } else { (data.transposed(), [h, d]) };
@@ -146,7 +146,7 @@ impl<'a> Hals<'a> {
                     sum += (first..).zip(predicted).map(|entry| error(entry).powi(2)).sum::<f64>();
                 })
             }
-            Source::Sparse { data, .. } => {
+            Operand::Sparse { data, .. } => {
                 let [d, h] = [d, h].map(|factor| factor.t().as_standard_layout().mapv(f64::from));
                 sum = (dense::product(d.t(), d.view()) * dense::product(h.t(), h.view())).sum();
                 for entry in data.entries() {

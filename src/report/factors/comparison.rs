@@ -5,6 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use super::components::Points;
 use crate::factor::{Data, Fit};
 use crate::nmf::solve::greatest;
+use crate::quantile::quantile;
 use crate::report::plot::{Chart, HeatMap};
 use crate::table::Sparse;
 
@@ -42,8 +43,7 @@ fn side_by_side(values: ArrayView2<'_, f64>, predicted: ArrayView2<'_, f64>) -> 
 fn usual_range(values: ArrayView2<'_, f64>) -> [f64; 2] {
     let stride = (values.len() / 20_000) | 1;
     let mut some: Vec<f64> = values.iter().step_by(stride).copied().filter(|value| !value.is_nan()).collect();
-    some.sort_by(f64::total_cmp);
-    [0.01, 0.99].map(|share| some.get((share * some.len() as f64) as usize).copied().unwrap_or(0.0))
+    [0.01, 0.99].map(|share| quantile(&mut some, share).unwrap_or(0.0))
 }
 
 /// The means of the data and of the fit over blocks, without forming either whole.

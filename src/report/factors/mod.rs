@@ -58,7 +58,7 @@ impl FactorFolder {
     /// Fails if [`Self::save`] would find a file in its way, so that a job can be refused before any work.
     pub fn check(&self, data: &Data, settings: &Settings) -> Result<()> {
         if let Some(file) = self.path.ancestors().find(|path| path.is_file()) {
-            return Err(Error::Invalid(format!("{} is a file, not a folder", file.display())));
+            return Err(Error::invalid(format!("{} is a file, not a folder", file.display())));
         }
         let mut tables = vec!["D", "H", "shares"];
         if data.missing() > 0 {
@@ -86,17 +86,17 @@ impl FactorFolder {
 
     /// Writes every file, and only then gives them their names. Returns their paths.
     ///
-    /// `fit` must be what [`factor`](crate::factor::factor) made of `data` and `settings`.
-    pub fn save(&self, data: &Data, settings: &Settings, fit: &Fit) -> Result<Vec<PathBuf>> {
+    /// `fit` must be what [`factor`](crate::factor::factor) made of `data` and `settings`, and `warnings` are its
+    /// warnings in words.
+    pub fn save(&self, data: &Data, settings: &Settings, fit: &Fit, warnings: &[String]) -> Result<Vec<PathBuf>> {
         let [rows, columns] = data.shape();
         let named = [0, rows].contains(&self.names.rows.len()) && [0, columns].contains(&self.names.columns.len());
         let fitted = fit.d.dim() == (rows, fit.rank) && fit.h.dim() == (fit.rank, columns);
         let gridded = self.cube.as_ref().is_none_or(|grid| grid.iter().product::<usize>() == columns);
         crate::error::ensure!(named && fitted && gridded, "the names, the cube or the fit are not those of these data");
         let mut drafts = tables::drafts(self, data, fit)?;
-        let json = serde_json::to_string_pretty(fit).map_err(|error| Error::Invalid(error.to_string()))?;
-        let page = page::Page::new(self, data, settings, fit).to_string();
-        for (name, text) in [("fit.json", json + "\n"), ("report.html", page)] {
+        let page = page::Page::new(self, data, settings, fit, warnings).to_string();
+        for (name, text) in [("fit.json", fit.to_json(warnings) + "\n"), ("report.html", page)] {
             drafts.push(Draft::with(&self.path.join(name), text.as_bytes(), self.existing)?);
         }
         drafts.into_iter().map(Draft::commit).collect()

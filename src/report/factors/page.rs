@@ -14,6 +14,7 @@ use crate::report::plot::{Bars, Chart, Curve, HeatMap, number};
 pub(super) struct Page<'a> {
     title: &'a str,
     fit: &'a Fit,
+    warnings: &'a [String],
     components: Vec<String>,
     facts: Vec<Fact>,
     loss: String,
@@ -36,7 +37,13 @@ struct Fact {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(folder: &'a FactorFolder, data: &Data, settings: &Settings, fit: &'a Fit) -> Self {
+    pub fn new(
+        folder: &'a FactorFolder,
+        data: &Data,
+        settings: &Settings,
+        fit: &'a Fit,
+        warnings: &'a [String],
+    ) -> Self {
         let names = &folder.names;
         let rows = Points::new("row", &names.corner, fit.d.nrows(), &names.rows, &settings.rows);
         let columns = Points::new("column", "", fit.h.ncols(), &names.columns, &settings.columns);
@@ -58,6 +65,7 @@ impl<'a> Page<'a> {
         Self {
             title: &folder.title,
             fit,
+            warnings,
             facts: facts(folder, data, settings, fit),
             loss: loss(&fit.history).responsive(),
             d: rows.panel(&d),

@@ -16,7 +16,7 @@ const WINDOWS: usize = 8;
 /// Decibels, a row for each frequency from the top.
 pub(super) fn spectrogram(file: &Path, frequencies: Frequencies, progress: Progress<'_>) -> Result<Array2<f32>> {
     let mut reader = Reader::open(file)?;
-    let (format, frames) = (reader.format(), reader.frames().unwrap_or(0));
+    let (format, frames) = (reader.format(), reader.frames());
     let framing = Framing::new(WINDOW_MS, format.rate);
     let (hop, size) = (framing.hop(), framing.window());
     let columns = (frames / hop as u64).clamp(1, MOST_COLUMNS);
@@ -30,7 +30,7 @@ pub(super) fn spectrogram(file: &Path, frequencies: Frequencies, progress: Progr
         power.fill(0.0);
         for window in column * windows..(column + 1) * windows {
             let end = (2 * window + 1) * frames / (2 * columns * windows) + size as u64 / 2;
-            reader.seek(reader.position().max(end.saturating_sub(size as u64)))?;
+            reader.seek(reader.position().max(end.saturating_sub(size as u64)));
             let wanted = (end.saturating_sub(reader.position()) as usize).min(size);
             reader.read(wanted, &mut block)?;
             block.resize(wanted * format.channels, 0.0);

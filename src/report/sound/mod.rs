@@ -6,4 +6,4 @@ mod scale;
 mod stems;
 
 pub use atoms::model_page;
-pub use stems::stems_page;
+pub(crate) use stems::stems_page;

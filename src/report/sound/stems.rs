@@ -11,8 +11,9 @@ use super::scale::{Frequencies, Mark};
 use crate::audio::Reader;
 use crate::labels::UNEXPLAINED;
 use crate::report::plot::HeatMap;
+use crate::separator::Recipe;
 use crate::turns::{DOUBTFUL, NOBODY};
-use crate::{Clock, Error, Existing, Job, Model, Progress, Refiner, Result, Separated, Settings, Span, output};
+use crate::{Clock, Error, Existing, Job, Model, Progress, Refiner, Result, Separated, Span, output};
 
 /// Decibels from the darkest colour to the brightest.
 const RANGE_DB: f32 = 70.0;
@@ -54,16 +55,9 @@ struct Lane {
 /// Writes [`Job::report_path`]: spectrograms, activity, players, settings and the expected quality.
 ///
 /// The job must have been run [`for_report`](Job::for_report). The page plays the files beside it.
-pub fn stems_page(
-    job: &Job,
-    separated: &Separated,
-    models: &[Model],
-    refiner: Option<&Refiner>,
-    settings: &Settings,
-    progress: Progress<'_>,
-) -> Result<()> {
-    let mixture =
-        separated.mixture.as_ref().ok_or_else(|| Error::Invalid("the job was not run for a report".into()))?;
+pub(crate) fn stems_page(job: &Job, separated: &Separated, recipe: Recipe<'_>, progress: Progress<'_>) -> Result<()> {
+    let Recipe { models, refiner, .. } = recipe;
+    let mixture = separated.mixture.as_ref().ok_or_else(|| Error::invalid("the job was not run for a report"))?;
     let format = Reader::open(mixture)?.format();
     let frequencies = Frequencies { top_hz: (format.rate as f32 / 2.0).min(16_000.0) };
     let stems = separated.stems.iter().map(|(name, file)| (name.as_str(), file));
@@ -92,14 +86,14 @@ pub fn stems_page(
         timeline: timeline(separated),
         forecast: forecast.collect(),
         optimistic: info.is_some_and(|info| info.optimistic),
-        settings: facts(job, models, refiner, settings),
+        settings: facts(job, recipe),
         gradient: HeatMap::new(pictures[0].slice(ndarray::s![..1, ..1])).gradient(),
     };
     write(&job.report_path(), &page, job.existing)
 }
 
 pub(super) fn write(path: &Path, page: &impl Template, existing: Existing) -> Result<()> {
-    let html = page.render().map_err(|error| Error::Invalid(format!("cannot draw {}: {error}", path.display())))?;
+    let html = page.render().map_err(|error| Error::invalid(format!("cannot draw {}: {error}", path.display())))?;
     output::write(path, html.as_bytes(), existing).map(drop)
 }
 
@@ -108,42 +102,28 @@ fn timeline(Separated { activity, start, stems, speakers, .. }: &Separated) -> V
         let stretch = |span: &Span| format!("M{:.2} 0v1h{:.2}v-1z", span.start - start, span.end - span.start);
         Row { name, class, path: spans.iter().map(stretch).collect() }
     };
-    let spans_of = |name: &str| -> Vec<Span> {
-        activity.iter().filter(|(_, label)| *label == name).map(|(span, _)| span).collect()
-    };
     let mut names = activity.names();
     names.sort_by_key(|name| stems.iter().position(|stem| stem.0 == *name).unwrap_or(usize::MAX));
-    let mut rows: Vec<Row<'_>> = names.iter().map(|name| row(*name, "source", &spans_of(name))).collect();
+    let mut rows: Vec<Row<'_>> = names.iter().map(|name| row(*name, "source", &activity.spans_of(name))).collect();
     if !speakers.is_empty() {
-        let everyone: Vec<Span> = names.iter().flat_map(|name| spans_of(name)).collect();
-        rows.push(row("at once", "overlap", &overlaps(everyone)));
+        let everyone = names.iter().flat_map(|name| activity.spans_of(name)).collect();
+        let solos = names.iter().flat_map(|name| activity.alone(name)).collect();
+        rows.push(row("at once", "overlap", &Span::subtract(everyone, solos)));
     }
-    rows.push(row("not speech", "unexplained", &spans_of(NOBODY)));
-    rows.push(row("doubtful", "doubtful", &spans_of(DOUBTFUL)));
-    rows.push(row("unknown", "unexplained", &spans_of(UNEXPLAINED)));
+    rows.push(row("not speech", "unexplained", &activity.spans_of(NOBODY)));
+    rows.push(row("doubtful", "doubtful", &activity.spans_of(DOUBTFUL)));
+    rows.push(row("unknown", "unexplained", &activity.spans_of(UNEXPLAINED)));
     rows.retain(|row| !row.path.is_empty());
     rows
 }
 
-/// The times that more than one of `spans` covers.
-fn overlaps(mut spans: Vec<Span>) -> Vec<Span> {
-    spans.sort_by(|a, b| a.start.total_cmp(&b.start));
-    let (mut overlaps, mut covered) = (Vec::new(), 0.0_f64);
-    for span in spans {
-        if span.start < covered {
-            overlaps.push(Span { start: span.start, end: span.end.min(covered) });
-        }
-        covered = covered.max(span.end);
-    }
-    Span::merge(overlaps)
-}
-
-fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings: &Settings) -> Vec<(&'a str, String)> {
+fn facts<'a>(job: &Job, recipe: Recipe<'a>) -> Vec<(&'a str, String)> {
+    let Recipe { models, refiner, turns, settings } = recipe;
     let quality = match refiner.map(Refiner::info) {
         Some(info) => format!("best: a {}refiner of {} effort", if info.causal { "causal " } else { "" }, info.effort),
         None => format!("fast: {} iterations, mask exponent {}", settings.iterations, settings.exponent),
     };
-    let guide = if settings.turns.is_some() {
+    let guide = if turns.is_some() {
         "the turns that were found"
     } else if job.gate {
         "the detected activity"
@@ -152,7 +132,7 @@ fn facts<'a>(job: &Job, models: &'a [Model], refiner: Option<&Refiner>, settings
     } else {
         "none"
     };
-    let rest = if settings.has_rest() { "a stem of its own" } else { "shared among the sources" };
+    let rest = if recipe.rest().is_some() { "a stem of its own" } else { "shared among the sources" };
     let model = |model: &'a Model| {
         let (info, training) = (model.info(), &model.info().training);
         let length = Clock((info.seconds + info.held_out_seconds).round());

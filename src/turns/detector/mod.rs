@@ -6,7 +6,7 @@ mod loss;
 mod scenes;
 mod shares;
 mod survey;
-mod teach;
+mod train;
 mod waveform;
 
 use std::fmt;
@@ -19,16 +19,16 @@ use rayon::prelude::*;
 pub(super) use self::detections::Detections;
 pub(super) use self::features::Features;
 use self::loss::Targets;
-use self::scenes::{Material, Player, SCENE};
+use self::scenes::{Player, SCENE, Scenes};
 pub(super) use self::shares::Shares;
 use self::survey::Survey;
-pub(super) use self::teach::{Lesson, Taught};
+pub(super) use self::train::{DetectorTraining, Trained};
 use crate::audio::Reader;
 use crate::linalg::rows::{row, row_mut};
 use crate::linalg::{Precision, vectorized};
-use crate::network::{Architecture, Blocks, Excerpts, Gradient, Learner, Pass, State, learning_rate};
+use crate::network::{Architecture, BlockKind, Excerpts, Gradient, Pass, State, TrainingNet, learning_rate};
 use crate::random::seeded;
-use crate::turns::runs::pieces;
+use crate::ranges::pieces;
 use crate::turns::spectra::{self, SpectrumReader, decibels};
 use crate::{Progress, Result};
 
@@ -43,7 +43,7 @@ const BATCH: usize = 16;
 pub(crate) struct Detector {
     pub features: Features,
     pub speakers: usize,
-    pub learner: Learner,
+    pub learner: TrainingNet,
     pub state: State,
     seed: u64,
 }
@@ -69,19 +69,19 @@ impl Detector {
             width: 64,
             dilations: vec![1, 3],
             causal: false,
-            blocks: Blocks::Dense,
+            blocks: BlockKind::Dense,
             scores,
             unguided: 0,
             outputs: scores,
             trusts: scores,
         };
         let state = State::initial(&architecture, seed);
-        let learner = Learner::new(&architecture, &state.weights, Precision::Fast);
+        let learner = TrainingNet::new(&architecture, &state.weights, Precision::Fast);
         Self { features, speakers, learner, state, seed }
     }
 
     /// Trains on, until it has done the share `until` of all its `steps`.
-    fn learn(&mut self, material: &Material<'_>, until: f32, steps: usize, progress: Progress<'_>) -> Result<()> {
+    fn learn(&mut self, material: &Scenes<'_>, until: f32, steps: usize, progress: Progress<'_>) -> Result<()> {
         let shard = |_| Shard {
             player: material.player(self.speakers),
             pass: Pass::new(&self.learner.net.architecture, SHARD_SCENES, Excerpts { frames: SCENE, looped: false }),
@@ -101,7 +101,11 @@ impl Detector {
                     pass.backward(&self.learner, gradient);
                 });
                 let gradients: Vec<&Gradient> = shards.iter().map(|shard| &shard.gradient).collect();
-                self.state.descend(&gradients, LEARNING_RATE * learning_rate(self.state.step, steps));
+                self.state.descend(
+                    &self.learner.net.architecture,
+                    &gradients,
+                    LEARNING_RATE * learning_rate(self.state.step, steps),
+                );
                 self.learner.set(&self.state.weights);
             }
             Ok(())

@@ -33,7 +33,7 @@ pub(super) enum Known {
 }
 
 /// The frames that scenes are made of.
-pub(super) struct Material<'a> {
+pub(super) struct Scenes<'a> {
     survey: &'a Survey,
     features: &'a Features,
     known: Vec<Known>,
@@ -81,7 +81,7 @@ pub(super) struct Player {
     parts: Array2<f32>,
 }
 
-impl<'a> Material<'a> {
+impl<'a> Scenes<'a> {
     /// `None` if fewer than two speakers are ever alone.
     pub fn new(survey: &'a Survey, features: &'a Features, known: Vec<Known>, speakers: usize) -> Option<Self> {
         let mut solos: Vec<Solo> = (0..speakers).map(|speaker| Solo { speaker, frames: Vec::new() }).collect();

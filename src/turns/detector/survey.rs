@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use num_complex::Complex32;
 
-use super::waveform::Waveform;
+use super::waveform::Samples;
 use crate::audio::Reader;
-use crate::time::join;
+use crate::ranges::join;
+use crate::ranges::{has, pieces, runs};
 use crate::turns::cues::Annotations;
 use crate::turns::evidence::Evidence;
 use crate::turns::loudness::Loudness;
-use crate::turns::runs::{has, pieces, runs};
 use crate::turns::spectra::{Grid, SpectrumReader, frames};
 use crate::{Progress, Result};
 
@@ -26,7 +26,7 @@ pub(super) struct Survey {
     /// The level of each frame in decibels.
     pub levels: Vec<f32>,
     pub loudness: Loudness,
-    pub waveform: Waveform,
+    pub waveform: Samples,
     /// Whether each frame is loud enough for speech, and is no other sound.
     speech: Vec<bool>,
     /// One frame after another.
@@ -49,7 +49,7 @@ impl Survey {
 
         let (mut reader, mut spectra) =
             (SpectrumReader::new(recording)?, Vec::with_capacity(places.len() * grid.bins()));
-        let mut waveform = Waveform::new(recording.format().rate);
+        let mut waveform = Samples::new(recording.format().rate);
         for piece in clips.into_iter().flat_map(|clip| pieces(clip, 2 * CLIP)) {
             progress.report("reading", (spectra.len() / grid.bins()) as u64, places.len() as u64)?;
             spectra.extend(reader.read(piece.clone())?);

@@ -1,13 +1,13 @@
 //! The survey's samples, from which a frame can be analysed again as if it were said a little higher or lower.
 
 use crate::Result;
-use crate::audio::{Analyser, Framing, is_smooth, resample};
+use crate::audio::{Analyser, Framing, resample};
 use crate::turns::spectra::Grid;
 
 /// It holds all that the frames do.
 const HIGHEST_RATE: u32 = 16_000;
 
-pub(super) struct Waveform {
+pub(super) struct Samples {
     /// The recording's rate, and its own.
     from: u32,
     rate: u32,
@@ -16,7 +16,7 @@ pub(super) struct Waveform {
     centres: Vec<usize>,
 }
 
-impl Waveform {
+impl Samples {
     pub fn new(recording_rate: u32) -> Self {
         Self { from: recording_rate, rate: recording_rate.min(HIGHEST_RATE), samples: Vec::new(), centres: Vec::new() }
     }
@@ -36,12 +36,8 @@ impl Waveform {
         Grid::framing_at(self.rate)
     }
 
-    /// An analyser for each window that transforms fast and is within the share `spread` of the usual one.
     pub fn analysers(&self, spread: f32) -> Vec<Analyser> {
-        let (framing, half) = (self.framing(), self.framing().window() / 2);
-        let reach = (half as f32 * spread) as usize;
-        let halves = (half - reach..=half + reach).filter(|size| is_smooth(*size) || *size == half);
-        halves.map(|half| Analyser::new(framing.stretched(2 * half))).collect()
+        self.framing().stretches(spread).map(Analyser::new).collect()
     }
 
     /// The samples from the start of a window of `length` that is centred `shift` samples after a frame.

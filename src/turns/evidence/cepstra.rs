@@ -5,7 +5,7 @@ use num_complex::Complex32;
 
 use crate::linalg::rows::{flat, row, row_mut};
 use crate::linalg::{Packed, Precision, math, multiply_into};
-use crate::turns::runs::around;
+use crate::ranges::around;
 use crate::turns::spectra::{self, BIN_HZ};
 
 const BANDS: usize = 60;

@@ -12,9 +12,9 @@ use self::segments::Segmenting;
 pub(super) use self::segments::Segments;
 use super::loudness::{Loudness, peak_near};
 use super::parameters::{Distinctness, PARAMETERS};
-use super::runs::{has, pieces};
 use super::spectra::{self, Grid, SpectrumReader, decibels, frames};
 use crate::audio::Reader;
+use crate::ranges::{has, pieces};
 use crate::segmenter::Segmenter;
 use crate::{Progress, Result};
 
@@ -41,7 +41,7 @@ impl Evidence {
         progress: Progress<'_>,
     ) -> Result<Self> {
         let grid = Grid::new(recording.format());
-        let length = grid.frames_in(recording.frames().unwrap_or(0)).min(most);
+        let length = grid.frames_in(recording.frames()).min(most);
         let (mut reader, mut cepstra) = (SpectrumReader::new(recording)?, Cepstra::new(grid.bins()));
         let mut segmenting = segmenter.map(|segmenter| Segmenting::new(segmenter, grid, length));
         let (mut levels, mut steadiness) = (Vec::with_capacity(length), Vec::with_capacity(length));

@@ -7,9 +7,9 @@ use num_complex::Complex32;
 
 use super::segments::Segments;
 use crate::linalg::math;
+use crate::ranges::around;
 use crate::turns::loudness::Loudness;
 use crate::turns::parameters::PARAMETERS;
-use crate::turns::runs::around;
 use crate::turns::spectra::{self, BIN_HZ, frames};
 
 /// For each frame, the correlation of its harmonics from 1 to 4 kHz with those 60 ms away.
@@ -73,7 +73,7 @@ pub(super) fn stretches(otherness: &[f32]) -> Vec<Range<usize>> {
             (start, sum, most) = (frame + 1, 0.0, 0.0);
         }
     }
-    crate::time::join(stretches, 0)
+    crate::ranges::join(stretches, 0)
 }
 
 fn widened(stretch: Range<usize>, otherness: &[f32]) -> Range<usize> {

@@ -13,6 +13,7 @@ use super::blocks::Blocks;
 use super::neighbours::nearest;
 use crate::linalg::sparse::Compressed;
 use crate::linalg::{Packed, Precision, math};
+use crate::quantile::quantile;
 use crate::turns::evidence::Voiceprints;
 use crate::turns::parameters::PARAMETERS;
 use crate::turns::spectra::frames;
@@ -79,9 +80,7 @@ fn liveliness(voiceprints: &Voiceprints<'_>, speech: &[usize]) -> Vec<f32> {
     let changes: Vec<f32> =
         indices.iter().map(|index| 2.0 - ahead[*index] - ahead[index.saturating_sub(reach)]).collect();
 
-    let mut sorted = changes.clone();
-    sorted.sort_by(f32::total_cmp);
-    let usual = sorted.get(sorted.len() / 2).map_or(1.0, |median| median.max(1e-6));
+    let usual = quantile(&mut changes.clone(), 0.5).map_or(1.0, |median| median.max(1e-6));
     let weights: Vec<f32> = changes.iter().map(|change| (change / usual).min(1.0).powi(2) + 1e-3).collect();
     let scale = (weights.len() as f32 / math::sum(&weights)).sqrt();
     weights.into_iter().map(|weight| weight * scale).collect()

@@ -19,7 +19,7 @@ pub(super) use self::count::Pair;
 pub(super) use self::partition::{Affinities, Partition};
 use super::cues::{Annotations, Cues, Estimator, Others, model_odds};
 use super::evidence::{Evidence, Segments};
-use super::speaking::{MOST_FOUND, MOST_SPEAKERS};
+use super::speaker_set::{MOST_FOUND, MOST_SPEAKERS};
 use super::spectra::frames;
 use crate::audio::Reader;
 use crate::{Progress, Result};

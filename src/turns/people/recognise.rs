@@ -12,11 +12,11 @@ use crate::Result;
 use crate::audio::Reader;
 use crate::linalg::{Packed, Precision};
 use crate::nmf::solve::greatest;
-use crate::time::join;
+use crate::ranges::join;
+use crate::ranges::pieces;
 use crate::turns::evidence::{Cepstra, Voiceprints};
 use crate::turns::loudness::peak_near;
 use crate::turns::parameters::PARAMETERS;
-use crate::turns::runs::pieces;
 use crate::turns::spectra::{self, Grid, SpectrumReader, decibels, frames};
 
 /// How much of each side is compared.
@@ -30,7 +30,7 @@ pub(super) fn likenesses(recording: &Reader, people: &[Vec<usize>], examples: &[
     let bins = examples.iter().map(|example| bins_of(example)).fold(bins_of(recording), usize::min);
     let mut voices = Vec::new();
     for example in examples {
-        let whole = 0..Grid::new(example.format()).frames_in(example.frames().unwrap_or(0));
+        let whole = 0..Grid::new(example.format()).frames_in(example.frames());
         voices.push(Sample::read(example, vec![whole], bins)?);
     }
     let mut likenesses = Array2::zeros((people.len(), examples.len()));

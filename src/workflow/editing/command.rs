@@ -1,7 +1,7 @@
-//! The command that comes nearest to giving a work's stems.
+//! The command that comes nearest to giving a project's stems.
 
 use super::folder::Folder;
-use super::work::Work;
+use super::project::Project;
 use crate::audio::Container;
 use crate::shell;
 
@@ -12,16 +12,16 @@ pub(crate) struct Command {
 }
 
 /// `refined` says whether a refiner is in use.
-pub(super) fn nearest(work: &Work, folder: &Folder, refined: bool, container: Container) -> Command {
+pub(super) fn nearest(project: &Project, folder: &Folder, refined: bool, container: Container) -> Command {
     let mut words = vec!["separate".to_owned(), shell::path(&folder.recording)];
     let mut add = |flag: &str, value: Option<String>| words.extend([flag.to_owned()].into_iter().chain(value));
     if let Some(track) = folder.track() {
         add("--track", Some(track.to_string()));
     }
 
-    let names: Vec<&str> = work.speakers.iter().map(|speaker| speaker.name.as_str()).collect();
-    let saved: Vec<&str> = work.speakers.iter().filter_map(|speaker| speaker.saved_as.as_deref()).collect();
-    let is_as_found = work.corrections.is_empty() && work.marks.is_empty() && !work.untaught;
+    let names: Vec<&str> = project.speakers.iter().map(|speaker| speaker.name.as_str()).collect();
+    let saved: Vec<&str> = project.speakers.iter().filter_map(|speaker| speaker.saved_as.as_deref()).collect();
+    let is_as_found = project.corrections.is_empty() && project.marks.is_empty() && !project.needs_learning;
     let are_plain = names.iter().all(|name| !name.contains(',') && !name.starts_with('-'));
     let mut reads_labels = false;
     if is_as_found && are_plain && saved == names {
@@ -35,10 +35,10 @@ pub(super) fn nearest(work: &Work, folder: &Folder, refined: bool, container: Co
     }
 
     // The command follows no turns beside a model of a noise, but it can take a steady one out by itself.
-    if work.rest || work.noise.is_some() {
+    if project.rest || project.noise.is_some() {
         add("--rest", None);
     }
-    if work.gate {
+    if project.gate {
         add("--gate", None);
     }
     add("--quality", Some(if refined { "best" } else { "fast" }.into()));

@@ -1,10 +1,10 @@
-//! The changes to a work that need nothing learned.
+//! The changes to a project that need nothing learned.
 
 use serde::Deserialize;
 
-use super::work::{Mark, Work};
+use super::project::{Mark, Project};
 use crate::error::ensure;
-use crate::turns::Speaking;
+use crate::turns::SpeakerSet;
 use crate::{Clock, Error, ErrorKind, Result, Span};
 
 /// Times are in seconds. Speakers are numbered from 0, and the noise comes after them.
@@ -14,7 +14,7 @@ pub(crate) enum Edit {
     /// These speak in the stretch, and nobody else. With none, it goes to the rest.
     Give {
         span: [f64; 2],
-        speakers: Speaking,
+        speakers: SpeakerSet,
     },
     /// This one speaks in it too.
     Add {
@@ -82,47 +82,47 @@ impl Edit {
     }
 }
 
-impl Work {
-    /// The work after an edit, in a recording of so many `seconds`. [`Work::check`] says whether it makes sense.
+impl Project {
+    /// The project after an edit, in a recording of so many `seconds`. [`Project::check`] says whether it makes sense.
     pub fn edited(&self, edit: Edit, seconds: f64) -> Result<Self> {
-        let (mut work, floor) = (self.clone(), self.floor());
+        let (mut project, floor) = (self.clone(), self.floor());
         let known = |speaker: usize| -> Result<usize> {
             ensure!(speaker < self.speakers.len(), "there is no speaker {}", speaker.saturating_add(1));
             Ok(speaker)
         };
         match edit {
-            Edit::Give { span, speakers } => work.corrections.set(inside(span, seconds)?, Some(speakers)),
+            Edit::Give { span, speakers } => project.corrections.set(inside(span, seconds)?, Some(speakers)),
             Edit::Add { span, speaker } => {
-                let added = Speaking::only(known(speaker)?);
-                work.correct(floor.within(inside(span, seconds)?), |speaking| speaking.with(added));
+                let added = SpeakerSet::only(known(speaker)?);
+                project.correct(floor.within(inside(span, seconds)?), |speaking| speaking.with(added));
             }
-            Edit::Confirm { span } => work.correct(floor.within(inside(span, seconds)?), |speaking| speaking),
-            Edit::Example { span, speaker } => work.add_example(inside(span, seconds)?, known(speaker)?),
-            Edit::Exclude { span } => work.marks.set(inside(span, seconds)?, Some(Mark::Excluded)),
+            Edit::Confirm { span } => project.correct(floor.within(inside(span, seconds)?), |speaking| speaking),
+            Edit::Example { span, speaker } => project.add_example(inside(span, seconds)?, known(speaker)?),
+            Edit::Exclude { span } => project.marks.set(inside(span, seconds)?, Some(Mark::Excluded)),
             Edit::Clear { span } => {
-                work.corrections.set(inside(span, seconds)?, None);
-                work.marks.set(inside(span, seconds)?, None);
+                project.corrections.set(inside(span, seconds)?, None);
+                project.marks.set(inside(span, seconds)?, None);
             }
-            Edit::Move { from, to } => work.move_boundary(from, to, seconds)?,
+            Edit::Move { from, to } => project.move_boundary(from, to, seconds)?,
             Edit::Rename { source, name } => {
-                let source = work.speakers.iter_mut().chain(&mut work.noise).nth(source);
-                source.ok_or_else(|| Error::Invalid("there is no such source".into()))?.name = name.trim().to_owned();
+                let source = project.speakers.iter_mut().chain(&mut project.noise).nth(source);
+                source.ok_or_else(|| Error::invalid("there is no such source"))?.name = name.trim().to_owned();
             }
-            Edit::Merge { speaker, into } => work.merge(known(speaker)?, known(into)?)?,
-            Edit::Rest { on } => (work.noise, work.rest) = (None, on),
-            Edit::Refined { on } => work.refined = on,
-            Edit::Gate { on } => work.gate = on,
+            Edit::Merge { speaker, into } => project.merge(known(speaker)?, known(into)?)?,
+            Edit::Rest { on } => (project.noise, project.rest) = (None, on),
+            Edit::Refined { on } => project.refined = on,
+            Edit::Gate { on } => project.gate = on,
         }
-        work.untaught |= (&work.corrections, &work.marks) != (&self.corrections, &self.marks);
-        Ok(work)
+        project.needs_learning |= (&project.corrections, &project.marks) != (&self.corrections, &self.marks);
+        Ok(project)
     }
 
     pub(super) fn add_example(&mut self, span: Span, speaker: usize) {
-        self.corrections.set(span, Some(Speaking::only(speaker)));
+        self.corrections.set(span, Some(SpeakerSet::only(speaker)));
         self.marks.set(span, Some(Mark::Example));
     }
 
-    fn correct(&mut self, parts: impl Iterator<Item = (Span, Speaking)>, change: impl Fn(Speaking) -> Speaking) {
+    fn correct(&mut self, parts: impl Iterator<Item = (Span, SpeakerSet)>, change: impl Fn(SpeakerSet) -> SpeakerSet) {
         for (span, speaking) in parts {
             self.corrections.set(span, Some(change(speaking)));
         }
@@ -133,13 +133,13 @@ impl Work {
         let floor = self.floor();
         let mut changes = floor.iter().zip(floor.iter().skip(1));
         let Some(((_, before), (_, after))) = changes.find(|(_, (next, _))| (next.start - from).abs() < 5e-4) else {
-            return Err(Error::Invalid(format!("no turn starts or ends at {}", Clock(from))));
+            return Err(Error::invalid(format!("no turn starts or ends at {}", Clock(from))));
         };
         let (growing, shrinking) = if to > from { (before, after) } else { (after, before) };
         let (joining, leaving) = (growing.without(shrinking), shrinking.without(growing));
         self.correct(floor.within(inside([from.min(to), from.max(to)], seconds)?), |speaking| {
             let moved = speaking.without(leaving).with(joining);
-            if moved == Speaking::NOBODY { growing } else { moved }
+            if moved == SpeakerSet::NOBODY { growing } else { moved }
         });
         Ok(())
     }
@@ -161,7 +161,7 @@ impl Work {
         if self.speakers.len() == 1 {
             self.doubtful = Default::default();
         }
-        self.untaught = true;
+        self.needs_learning = true;
         Ok(())
     }
 }
@@ -170,7 +170,7 @@ impl Work {
 pub(super) fn inside([start, end]: [f64; 2], seconds: f64) -> Result<Span> {
     let span = Span::new(start.max(0.0), end)?;
     if span.start >= seconds {
-        return Err(Error::of(ErrorKind::OutsideRecording, format!("{span} is past the end, at {}", Clock(seconds))));
+        return Err(Error::new(ErrorKind::OutsideRecording, format!("{span} is past the end, at {}", Clock(seconds))));
     }
     Ok(Span { end: end.min(seconds), ..span })
 }

@@ -1,55 +1,56 @@
-//! The sound of a work: any few seconds of it at once, or all of it in files.
+//! The sound of a project: any few seconds of it at once, or all of it in files.
 
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::folder::Folder;
-use super::work::{Mark, Work};
+use super::project::{Mark, Project};
 use crate::audio::Reader;
 use crate::job::pass;
+use crate::separator::Recipe;
 use crate::turns::{Speaker, Turns};
 use crate::workflow::notice::{Notice, Notify};
 use crate::workflow::outputs;
-use crate::{Forecast, Job, Model, Progress, Refiner, Result, Separator, Settings, Stems};
+use crate::{Forecast, Job, Model, Progress, Refiner, Refining, Result, Separator, Settings, Stems};
 
 /// Frames that start or end this many seconds outside a stretch can still sound in it.
 const REACH: f64 = 0.6;
 
-/// All that a separator needs to follow a work.
+/// All that a separator needs to follow a project.
 pub(crate) struct Mix {
     /// The speakers' and then the noise's, under their present names.
     pub(super) models: Vec<Model>,
     pub(super) turns: Turns,
-    learned: Arc<Learned>,
+    learned: Arc<Files>,
     refined: bool,
     rest: bool,
 }
 
-/// The files that a work names, which stay the same through most edits.
-struct Learned {
-    hearing: Turns,
+/// The files that a project names, which stay the same through most edits.
+struct Files {
+    detector: Turns,
     models: Vec<Model>,
     refiner: Option<Refiner>,
 }
 
 impl Mix {
-    /// `like` is the mix of a work with the same voices, whose files need not be read again.
-    pub(super) fn new(work: &Work, folder: &Folder, recording: &Reader, like: Option<&Self>) -> Result<Self> {
+    /// `like` is the mix of a project with the same voices, whose files need not be read again.
+    pub(super) fn new(project: &Project, folder: &Folder, recording: &Reader, like: Option<&Self>) -> Result<Self> {
         let learned = match like {
             Some(mix) => mix.learned.clone(),
-            None => Arc::new(Learned::read(work, folder, recording)?),
+            None => Arc::new(Files::read(project, folder, recording)?),
         };
         let mut models = Vec::new();
-        for (model, source) in learned.models.iter().zip(work.sources()) {
+        for (model, source) in learned.models.iter().zip(project.sources()) {
             models.push(model.clone().renamed(&source.name)?);
         }
-        let mut turns = redrawn(learned.hearing.clone(), work);
-        if work.gate || work.noise.is_some() {
+        let mut turns = redrawn(learned.detector.clone(), project);
+        if project.gate || project.noise.is_some() {
             turns.room_tone.clear();
         }
         turns.sum_up();
-        Ok(Self { models, turns, learned, refined: work.refined, rest: work.rest })
+        Ok(Self { models, turns, learned, refined: project.refined, rest: project.rest })
     }
 
     pub fn speakers(&self) -> &[Speaker] {
@@ -74,9 +75,9 @@ impl Mix {
     pub(super) fn listen(&self, mut recording: Reader, frames: Range<u64>) -> Result<Stems> {
         let format = recording.format();
         let seconds = format.seconds(frames.start) - REACH..format.seconds(frames.end) + REACH;
-        let settings = self.settings(&recording, seconds, Progress::NONE)?;
-        let mut separator = Separator::new(&self.models, self.used_refiner(), format, &settings)?;
-        recording.seek(separator.seek(frames.start))?;
+        let mut separator =
+            self.with_recipe(&recording, seconds, Progress::NONE, |recipe| Separator::from_recipe(recipe, format))?;
+        recording.seek(separator.seek(frames.start));
         let mut all = Stems::default();
         all.clear(separator.names().len());
         pass::stream(&mut recording, &mut separator, frames.end - frames.start, &|_| Ok(()), |stems| {
@@ -91,13 +92,13 @@ impl Mix {
     pub(super) fn export(
         &self,
         job: &Job,
-        mut recording: Reader,
+        recording: Reader,
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Vec<PathBuf>> {
         job.check(&recording, &self.models.iter().map(Model::name).collect::<Vec<_>>(), &Settings::default())?;
-        let settings = self.settings(&recording, 0.0..f64::INFINITY, progress)?;
-        let separated = job.run(&mut recording, &self.models, self.used_refiner(), &settings, progress)?;
+        let run = |recipe: Recipe<'_>| job.run_recipe(&mut recording.reopen(), recipe, progress);
+        let separated = self.with_recipe(&recording, 0.0..f64::INFINITY, progress, run)?;
         Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
 
         let files: Vec<PathBuf> = separated.stems.into_iter().map(|stem| stem.1).chain(separated.label_files).collect();
@@ -112,28 +113,34 @@ impl Mix {
         self.refiner().filter(|_| self.refined)
     }
 
-    /// The settings with which to separate these `seconds`.
-    fn settings(&self, recording: &Reader, seconds: Range<f64>, progress: Progress<'_>) -> Result<Settings> {
-        let mut turns = self.turns.clone();
+    /// Gives `make` what it takes to separate these `seconds`.
+    fn with_recipe<T>(
+        &self,
+        recording: &Reader,
+        seconds: Range<f64>,
+        progress: Progress<'_>,
+        make: impl FnOnce(Recipe<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (mut turns, settings) = (self.turns.clone(), &Settings { rest: self.rest, ..Settings::default() });
         turns.weigh_overlaps(recording, seconds, progress)?;
-        Ok(Settings { turns: Some(Arc::new(turns)), rest: self.rest, ..Settings::default() })
+        make(Recipe { models: &self.models, refiner: self.used_refiner(), turns: Some(&Arc::new(turns)), settings })
     }
 }
 
-impl Learned {
-    fn read(work: &Work, folder: &Folder, recording: &Reader) -> Result<Self> {
-        let models: Vec<Model> = work.sources().map(|source| folder.model(&source.model)).collect::<Result<_>>()?;
-        let mut hearing = redrawn(folder.hearing(work, recording)?, work);
-        hearing.measure_room(recording, models[0].info.training.window_ms)?;
-        Ok(Self { refiner: folder.learned.refiner(&models, false)?, hearing, models })
+impl Files {
+    fn read(project: &Project, folder: &Folder, recording: &Reader) -> Result<Self> {
+        let models: Vec<Model> = project.sources().map(|source| folder.model(&source.model)).collect::<Result<_>>()?;
+        let mut detector = redrawn(folder.detector(project, recording)?, project);
+        detector.measure_room(recording, models[0].info.training.window_ms)?;
+        Ok(Self { refiner: folder.learned.refiner(&models, &Refining::default())?, detector, models })
     }
 }
 
-/// The turns that a work has decided on, over what was heard.
-pub(super) fn redrawn(mut turns: Turns, work: &Work) -> Turns {
-    turns.names = work.speakers.iter().map(|speaker| speaker.name.clone()).collect();
-    turns.noises = work.noise.iter().map(|noise| noise.name.clone()).collect();
-    turns.detected.clone_from(&work.detected);
-    turns.redraw(work.floor().iter(), &work.doubts(), &work.marked(Mark::Excluded));
+/// The turns that a project has decided on, over what was heard.
+pub(super) fn redrawn(mut turns: Turns, project: &Project) -> Turns {
+    turns.names = project.speakers.iter().map(|speaker| speaker.name.clone()).collect();
+    turns.noises = project.noise.iter().map(|noise| noise.name.clone()).collect();
+    turns.detected.clone_from(&project.detected);
+    turns.redraw(project.floor().iter(), &project.doubts(), &project.marked(Mark::Excluded));
     turns
 }

@@ -1,4 +1,4 @@
-//! Work that takes time, and how far it has come.
+//! Project that takes time, and how far it has come.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -26,7 +26,7 @@ pub(crate) enum Task {
     },
     /// Finds the turns again, from the corrections.
     Relearn,
-    /// Learns again what the work's folder has lost.
+    /// Learns again what the project's folder has lost.
     #[serde(skip)]
     Restore,
     /// Adds a speaker who is alone in this stretch.

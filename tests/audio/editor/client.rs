@@ -73,23 +73,23 @@ impl Client {
         self.send("POST", route, value.to_string().as_bytes())
     }
 
-    pub fn work(&self) -> Value {
-        self.get("work").json()
+    pub fn project(&self) -> Value {
+        self.get("project").json()
     }
 
     pub fn names(&self) -> Vec<String> {
         let name = |speaker: &Value| speaker["name"].as_str().unwrap().to_owned();
-        self.work()["speakers"].as_array().unwrap().iter().map(name).collect()
+        self.project()["speakers"].as_array().unwrap().iter().map(name).collect()
     }
 
     /// Who has the floor at a time.
     pub fn speaking(&self, time: f64) -> Value {
-        let turns = self.work()["turns"].take();
+        let turns = self.project()["turns"].take();
         turns.as_array().unwrap().iter().find(|turn| turn[1].as_f64().unwrap() > time).unwrap()[2].clone()
     }
 
     pub fn act(&self, action: Value) -> Reply {
-        self.post("work", json!({ "revision": self.work()["revision"], "action": action }))
+        self.post("project", json!({ "revision": self.project()["revision"], "action": action }))
     }
 
     #[track_caller]
@@ -122,7 +122,7 @@ impl Client {
 
     /// The recording and each stem, for the four seconds of a clip of mono sound.
     pub fn listen(&self, clip: usize) -> Vec<Vec<f32>> {
-        let bytes = self.get(&format!("sound?revision={}&clip={clip}", self.work()["revision"])).body;
+        let bytes = self.get(&format!("sound?revision={}&clip={clip}", self.project()["revision"])).body;
         let samples: Vec<f32> = bytes.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect();
         samples.chunks(4 * RATE).map(<[f32]>::to_vec).collect()
     }

@@ -13,7 +13,7 @@ fn export(client: &Client) -> Value {
 
 /// Runs the command that the page shows.
 fn run_command(studio: &Studio, client: &Client) {
-    studio.run(client.work()["commands"]["wav"]["line"].as_str().unwrap().strip_prefix("separate ").unwrap());
+    studio.run(client.project()["commands"]["wav"]["line"].as_str().unwrap().strip_prefix("separate ").unwrap());
 }
 
 #[test]
@@ -70,9 +70,9 @@ fn corrections_are_heard_undone_and_kept_through_every_pass() {
     let floor = || [3.0, 7.3, 30.7, 31.7, 37.0].map(|time| client.speaking(time));
     assert_eq!(floor(), expected);
 
-    assert_eq!(client.work()["untaught"], true);
+    assert_eq!(client.project()["needsLearning"], true);
     client.task(json!({ "task": "relearn" }));
-    assert_eq!((floor(), &client.work()["untaught"]), (expected.clone(), &json!(false)));
+    assert_eq!((floor(), &client.project()["needsLearning"]), (expected.clone(), &json!(false)));
     client.task(json!({ "task": "find", "count": 2 }));
     assert_eq!((floor(), client.names()[1].as_str()), (expected, "ben"));
 
@@ -105,9 +105,9 @@ fn one_example_of_a_missed_speaker_finds_their_other_turns() {
 fn a_bad_or_stale_change_is_refused_and_changes_nothing() {
     let studio = studio();
     let client = Client::start(&studio, "talk.wav");
-    let stale = client.work()["revision"].clone();
+    let stale = client.project()["revision"].clone();
     let before = client.edit(json!({ "edit": "rename", "source": 0, "name": "anna" }));
-    client.post("work", json!({ "revision": stale, "action": "undo" })).refuses(409, "has changed");
+    client.post("project", json!({ "revision": stale, "action": "undo" })).refuses(409, "has changed");
     for (edit, mention) in [
         (json!({ "edit": "give", "span": [1, 2], "speakers": [5] }), "not there"),
         (json!({ "edit": "give", "span": [1, 2], "speakers": [99] }), "no speaker"),
@@ -131,7 +131,7 @@ fn a_bad_or_stale_change_is_refused_and_changes_nothing() {
         assert!(kind.is_string() && kind != "Internal", "{task}: {kind}");
     }
     client.get(&format!("sound?revision={}&clip=4000000000", before["revision"])).refuses(422, "past the end");
-    assert_eq!(client.work(), before);
+    assert_eq!(client.project(), before);
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn a_refiner_that_is_stopped_is_kept_and_saved_with_the_voices() {
     let next = Client::start(&studio, "next.wav");
     next.task(json!({ "task": "use_saved", "names": ["anna", "speaker2"] }));
     assert_eq!((next.names()[0].as_str(), next.speaking(3.0), next.speaking(56.0)), ("anna", json!([1]), json!([0])));
-    assert!(next.work()["refiner"].is_object());
+    assert!(next.project()["refiner"].is_object());
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn music_is_in_the_rest_and_a_stretch_can_be_given_to_it_and_taken_from_it() {
     let studio = Studio::empty();
     studio.save("talk.wav", &[&crate::episodes::tune(8), &TALK[during(0.0, 28.0)]].concat());
     let client = Client::start(&studio, "talk.wav");
-    assert_eq!((client.work()["noise"]["name"].take(), client.speaking(3.0)), (json!("rest"), json!([])));
+    assert_eq!((client.project()["noise"]["name"].take(), client.speaking(3.0)), (json!("rest"), json!([])));
 
     client.edit(json!({ "edit": "give", "span": [12.0, 14.0], "speakers": [] }));
     client.edit(json!({ "edit": "give", "span": [0.0, 2.0], "speakers": [1] }));
@@ -207,7 +207,7 @@ fn music_is_in_the_rest_and_a_stretch_can_be_given_to_it_and_taken_from_it() {
     );
 
     client.edit(json!({ "edit": "give", "span": [0.0, 36.0], "speakers": [0] }));
-    assert!(client.work()["noise"].is_null());
+    assert!(client.project()["noise"].is_null());
 }
 
 #[test]

@@ -10,7 +10,7 @@ const ROUTES: [&str; 11] = [
     "page/editor/main.js",
     "status",
     "library",
-    "work",
+    "project",
     "stop",
     "peaks",
     "sound",

@@ -21,7 +21,7 @@ fn a_work_survives_a_kill_a_new_name_and_the_loss_of_its_models() {
 
     std::fs::rename(studio.path("talk.wav"), studio.path("episode.wav")).unwrap();
     let client = Client::start(&studio, "episode.wav");
-    assert!(client.work()["turns"] == before["turns"] && client.names()[0] == "anna" && client.listen(5) == heard);
+    assert!(client.project()["turns"] == before["turns"] && client.names()[0] == "anna" && client.listen(5) == heard);
     drop(client);
 
     for file in studio.files("separated").iter().filter(|file| file.ends_with(".safetensors")) {
@@ -31,7 +31,7 @@ fn a_work_survives_a_kill_a_new_name_and_the_loss_of_its_models() {
     assert_eq!(client.get("library").json()["recent"][0]["speakers"][0], "anna");
     assert_eq!(client.post("reopen", json!({ "name": "talk" })).status, 200);
     assert!(client.wait()["error"].is_null());
-    assert!(client.work()["turns"] == before["turns"] && client.listen(5).len() == 3);
+    assert!(client.project()["turns"] == before["turns"] && client.listen(5).len() == 3);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_work_of_format_1_opens() {
         [0.5, 1.5, 2.5, 12.0].map(|time| client.speaking(time)),
         [json!([0]), json!([1]), json!([0, 1]), json!([1])]
     );
-    assert_eq!(client.work()["marks"], json!([[4.0, 5.0, "excluded"], [9.0, 11.0, "example"]]));
+    assert_eq!(client.project()["marks"], json!([[4.0, 5.0, "excluded"], [9.0, 11.0, "example"]]));
     // The fixture has no models, but its detector is read and not trained again.
     assert_eq!(stored()["hearing"], before["hearing"]);
     let tracks = client.listen(0);
@@ -87,8 +87,8 @@ fn a_work_of_format_2_opens() {
     studio.write(WORK, std::fs::read(source("tests/fixtures/work-2.json")).unwrap());
     let client = Client::start(&studio, "talk.wav");
     assert_eq!([0.5, 6.5, 12.0].map(|time| client.speaking(time)), [json!([0]), json!([]), json!([1])]);
-    assert_eq!(client.work()["noise"]["name"], "rest");
-    assert_eq!(client.work()["warnings"], json!([{ "kind": "absent", "speaker": 1 }, { "kind": "fewer" }]));
+    assert_eq!(client.project()["noise"]["name"], "rest");
+    assert_eq!(client.project()["warnings"], json!([{ "kind": "absent", "speaker": 1 }, { "kind": "fewer" }]));
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_work_that_cannot_be_read_or_is_of_another_recording_is_left_alone() {
         studio.write(WORK, stored.to_string());
         let client = Client::start(&studio, "talk.wav");
         assert!(client.get("status").json()["notices"].to_string().contains(mention), "{mention}");
-        assert!(client.work()["recording"]["folder"].as_str().unwrap().ends_with("talk-2"));
+        assert!(client.project()["recording"]["folder"].as_str().unwrap().ends_with("talk-2"));
         assert_eq!(studio.bytes(WORK), stored.to_string().into_bytes());
     }
 }

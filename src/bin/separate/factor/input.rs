@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ndarray::Array2;
 use separate::factor::{Data, Grid, Weight};
-use separate::table::{Dataset, Names, Notice, Reading, Table, Values};
+use separate::table::{Names, Notice, Reading, Table, Values};
 use separate::{Error, Result};
 
 use super::advice;
-use crate::{hints, ui};
+use crate::ui;
+
+type Dense = Table<Array2<f64>>;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -56,10 +58,7 @@ fn either(first: &'static str, second: &'static str) -> impl TypedValueParser<Va
 
 /// For `map_err`: says which file a fault in the data is in.
 pub fn about(path: &Path) -> impl Fn(Error) -> Error {
-    move |error| match error {
-        Error::Invalid(_) => Error::Invalid(format!("{}: {}", path.display(), hints::with_hint(&error))),
-        other => other,
-    }
+    move |error| error.in_file(path)
 }
 
 /// A file's name without its folders, which a saved page should not give away.
@@ -82,21 +81,21 @@ impl Input {
         reading
     }
 
-    fn table(&self, path: &Path, header: Option<bool>, row_names: Option<bool>) -> Result<Table> {
-        let table = Table::read(path, &self.reading(header, row_names))?;
-        announce(path, &table.noticed);
+    fn table(&self, path: &Path, header: Option<bool>, row_names: Option<bool>) -> Result<Dense> {
+        let table = Table::read(path, &self.reading(header, row_names), None)?.into_dense().map_err(about(path))?;
+        announce(path, &table.notices);
         Ok(table)
     }
 
-    pub fn matrix(&self, path: &Path) -> Result<Dataset> {
+    pub fn matrix(&self, path: &Path) -> Result<Table> {
         let part = self.variable.as_deref().or(self.sheet.as_deref());
-        let dataset = Dataset::read(path, &self.reading(self.header, self.row_names), part)?;
-        announce(path, &dataset.notices);
-        if self.transpose { dataset.transposed().map_err(about(path)) } else { Ok(dataset) }
+        let table = Table::read(path, &self.reading(self.header, self.row_names), part)?;
+        announce(path, &table.notices);
+        if self.transpose { table.transposed().map_err(about(path)) } else { Ok(table) }
     }
 
     /// A table whose first column may well count up, and is data unless it holds words or has no heading.
-    pub fn list(&self, path: &Path) -> Result<Table> {
+    pub fn list(&self, path: &Path) -> Result<Dense> {
         match self.table(path, None, Some(false)) {
             Ok(table) if !table.names.columns.first().is_some_and(String::is_empty) => Ok(table),
             _ => self.table(path, None, None),
@@ -104,20 +103,20 @@ impl Input {
     }
 
     /// The dictionary, with a row for each of the `rows` rows of DH, which have these names.
-    pub fn dictionary(&self, path: &Path, names: &Names, rows: usize) -> Result<Table> {
-        let table = Table::read(path, &self.reading(None, None))?;
+    pub fn dictionary(&self, path: &Path, names: &Names, rows: usize) -> Result<Dense> {
+        let table = Table::read(path, &self.reading(None, None), None)?.into_dense().map_err(about(path))?;
         let table = table.with_rows_like(&names.rows, rows).map_err(about(path))?;
-        announce(path, &table.noticed);
+        announce(path, &table.notices);
         Ok(table)
     }
 
     /// What was observed. `names` come as those of the `values` from `source`, and are left as those of DH.
     pub fn observe(&self, values: Values, names: &mut Names, source: &Path) -> Result<Data> {
         let Some(path) = &self.uncertainty else { return self.through_operator(values, names, source) };
-        let table = Table::read(path, &self.reading(self.header, self.row_names))?;
-        let table = if self.transpose { table.transposed() } else { table };
-        let table = table.shaped_like(names).map_err(about(path))?;
-        announce(path, &table.noticed);
+        let table = Table::read(path, &self.reading(self.header, self.row_names), None)?;
+        let table = if self.transpose { table.transposed() } else { Ok(table) };
+        let table = table.and_then(|table| table.into_dense()?.shaped_like(names)).map_err(about(path))?;
+        announce(path, &table.notices);
         self.through_operator(values, names, source)?.with_uncertainty(table.values.view()).map_err(about(path))
     }
 
@@ -165,19 +164,19 @@ impl Input {
         data.map_err(about(source))
     }
 
-    fn weighted(&self, values: Array2<f64>, list: &Table) -> Result<Data> {
+    fn weighted(&self, values: Array2<f64>, list: &Dense) -> Result<Data> {
         let heading = |start: &str| list.names.columns.iter().position(|name| name.to_lowercase().starts_with(start));
         let places = match ["obs", "row", "col", "weight"].map(heading) {
             [Some(observation), Some(row), Some(column), Some(weight)] => [observation, row, column, weight],
             _ if list.values.ncols() == 4 => [0, 1, 2, 3],
-            _ => return Err(Error::Invalid("it needs the columns observation, row, column and weight".into())),
+            _ => return Err(Error::invalid("it needs the columns observation, row, column and weight")),
         };
         let weight = |entry: usize| {
             let [observation, row, column, weight] = places.map(|place| list.values[[entry, place]]);
             let index = |value: f64| match value >= 0.0 && value.fract() == 0.0 {
                 true => Ok(value.min(1e15) as usize),
                 false => {
-                    Err(Error::Invalid(format!("entry {}: {value} is not an index, a whole number from 0", entry + 1)))
+                    Err(Error::invalid(format!("entry {}: {value} is not an index, a whole number from 0", entry + 1)))
                 }
             };
             Ok(Weight { observation: index(observation)?, row: index(row)?, column: index(column)?, weight })
@@ -187,7 +186,7 @@ impl Input {
         match self.shape.as_ref().map(|shape| &shape.0[..]) {
             None => Data::weighted(values, [reach(|weight| weight.row), reach(|weight| weight.column)], &weights),
             Some(&[rows, columns]) => Data::weighted(values, [rows, columns], &weights),
-            Some(_) => Err(Error::Invalid("--shape takes two sizes, such as 100x200".into())),
+            Some(_) => Err(Error::invalid("--shape takes two sizes, such as 100x200")),
         }
     }
 }

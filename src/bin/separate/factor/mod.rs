@@ -12,7 +12,7 @@ use prior::{ColumnPrior, RowPrior};
 use separate::Divergence;
 use separate::factor::{Example, Grid, Rank, Settings, Start, VolumeWeight, factor};
 use separate::report::FactorFolder;
-use separate::table::{Format, Table};
+use separate::table::{Format, Table, Values};
 
 use crate::hints;
 use crate::ui::{self, Outcome};
@@ -108,15 +108,15 @@ pub fn run(arguments: Arguments) -> Outcome {
         (None, None) => return Err(ui::usage("name a matrix, or an example")),
     };
     let mut folder = arguments.folder(&source);
-    let mut dataset = match &folder.truth {
-        Some(truth) => Table::unnamed(truth.x.clone()).into(),
+    let mut table = match &folder.truth {
+        Some(truth) => Table::unnamed(Values::Dense(truth.x.clone())),
         None => input.matrix(&source)?,
     };
-    let data = input.observe(dataset.values, &mut dataset.names, &source)?;
-    folder.names = dataset.names;
+    let data = input.observe(table.values, &mut table.names, &source)?;
+    folder.names = table.names;
 
     let mut settings = arguments.settings()?;
-    if let Some(grid) = dataset.grid.filter(|_| input.keeps_columns()) {
+    if let Some(grid) = table.grid.filter(|_| input.keeps_columns()) {
         settings.columns.grid.get_or_insert(Grid(grid.clone()));
         folder.cube = Some(grid);
     }
@@ -130,12 +130,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     folder.check(&data, &settings)?;
 
     let mut fit = ui::with_progress(|progress| factor(&data, &settings, progress)).map_err(about(&source))?;
-    fit.warnings = fit.warned.iter().map(|warning| advice::on_warning(warning, &settings)).collect();
+    let warnings: Vec<String> = fit.warnings.iter().map(|warning| advice::on_warning(warning, &settings)).collect();
     fit.settings.extend(arguments.files());
-    let files = folder.save(&data, &settings, &fit)?;
-    fit.warnings.iter().for_each(|warning| ui::notice(format_args!("warning: {warning}")));
+    let files = folder.save(&data, &settings, &fit, &warnings)?;
+    warnings.iter().for_each(|warning| ui::notice(format_args!("warning: {warning}")));
     if arguments.json {
-        ui::say(serde_json::to_string_pretty(&fit)?);
+        ui::say(fit.to_json(&warnings));
     } else {
         summary::print(&fit, &folder, &files);
     }

@@ -1,20 +1,20 @@
-//! What a work tells a pass of its speakers, and how it takes in those that a pass finds.
+//! What a project tells a task of its speakers, and how it takes in those that a task finds.
 
 use ndarray::Array2;
 
-use super::work::{Mark, Work};
+use super::project::{Mark, Project};
 use crate::Span;
 use crate::model::check_distinct;
 use crate::nmf::solve::best_match;
 use crate::turns::{self, MOST_SPEAKERS, Voice};
 
-/// About this many seconds of each speaker's present turns tell the next pass who is who.
+/// About this many seconds of each speaker's present turns tell the next search who is who.
 const ANCHOR_SECONDS: f64 = 60.0;
 /// A turn that is shorter than this many seconds may be anyone's.
 const SHORTEST_ANCHOR: f64 = 1.0;
 
-impl Work {
-    /// What is known of a speaker: surely from the corrections, and less surely from the last pass.
+impl Project {
+    /// What is known of a speaker: surely from the corrections, and less surely from the last search.
     pub(super) fn voice(&self, speaker: usize) -> Voice {
         let source = &self.speakers[speaker];
         let mut marks = self.examples(speaker);
@@ -44,18 +44,18 @@ impl Work {
         self.speakers.iter_mut().zip(ids).for_each(|(speaker, id)| speaker.model.clone_from(id));
     }
 
-    /// Takes the turns that a pass has `found` for the same speakers.
+    /// Takes the turns that a task has `found` for the same speakers.
     pub(super) fn set_turns(&mut self, found: Self) {
-        let Self { detected, hearing, found, doubtful, warnings, .. } = found;
-        (self.detected, self.hearing) = (detected, hearing);
+        let Self { detected, detector, found, doubtful, warnings, .. } = found;
+        (self.detected, self.detector) = (detected, detector);
         (self.found, self.doubtful, self.warnings) = (found, doubtful, warnings);
     }
 
-    /// Takes the speakers that a pass has `found`. Names and corrections go to those who speak at the same times.
-    pub(super) fn recast(&mut self, mut found: Self) {
+    /// Takes the speakers that a task has `found`. Names and corrections go to those who speak at the same times.
+    pub(super) fn replace_speakers(&mut self, mut found: Self) {
         let (heirs, is_same_person) = self.heirs(&found);
         self.corrections = self.corrections.map(|speaking| speaking.speakers().map(|old| heirs[old]).collect());
-        self.untaught = !self.corrections.is_empty();
+        self.needs_learning = !self.corrections.is_empty();
         self.refined = found.refined;
         if let Some(noise) = found.noise.take() {
             (self.noise, self.rest) = (Some(noise), false);

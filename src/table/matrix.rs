@@ -2,16 +2,16 @@
 
 use ndarray::Array2;
 
-use super::{Names, Notice, Sparse, Table};
+use super::{Names, Notice, Sparse};
 use crate::Result;
 use crate::error::ensure;
 
 /// A matrix, dense or sparse, and what its file says beside the numbers.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Dataset {
+pub struct Table<V = Values> {
     /// The numbers.
-    pub values: Values,
+    pub values: V,
     /// The names of the rows and columns.
     pub names: Names,
     /// For a cube, the sizes of all its axes but the last. The columns form this grid, with its last axis changing
@@ -21,7 +21,7 @@ pub struct Dataset {
     pub notices: Vec<Notice>,
 }
 
-/// The numbers of a [`Dataset`].
+/// The numbers of a [`Table`].
 #[derive(Clone, Debug)]
 pub enum Values {
     /// Every entry. NaN marks a missing one.
@@ -48,8 +48,9 @@ impl Values {
     }
 }
 
-impl Dataset {
-    pub(super) fn unnamed(values: Values) -> Self {
+impl Table {
+    /// A table of numbers alone.
+    pub fn unnamed(values: Values) -> Self {
         Self { values, names: Names::default(), grid: None, notices: Vec::new() }
     }
 
@@ -63,14 +64,9 @@ impl Dataset {
         Ok(Self { values, names: self.names.transposed(), ..self })
     }
 
-    /// The same as a dense table. Fails if there is no room to write a sparse matrix out.
-    pub fn into_table(self) -> Result<Table> {
-        Ok(Table::new(self.values.into_dense()?, self.names, self.notices))
-    }
-}
-
-impl From<Table> for Dataset {
-    fn from(table: Table) -> Self {
-        Self { values: Values::Dense(table.values), names: table.names, grid: None, notices: table.noticed }
+    /// The same with every entry written out. Fails if a sparse matrix is too large for that.
+    pub fn into_dense(self) -> Result<Table<Array2<f64>>> {
+        let Self { values, names, grid, notices } = self;
+        Ok(Table { values: values.into_dense()?, names, grid, notices })
     }
 }

@@ -5,30 +5,32 @@ use serde::{Deserialize, Serialize};
 use super::stretches::Stretches;
 use crate::error::ensure;
 use crate::model::{check_distinct, check_name};
-use crate::turns::{MOST_SPEAKERS, REST, Speaking};
+use crate::turns::{MOST_SPEAKERS, REST, SpeakerSet};
 use crate::{Result, Span};
 
-/// It has no speakers until the first pass has ended.
+/// It has no speakers until the first search has ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Work {
-    pub speakers: Vec<Source>,
+pub(crate) struct Project {
+    pub speakers: Vec<NamedModel>,
     /// The detector's number for each speaker. One whom it does not know has a number past its last.
     pub detected: Vec<usize>,
     /// A noise that is known by its model.
-    pub noise: Option<Source>,
+    pub noise: Option<NamedModel>,
     /// Whether the steady background gets a stem instead, with no model.
     pub rest: bool,
     /// The hash of the file that the turns were found with.
-    pub hearing: Option<String>,
-    /// Who has the floor, by the last pass. Where nobody has, the sound goes to the noise or the rest.
-    pub found: Stretches<Speaking>,
+    #[serde(rename = "hearing")]
+    pub detector: Option<String>,
+    /// Who has the floor, by the last search. Where nobody has, the sound goes to the noise or the rest.
+    pub found: Stretches<SpeakerSet>,
     pub doubtful: Stretches<()>,
     pub warnings: Vec<Warning>,
-    /// Who has the floor, by the user. No pass overrules it.
-    pub corrections: Stretches<Speaking>,
+    /// Who has the floor, by the user. No search overrules it.
+    pub corrections: Stretches<SpeakerSet>,
     pub marks: Stretches<Mark>,
-    /// Whether the user has said something that no pass has learned from.
-    pub untaught: bool,
+    /// Whether there are corrections that were not yet used for training.
+    #[serde(rename = "untaught")]
+    pub needs_learning: bool,
     /// Whether the refiner is used, if there is one for these models.
     pub refined: bool,
     /// Whether a stem is silent between its turns, and not filled with room tone.
@@ -37,7 +39,7 @@ pub(crate) struct Work {
 
 /// A speaker, or the noise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Source {
+pub(crate) struct NamedModel {
     pub name: String,
     /// The id of its model.
     pub model: String,
@@ -45,7 +47,7 @@ pub(crate) struct Source {
     pub saved_as: Option<String>,
 }
 
-impl Source {
+impl NamedModel {
     /// Whether it has a name of its own, and not just one like `speaker3`.
     pub fn is_named(&self) -> bool {
         self.name.strip_prefix("speaker").is_none_or(|number| number.parse::<usize>().is_err())
@@ -87,26 +89,26 @@ impl Warning {
     }
 }
 
-impl Work {
+impl Project {
     /// The speakers, and then the noise: the order of the stems.
-    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+    pub fn sources(&self) -> impl Iterator<Item = &NamedModel> {
         self.speakers.iter().chain(&self.noise)
     }
 
-    /// Whether both works are separated with the same detector and the same models.
+    /// Whether both projects are separated with the same detector and the same models.
     pub fn has_voices_of(&self, other: &Self) -> bool {
-        self.hearing == other.hearing
+        self.detector == other.detector
             && self.sources().map(|source| &source.model).eq(other.sources().map(|source| &source.model))
     }
 
     /// Who has the floor, with the corrections.
-    pub fn floor(&self) -> Stretches<Speaking> {
+    pub fn floor(&self) -> Stretches<SpeakerSet> {
         self.found.iter().chain(self.corrections.iter()).collect()
     }
 
     /// Whether there is a stem `rest`: for the steady background, or for stretches in which nobody has the floor.
     pub fn has_rest(&self) -> bool {
-        self.rest || (self.noise.is_none() && self.floor().iter().any(|(_, speaking)| speaking == Speaking::NOBODY))
+        self.rest || (self.noise.is_none() && self.floor().iter().any(|(_, speaking)| speaking == SpeakerSet::NOBODY))
     }
 
     /// The doubtful stretches that the user has not settled.
@@ -139,10 +141,10 @@ impl Work {
         ensure!(!self.rest || self.noise.is_none(), "there are two stems of noise");
 
         let is_hash = |text: &String| text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-        let mut hashes = self.sources().map(|source| &source.model).chain(&self.hearing);
+        let mut hashes = self.sources().map(|source| &source.model).chain(&self.detector);
         ensure!(hashes.all(is_hash), "a model's id is wrong");
         let is_whole =
-            self.detected.len() == count && [self.hearing.is_none(), self.found.is_empty()] == [count == 0; 2];
+            self.detected.len() == count && [self.detector.is_none(), self.found.is_empty()] == [count == 0; 2];
         ensure!(is_whole, "the speakers do not match their turns");
 
         let is_ordered = self.found.are_ordered()

@@ -15,9 +15,9 @@ pub(crate) fn name(speaker: usize, names: &[String]) -> String {
 /// A set of speakers, by their numbers. It is stored as a list of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Vec<usize>", try_from = "Vec<usize>")]
-pub(crate) struct Speaking(u8);
+pub(crate) struct SpeakerSet(u8);
 
-impl Speaking {
+impl SpeakerSet {
     pub const NOBODY: Self = Self(0);
 
     pub fn only(speaker: usize) -> Self {
@@ -66,19 +66,19 @@ impl Speaking {
     }
 }
 
-impl FromIterator<usize> for Speaking {
+impl FromIterator<usize> for SpeakerSet {
     fn from_iter<I: IntoIterator<Item = usize>>(speakers: I) -> Self {
         speakers.into_iter().fold(Self::NOBODY, |all, speaker| all.with(Self::only(speaker)))
     }
 }
 
-impl From<Speaking> for Vec<usize> {
-    fn from(speaking: Speaking) -> Self {
+impl From<SpeakerSet> for Vec<usize> {
+    fn from(speaking: SpeakerSet) -> Self {
         speaking.speakers().collect()
     }
 }
 
-impl TryFrom<Vec<usize>> for Speaking {
+impl TryFrom<Vec<usize>> for SpeakerSet {
     type Error = String;
 
     fn try_from(speakers: Vec<usize>) -> Result<Self, String> {

@@ -1,14 +1,14 @@
-//! Teaching the detector, in rounds: each learns from the solo speech that the round before was sure of.
+//! Training the detector, in rounds: each learns from the solo speech that the round before was sure of.
 
 use super::Detector;
 use super::features::Features;
-use super::scenes::{Known, Material};
+use super::scenes::{Known, Scenes};
 use super::survey::Survey;
 use crate::audio::Reader;
+use crate::ranges::{around, runs};
 use crate::turns::cues::Annotations;
 use crate::turns::evidence::Evidence;
-use crate::turns::runs::{around, runs};
-use crate::turns::speaking::Speaking;
+use crate::turns::speaker_set::SpeakerSet;
 use crate::turns::spectra::frames;
 use crate::turns::viterbi::viterbi;
 use crate::{Progress, Result};
@@ -16,8 +16,8 @@ use crate::{Progress, Result};
 /// Whose each frame of speech in the survey is, as far as that is known.
 type Owners = Vec<Option<usize>>;
 
-/// What a detector is taught from.
-pub(crate) struct Lesson<'a> {
+/// What a detector is trained on.
+pub(crate) struct DetectorTraining<'a> {
     pub recording: &'a Reader,
     pub evidence: &'a Evidence,
     pub annotations: &'a Annotations,
@@ -30,7 +30,7 @@ pub(crate) struct Lesson<'a> {
     pub seed: u64,
 }
 
-pub(crate) enum Taught {
+pub(crate) enum Trained {
     Detector(Box<Detector>),
     /// Fewer than two are ever alone.
     TooFew,
@@ -38,27 +38,27 @@ pub(crate) enum Taught {
     NoTurns,
 }
 
-impl Lesson<'_> {
-    pub fn teach(&self, progress: Progress<'_>) -> Result<Taught> {
+impl DetectorTraining<'_> {
+    pub fn run(&self, progress: Progress<'_>) -> Result<Trained> {
         let Self { annotations, speakers, crowding, .. } = *self;
         let first = self.owners.iter().flatten().next();
         if self.owners.iter().flatten().all(|owner| Some(owner) == first) {
-            return Ok(Taught::TooFew);
+            return Ok(Trained::TooFew);
         }
         let survey = &Survey::read(self.recording, self.evidence, annotations, self.owners, progress)?;
         let (features, owners) =
             (Features::new(survey), &survey.places.iter().map(|place| self.owners[*place]).collect());
         let mut detector = Detector::new(features.clone(), speakers, self.seed);
-        let material_of = |owners: &Owners| Material::new(survey, &features, with_pauses(survey, owners), speakers);
+        let material_of = |owners: &Owners| Scenes::new(survey, &features, with_pauses(survey, owners), speakers);
 
         // With no segmenter, what is not marked might all be overlap, so the first round keeps to the marks.
         let has_segmenter = self.evidence.segments.is_some();
         let marked =
-            narrowed(owners, |frame, speaker| annotations.marked[survey.places[frame]] == Speaking::only(speaker));
+            narrowed(owners, |frame, speaker| annotations.marked[survey.places[frame]] == SpeakerSet::only(speaker));
         let all_marked = (0..speakers).all(|speaker| marked.contains(&Some(speaker)));
         let from_marks = all_marked && !annotations.has_labels() && !has_segmenter;
         let Some(mut material) = material_of(if from_marks { &marked } else { owners }) else {
-            return Ok(Taught::TooFew);
+            return Ok(Trained::TooFew);
         };
 
         // A short recording is soon learned. And the longer a round, the more the detector learns by heart: overlaps
@@ -76,7 +76,7 @@ impl Lesson<'_> {
             // Without the segmenter, these rounds are all that keeps overlaps out of the solos.
             let mut path = turns(&|place| if has_segmenter { (self.overlap_costs[place] + 1.0).max(0.2) } else { 0.2 });
             if round == 0 && all_marked && is_mostly_overlap(survey, annotations, &path) {
-                return Ok(Taught::NoTurns);
+                return Ok(Trained::NoTurns);
             }
             // A detector that has heard only the marks finds much that is new, and is not trusted to overrule the graph.
             let is_trusted = round > 0 || !from_marks;
@@ -90,7 +90,7 @@ impl Lesson<'_> {
             material = material_of(&narrowed(owners, undisturbed)).unwrap_or(material);
         }
         detector.learn(&material, 1.0, steps, progress)?;
-        Ok(Taught::Detector(Box::new(detector)))
+        Ok(Trained::Detector(Box::new(detector)))
     }
 }
 
@@ -99,9 +99,9 @@ fn narrowed(owners: &Owners, keep: impl Fn(usize, usize) -> bool) -> Owners {
 }
 
 /// Whether most of the sound that the user has said nothing of is overlap. Exact labels and corrections vouch for turns.
-fn is_mostly_overlap(survey: &Survey, annotations: &Annotations, path: &[Speaking]) -> bool {
+fn is_mostly_overlap(survey: &Survey, annotations: &Annotations, path: &[SpeakerSet]) -> bool {
     let is_open =
-        |frame: &usize| survey.is_speech(*frame) && annotations.marked[survey.places[*frame]] == Speaking::NOBODY;
+        |frame: &usize| survey.is_speech(*frame) && annotations.marked[survey.places[*frame]] == SpeakerSet::NOBODY;
     let open: Vec<usize> = (0..survey.len()).filter(is_open).collect();
     let overlapped = open.iter().filter(|frame| path[**frame].is_overlap()).count();
     open.len() > frames(3.0)

@@ -1,19 +1,15 @@
-//! Cutting text into rows of cells.
-
-use std::collections::BTreeMap;
+//! Cutting text into rows of cells, for tables of numbers and of labels alike.
 
 use csv::StringRecord;
-
-use super::cell;
 
 /// In order of preference. A comma comes late because it may be a decimal mark.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// The rows that decide the separator and the layout.
-pub(super) const SAMPLE: usize = 60;
+pub(crate) const SAMPLE: usize = 60;
 
 /// The cells of a row, and the line on which it starts.
 #[derive(Clone, Default)]
-pub(super) struct Row {
+pub(crate) struct Row {
     pub line: usize,
     cells: StringRecord,
 }
@@ -39,31 +35,24 @@ impl Row {
 
 /// Text with a known separator.
 #[derive(Clone, Copy)]
-pub(super) struct Records<'a> {
-    text: &'a str,
+pub(crate) struct Records<'a> {
+    pub text: &'a str,
     pub separator: u8,
+    /// Whether a separator inside quotes is text.
+    pub quoting: bool,
 }
 
 impl<'a> Records<'a> {
-    /// Takes the separator that cuts the most rows into the same number of cells, some of them numbers.
-    pub fn new(text: &'a str) -> Self {
-        let score = |records: &Self| {
-            let mut rows_by_width = BTreeMap::<usize, usize>::new();
-            for row in records.sample().iter().filter(|row| row.len() > 1 && row.cells().any(cell::is_number)) {
-                *rows_by_width.entry(row.len()).or_default() += 1;
-            }
-            rows_by_width.into_values().max().unwrap_or(0)
-        };
-        let scored = SEPARATORS.map(|separator| Self { text, separator }).map(|records| (score(&records), records));
+    /// The way of cutting `text` that has the best `score`. Of those above the share `enough` of that score, the one
+    /// with the likelier separator is taken. `quotings` lists whether quotes are heeded, in the order to try.
+    pub fn sniff(text: &'a str, quotings: &[bool], enough: f64, score: impl Fn(Self) -> usize) -> Self {
+        let mut scored = Vec::new();
+        for separator in SEPARATORS {
+            let ways = quotings.iter().map(|&quoting| Self { text, separator, quoting });
+            scored.extend(ways.map(|records| (score(records), records)));
+        }
         let best = scored.iter().map(|(score, _)| *score).max().unwrap_or(0);
-        // Nearly the best is enough, or a ragged row would hand the file to its decimal commas.
-        let first = scored.iter().find(|(score, _)| 2 * score > best);
-        first.map_or(Self { text, separator: b'\t' }, |(_, records)| *records)
-    }
-
-    #[cfg(feature = "formats")]
-    pub fn with_separator(text: &'a str, separator: u8) -> Self {
-        Self { text, separator }
+        scored.iter().find(|(score, _)| *score == best || *score as f64 > enough * best as f64).unwrap_or(&scored[0]).1
     }
 
     /// The first rows that are not blank.
@@ -78,8 +67,12 @@ impl<'a> Records<'a> {
 
     pub fn try_for_each<E>(self, mut visit: impl FnMut(&Row) -> Result<(), E>) -> Result<(), E> {
         let bytes = self.text.as_bytes();
-        let mut reader =
-            csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(self.separator).from_reader(bytes);
+        let mut reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(self.separator)
+            .quoting(self.quoting)
+            .from_reader(bytes);
         let (mut row, mut counted) = (Row { line: 1, ..Row::default() }, 0);
         // With valid text in memory and rows of any length, reading cannot fail.
         while reader.read_record(&mut row.cells).unwrap_or(false) {

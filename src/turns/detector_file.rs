@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::detector::{Detections, Detector, Features};
 use super::loudness::Loudness;
-use super::speaking::MOST_SPEAKERS;
+use super::speaker_set::MOST_SPEAKERS;
 use super::spectra::Grid;
 use super::timeline::Turns;
 use crate::Result;
@@ -25,7 +25,7 @@ struct Header {
 
 impl Turns {
     /// The bytes of the file.
-    pub fn seal_hearing(&self) -> Result<Vec<u8>> {
+    pub fn seal_detector(&self) -> Result<Vec<u8>> {
         let mut contents = Contents::default();
         contents.add_numbers("levels", aview1(&self.detections.levels));
         if let Some(detector) = &self.detector {
@@ -39,11 +39,11 @@ impl Turns {
     }
 
     /// What was heard in `recording`, with nobody given the floor yet.
-    pub fn open_hearing(path: &Path, recording: &Reader) -> Result<Self> {
+    pub fn open_detector(path: &Path, recording: &Reader) -> Result<Self> {
         let archive = Archive::open(path, KIND, Load::Numbers)?;
         let Header { loudness, speakers } = archive.content()?;
         let (grid, mut heard) = (Grid::new(recording.format()), Detections::new(0));
-        heard.levels = archive.numbers("levels", Dim([grid.frames_in(recording.frames().unwrap_or(0))]))?.to_vec();
+        heard.levels = archive.numbers("levels", Dim([grid.frames_in(recording.frames())]))?.to_vec();
         let Some(speakers) = speakers else { return Ok(Self::undecided(grid, loudness, heard, None)) };
         if !(2..=MOST_SPEAKERS).contains(&speakers) {
             return Err(archive.damaged("its description is wrong"));

@@ -1,57 +1,57 @@
-//! The changes to a work that have to learn something first.
+//! The changes to a project that have to learn something first.
 
 use super::folder::Folder;
 use super::mix::{Mix, redrawn};
-use super::work::{Mark, Source, Warning, Work};
+use super::project::{Mark, NamedModel, Project, Warning};
 use crate::audio::Reader;
 use crate::error::ensure;
 use crate::model::in_order;
 use crate::segmenter::Provider;
-use crate::turns::{Doubt, MOST_SPEAKERS, Speaking, Turns, Voice};
-use crate::workflow::conversation::Conversation;
+use crate::turns::{Doubt, MOST_SPEAKERS, SpeakerSet, Turns, Voice};
+use crate::workflow::conversation::{Conversation, Wanted};
 use crate::workflow::notice::Notice;
-use crate::workflow::{Learning, Request, Speakers, sources};
+use crate::workflow::{Learning, Speakers, sources};
 use crate::{EarlyStop, Effort, Error, Examples, Existing, Model, Progress, Refining, Result, Span, Store};
 
-/// What a pass has learned. It is applied to the work as it is by then, since the user goes on correcting.
-pub(super) type Change = Box<dyn FnOnce(&mut Work) + Send>;
+/// What a task has learned. It is applied to the project as it is by then, since the user goes on correcting.
+pub(super) type Change = Box<dyn FnOnce(&mut Project) + Send>;
 
-pub(super) struct Pass<'a> {
-    /// The work as it was when the pass began.
-    pub work: &'a Work,
+pub(super) struct Learner<'a> {
+    /// The project as it was when the task began.
+    pub project: &'a Project,
     pub folder: &'a Folder,
     pub store: &'a Store,
     pub segmenter: &'a Provider,
-    /// Hears what the user should know of the pass, besides its doubts.
+    /// Hears what the user should know of the task, besides its doubts.
     pub note: &'a (dyn Fn(String) + Sync),
     pub recording: &'a Reader,
     pub progress: Progress<'a>,
 }
 
-impl Pass<'_> {
+impl Learner<'_> {
     /// Finds the people afresh: so many, or as many as there are.
     pub fn find(&self, count: Option<usize>) -> Result<Change> {
         let within = count.is_none_or(|count| (1..=MOST_SPEAKERS).contains(&count));
         ensure!(within, OverLimit => "there can be from 1 to {MOST_SPEAKERS} speakers");
         let mut doubts = Vec::new();
-        let request = Request { speakers: count.map(Speakers::Count), ..Request::default() };
-        let (models, turns) = self
-            .converse(&request, |conversation| conversation.find_people(&[], &[], &mut self.listener(&mut doubts)))?;
-        let turns = turns.ok_or_else(|| Error::Invalid("no clear turns can be found".into()))?;
+        let wanted = Wanted { speakers: count.map(Speakers::Count), names: &[] };
+        let (models, turns) = self.converse(None, |conversation| {
+            conversation.find_people(wanted, &[], &[], &mut self.listener(&mut doubts))
+        })?;
+        let turns = turns.ok_or_else(|| Error::invalid("no clear turns can be found"))?;
         let speakers = models.iter().map(|model| self.keep(model, false)).collect::<Result<_>>()?;
         let found = self.found(speakers, &turns, &doubts)?;
-        Ok(Box::new(|work| work.recast(found)))
+        Ok(Box::new(|project| project.replace_speakers(found)))
     }
 
     /// Follows voices from the store, and finds everyone else. One of them may be music, which becomes the noise.
     pub fn use_saved(&self, names: &[String]) -> Result<Change> {
-        let mut request = Request::default();
-        request.loaded.models = self.saved(names)?;
-        let (saved, mut doubts) = (&request.loaded.models, Vec::new());
+        let (saved, mut doubts) = (&self.saved(names)?, Vec::new());
         in_order(saved)?;
         ensure!(saved.len() <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
-        let (others, turns) = self
-            .converse(&request, |conversation| conversation.find_people(saved, &[], &mut self.listener(&mut doubts)))?;
+        let (others, turns) = self.converse(saved.first(), |conversation| {
+            conversation.find_people(Wanted::default(), saved, &[], &mut self.listener(&mut doubts))
+        })?;
         let turns = match turns {
             Some(turns) => turns,
             None => {
@@ -71,89 +71,91 @@ impl Pass<'_> {
             let source = self.keep(model, index < saved.len())?;
             if turns.noises.contains(&source.name) { noise = Some(source) } else { speakers.push(source) }
         }
-        let mut found = Work { noise, ..self.found(speakers, &turns, &doubts)? };
-        if let Some(refiner) = self.store.refiner(&models, false)? {
+        let mut found = Project { noise, ..self.found(speakers, &turns, &doubts)? };
+        if let Some(refiner) = self.store.refiner(&models, &Refining::default())? {
             self.folder.learned.save_refiner(&models, &refiner)?;
             found.refined = refiner.info.helps();
         }
-        Ok(Box::new(|work| work.recast(found)))
+        Ok(Box::new(|project| project.replace_speakers(found)))
     }
 
     /// Finds the turns again, from all that the user has said.
     pub fn relearn(&self, mix: &Mix) -> Result<Change> {
-        let (turns, doubts) = self.hear(&mix.models[..self.work.speakers.len()])?;
-        let mut found = self.found(self.work.speakers.clone(), &turns, &doubts)?;
-        (found.corrections, found.marks) = (self.work.corrections.clone(), self.work.marks.clone());
+        let (turns, doubts) = self.find_turns(&mix.models[..self.project.speakers.len()])?;
+        let mut found = self.found(self.project.speakers.clone(), &turns, &doubts)?;
+        (found.corrections, found.marks) = (self.project.corrections.clone(), self.project.marks.clone());
         // New models would cost the refiner, and the minutes that it took.
         if mix.used_refiner().is_none() {
             let models = self.models(&redrawn(turns, &found), &mix.models)?;
             found.set_models(&self.keep_all(&models)?);
         }
-        Ok(Box::new(|work| {
-            work.untaught = (&work.corrections, &work.marks) != (&found.corrections, &found.marks);
-            work.set_models(&found.speakers.iter().map(|speaker| speaker.model.clone()).collect::<Vec<_>>());
-            work.set_turns(found);
+        Ok(Box::new(|project| {
+            project.needs_learning = (&project.corrections, &project.marks) != (&found.corrections, &found.marks);
+            project.set_models(&found.speakers.iter().map(|speaker| speaker.model.clone()).collect::<Vec<_>>());
+            project.set_turns(found);
         }))
     }
 
-    /// Learns again what a work names and its folder has lost. The turns stay as they are.
+    /// Learns again what a project names and its folder has lost. The turns stay as they are.
     pub fn restore(&self) -> Result<Change> {
-        let mut work = self.work.clone();
-        work.speakers.iter_mut().for_each(|speaker| speaker.saved_as = None);
-        work.noise.take_if(|noise| self.folder.model(&noise.model).is_err());
-        let pass = Pass { work: &work.clone(), ..*self };
-        let turns = match self.folder.hearing(&work, self.recording) {
+        let mut project = self.project.clone();
+        project.speakers.iter_mut().for_each(|speaker| speaker.saved_as = None);
+        project.noise.take_if(|noise| self.folder.model(&noise.model).is_err());
+        let learner = Learner { project: &project.clone(), ..*self };
+        let turns = match self.folder.detector(&project, self.recording) {
             Ok(turns) => turns,
             Err(_) => {
-                let (turns, _) = pass.hear(&[])?;
-                (work.hearing, work.detected) = (Some(self.folder.keep_hearing(&turns)?), turns.detected.clone());
+                let (turns, _) = learner.find_turns(&[])?;
+                (project.detector, project.detected) =
+                    (Some(self.folder.keep_detector(&turns)?), turns.detected.clone());
                 turns
             }
         };
-        let models = pass.models(&redrawn(turns, &work), &[])?;
-        work.set_models(&self.keep_all(&models)?);
-        Ok(Box::new(|present| *present = work))
+        let models = learner.models(&redrawn(turns, &project), &[])?;
+        project.set_models(&self.keep_all(&models)?);
+        Ok(Box::new(|present| *present = project))
     }
 
     /// Adds a speaker who is alone in `span`.
     pub fn add_speaker(&self, span: Span, mix: &Mix) -> Result<Change> {
-        ensure!(self.work.speakers.len() < MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
+        ensure!(self.project.speakers.len() < MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
         let (mut examples, training) = (Examples::new(), Learning::default().training(mix.models.first()));
         examples.add_spans(self.recording, &[span])?;
         let model = Model::train("the new speaker", &examples, &training, self.progress)?;
         let is_new = mix.models.iter().all(|other| other.info.id != model.info.id);
         ensure!(is_new, "{span} is already the whole example of another speaker");
         let mut speaker = self.keep(&model, false)?;
-        Ok(Box::new(move |work| {
-            speaker.name = work.unused_name(work.speakers.len());
-            work.add_example(span, work.speakers.len());
-            work.speakers.push(speaker);
-            work.detected.push(MOST_SPEAKERS);
-            work.untaught = true;
+        Ok(Box::new(move |project| {
+            speaker.name = project.unused_name(project.speakers.len());
+            project.add_example(span, project.speakers.len());
+            project.speakers.push(speaker);
+            project.detected.push(MOST_SPEAKERS);
+            project.needs_learning = true;
         }))
     }
 
     /// Takes the noise from the store.
     pub fn use_noise(&self, name: String, mix: &Mix) -> Result<Change> {
         let models = self.saved(&[name])?;
-        in_order(&[&mix.models[..self.work.speakers.len()], &models].concat())?;
+        in_order(&[&mix.models[..self.project.speakers.len()], &models].concat())?;
         let noise = self.keep(&models[0], true)?;
-        Ok(Box::new(|work| (work.noise, work.rest) = (Some(noise), false)))
+        Ok(Box::new(|project| (project.noise, project.rest) = (Some(noise), false)))
     }
 
     /// Learns the voices from the turns as they are now, and trains their refiner.
     pub fn refine(&self, mix: &Mix, effort: Effort, early_stop: EarlyStop) -> Result<Change> {
-        ensure!(mix.models.len() > 1, TooFewSources => "one source has nothing to be told from");
+        ensure!(mix.models.len() > 1, TooFewSources => "there is only one source, and nothing to separate it from");
         let mut models = self.models(&mix.turns, &mix.models)?;
         let ids = self.keep_all(&models)?;
         models.extend_from_slice(&mix.models[models.len()..]);
         let refining = Refining { effort, early_stop, ..Refining::default() };
         self.folder.learned.refine(&models, &refining, Existing::Keep, self.progress)?;
         // The store keeps an earlier refiner that an early stop fell short of.
-        let helps = self.folder.learned.refiner(&models, false)?.is_some_and(|refiner| refiner.info.helps());
-        Ok(Box::new(move |work| {
-            work.set_models(&ids);
-            work.refined = helps;
+        let helps =
+            self.folder.learned.refiner(&models, &Refining::default())?.is_some_and(|refiner| refiner.info.helps());
+        Ok(Box::new(move |project| {
+            project.set_models(&ids);
+            project.refined = helps;
         }))
     }
 
@@ -162,8 +164,10 @@ impl Pass<'_> {
         mix.models.iter().try_for_each(|model| self.store.path(model.name()).map(drop))?;
         if let Some(refiner) = mix.used_refiner() {
             sources::save(&mix.models, self.store, existing)?;
-            let is_bettered =
-                self.store.refiner(&mix.models, false)?.is_some_and(|stored| stored.info.steps >= refiner.info.steps);
+            let is_bettered = self
+                .store
+                .refiner(&mix.models, &Refining::default())?
+                .is_some_and(|stored| stored.info.steps >= refiner.info.steps);
             return if is_bettered { Ok(()) } else { self.store.save_refiner(&mix.models, refiner) };
         }
         let mut models = self.models(&mix.turns, &mix.models)?;
@@ -171,31 +175,31 @@ impl Pass<'_> {
         sources::save(&models, self.store, existing)
     }
 
-    /// Finds the turns of the work's own speakers. Saved voices are known by their `models`.
-    fn hear(&self, models: &[Model]) -> Result<(Turns, Vec<Doubt>)> {
+    /// Finds the turns of the project's own speakers. Saved voices are known by their `models`.
+    fn find_turns(&self, models: &[Model]) -> Result<(Turns, Vec<Doubt>)> {
         let mut doubts = Vec::new();
-        if self.work.speakers.len() == 1 {
+        if self.project.speakers.len() == 1 {
             let mut turns = Turns::throughout(self.recording, 1, self.progress)?;
-            turns.redraw(self.work.found.iter(), &[], &[]);
+            turns.redraw(self.project.found.iter(), &[], &[]);
             return Ok((turns, doubts));
         }
-        let voices: Vec<Voice> = (0..self.work.speakers.len()).map(|speaker| self.work.voice(speaker)).collect();
-        let turns = self.converse(&Request::default(), |conversation| {
+        let voices: Vec<Voice> = (0..self.project.speakers.len()).map(|speaker| self.project.voice(speaker)).collect();
+        let turns = self.converse(None, |conversation| {
             conversation.find(&conversation.cues(&voices), models, &mut self.listener(&mut doubts))
         })?;
         let cause = "no clear turns can be found; mark an example of each speaker first";
-        Ok((turns.ok_or_else(|| Error::Invalid(cause.into()))?, doubts))
+        Ok((turns.ok_or_else(|| Error::invalid(cause))?, doubts))
     }
 
     /// A model of each speaker, from their solos. One who is saved, or never alone, keeps their `present` model.
     fn models(&self, turns: &Turns, present: &[Model]) -> Result<Vec<Model>> {
         let mut models = Vec::new();
-        for (speaker, Source { name, saved_as, .. }) in self.work.speakers.iter().enumerate() {
+        for (speaker, NamedModel { name, saved_as, .. }) in self.project.speakers.iter().enumerate() {
             let mut solos = turns.solos(speaker);
-            solos.training.extend(self.work.examples(speaker));
+            solos.training.extend(self.project.examples(speaker));
             match present.get(speaker) {
                 Some(model) if saved_as.is_some() || solos.training.is_empty() => models.push(model.clone()),
-                _ => models.push(self.converse(&Request::default(), |conversation| {
+                _ => models.push(self.converse(None, |conversation| {
                     let examples = conversation.examples(Examples::new(), &solos)?;
                     Model::train(name, &examples, conversation.training, self.progress)
                 })?),
@@ -204,22 +208,20 @@ impl Pass<'_> {
         Ok(models)
     }
 
-    fn converse<T>(&self, request: &Request, work: impl FnOnce(&Conversation<'_>) -> Result<T>) -> Result<T> {
-        // New models must be able to work with those that stay.
-        let partner = self.work.sources().find_map(|source| self.folder.model(&source.model).ok());
-        let partner = request.loaded.models.first().or(partner.as_ref());
-        work(&Conversation {
-            request,
+    fn converse<T>(&self, saved: Option<&Model>, ask: impl FnOnce(&Conversation<'_>) -> Result<T>) -> Result<T> {
+        // New models must be able to go with those that stay.
+        let partner = self.project.sources().find_map(|source| self.folder.model(&source.model).ok());
+        ask(&Conversation {
             segmenter: self.segmenter,
-            training: &Learning::default().training(partner),
+            training: &Learning::default().training(saved.or(partner.as_ref())),
             recording: self.recording,
-            excluded: &self.work.marked(Mark::Excluded),
-            rest: &self.work.corrections.spans(|speaking| speaking == Speaking::NOBODY),
+            excluded: &self.project.marked(Mark::Excluded),
+            rest: &self.project.corrections.spans(|speaking| speaking == SpeakerSet::NOBODY),
             progress: self.progress,
         })
     }
 
-    /// Keeps the `doubts` of a pass, and passes on that it had no segmenter.
+    /// Keeps the `doubts` of a task, and passes on that it had no segmenter.
     fn listener(&self, doubts: &mut Vec<Doubt>) -> impl FnMut(Notice) + Send {
         let note = self.note;
         move |notice| {
@@ -234,17 +236,17 @@ impl Pass<'_> {
         names.iter().map(|name| Model::open(self.store.path(name)?)?.renamed(name)).collect()
     }
 
-    fn keep(&self, model: &Model, is_saved: bool) -> Result<Source> {
+    fn keep(&self, model: &Model, is_saved: bool) -> Result<NamedModel> {
         let name = model.name().to_owned();
-        Ok(Source { model: self.folder.keep_model(model)?, saved_as: is_saved.then(|| name.clone()), name })
+        Ok(NamedModel { model: self.folder.keep_model(model)?, saved_as: is_saved.then(|| name.clone()), name })
     }
 
     fn keep_all(&self, models: &[Model]) -> Result<Vec<String>> {
         models.iter().map(|model| self.folder.keep_model(model)).collect()
     }
 
-    /// A work of nothing but what a pass found.
-    fn found(&self, speakers: Vec<Source>, turns: &Turns, doubts: &[Doubt]) -> Result<Work> {
+    /// A project of nothing but what a task found.
+    fn found(&self, speakers: Vec<NamedModel>, turns: &Turns, doubts: &[Doubt]) -> Result<Project> {
         let number = |name: &String| turns.names.iter().position(|other| other == name);
         let warning = |doubt: &Doubt| match doubt {
             Doubt::Alike { names: [one, other] } => Some(Warning::Alike { speakers: [number(one)?, number(other)?] }),
@@ -259,14 +261,14 @@ impl Pass<'_> {
             // These are among the doubtful stretches.
             Doubt::WrongMark { .. } | Doubt::Stretches { .. } => None,
         };
-        Ok(Work {
+        Ok(Project {
             speakers,
             detected: turns.detected.clone(),
-            hearing: Some(self.folder.keep_hearing(turns)?),
+            detector: Some(self.folder.keep_detector(turns)?),
             found: turns.floor().into_iter().collect(),
             doubtful: turns.doubtful().into_iter().map(|span| (span, ())).collect(),
             warnings: doubts.iter().filter_map(warning).collect(),
-            ..Work::default()
+            ..Project::default()
         })
     }
 }
