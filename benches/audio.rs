@@ -5,15 +5,6 @@
 //! SEPARATE_SIMD=avx2 cargo bench --bench audio -- kernel      # or portable, avx512, bf16
 //! ```
 
-#![allow(dead_code, unused_imports, reason = "only parts of the library's private modules are measured")]
-
-#[path = "../src/audio/framing.rs"]
-mod framing;
-#[path = "../src/linalg/simd/mod.rs"]
-mod simd;
-#[path = "../src/audio/stft.rs"]
-mod stft;
-
 use std::error::Error;
 use std::hint::black_box;
 use std::io::{Read, Write};
@@ -21,9 +12,10 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use ndarray::Array2;
-use separate::audio::{Format, Reader};
+use separate::audio::{Format, Metadata, Reader};
 use separate::{Examples, Existing, Model, Progress, Refiner, Refining, Separator, Settings, Stems, Store, Training};
-use simd::{Packed, Precision, multiply_into, vectorized};
+use separate_audio::{Analyser, Framing, Synthesiser};
+use separate_simd::{Packed, Precision, multiply_into, vectorized};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 type Section = fn() -> Outcome;
@@ -147,8 +139,8 @@ fn kernel() -> Outcome {
 fn transform() -> Outcome {
     let samples = mixture(1)?;
     for rate in [16_000, 44_100, 48_000] {
-        let framing = framing::Framing::new(64.0, rate);
-        let (mut analyser, mut synthesiser) = (stft::Analyser::new(framing), stft::Synthesiser::new(framing));
+        let framing = Framing::new(64.0, rate);
+        let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
         let mut out = vec![0.0; framing.window()];
         let seconds = time(5000, || synthesiser.synthesise(analyser.analyse(&samples), &mut out));
         println!("  a frame there and back at {rate} Hz: {:.1} µs", seconds * 1e6);

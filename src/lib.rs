@@ -91,47 +91,152 @@
 //! The library never prints or exits. Long work reports to a [`Progress`], which can cancel it, and runs on the current
 //! rayon pool.
 
-mod archive;
-pub mod audio;
-pub mod decompose;
-#[cfg(feature = "editor")]
-pub mod editor;
-mod error;
-pub mod eval;
-pub mod factor;
-mod gp;
-mod input;
-mod job;
-mod labels;
-mod linalg;
-pub mod live;
-mod memory;
-mod model;
-mod network;
-mod nmf;
-mod output;
-mod progress;
-mod quantile;
-mod random;
-mod ranges;
-mod records;
-mod refiner;
-pub mod report;
-mod segmenter;
-mod separator;
-mod shell;
-pub mod table;
-mod time;
-mod turns;
-pub mod workflow;
+#[doc(hidden)]
+pub mod command;
 
-pub use error::{Error, ErrorKind, Result};
-pub use job::{Job, Separated};
-pub use labels::Labels;
-pub use model::{Examples, Model, ModelInfo, Store, Training};
-pub use nmf::Divergence;
-pub use output::Existing;
-pub use progress::{EarlyStop, Progress, Step};
-pub use refiner::{Effort, Forecast, Refiner, RefinerInfo, Refining};
-pub use separator::{Separator, Settings, Stems, Strength};
-pub use time::{Clock, Span};
+pub use separate_audio::labels::Labels;
+pub use separate_base::{Clock, EarlyStop, Error, ErrorKind, Existing, Progress, Result, Span, Step};
+pub use separate_engine::{
+    Effort, Examples, Forecast, Job, Model, ModelInfo, Refiner, RefinerInfo, Refining, Separated, Separator, Settings,
+    Stems, Store, Strength, Training,
+};
+pub use separate_math::nmf::Divergence;
+
+pub mod audio {
+    //! Reading and writing sound, block by block. Samples are `f32`, from −1 to 1, with the channels interleaved.
+
+    pub use separate_audio::{Container, Encoding, Format, Metadata, Notice, Opening, Reader, Writer, find};
+}
+
+pub mod decompose {
+    //! Splitting a recording into components, with no training.
+    //!
+    //! The amplitude spectrogram is factored under the KL divergence. Each component is one spectrum whose loudness
+    //! changes with time, and its track is its share of the recording at each time and frequency, so the tracks add up.
+    //!
+    //! ```
+    //! use separate::Progress;
+    //! use separate::audio::Reader;
+    //! use separate::decompose::{Decomposition, Settings, Tracks};
+    //!
+    //! # let scratch = tempfile::tempdir()?;
+    //! # let folder = scratch.path();
+    //! let mut recording = Reader::open("assets/woman-test.flac")?;
+    //! let mut settings = Settings::new(4);
+    //! settings.duration = Some(2.0);
+    //! let found = Decomposition::new(&mut recording, &settings, Progress::NONE)?;
+    //!
+    //! let mut tracks = Tracks::new(folder);
+    //! tracks.groups = vec!["main=1,2".parse()?];
+    //! let written = tracks.write(&found, &mut recording, Progress::NONE)?;
+    //! assert_eq!(written.files, [folder.join("main.wav"), folder.join("rest.wav")]);
+    //! # Ok::<(), Box<dyn std::error::Error>>(())
+    //! ```
+
+    pub use separate_decompose::{Decomposition, Group, Settings, Tracks, Written};
+}
+
+#[cfg(feature = "editor")]
+pub mod editor {
+    //! The editor: a page in which a recording is separated and corrected by ear, and the server behind it.
+    //!
+    //! ```no_run
+    //! use separate::Progress;
+    //! use separate::editor::{Editor, Options};
+    //!
+    //! let mut options = Options::default();
+    //! options.recording = Some("talk.wav".into());
+    //! let editor = Editor::start(&options, Progress::NONE)?;
+    //! println!("{}", editor.address());
+    //! editor.serve(Progress::NONE)?;
+    //! # Ok::<(), separate::Error>(())
+    //! ```
+    //!
+    //! It listens on the loopback address alone. The routes serve the page that comes with them, and are no public interface.
+
+    pub use separate_editor::{Editor, Options};
+}
+
+pub mod eval {
+    //! Scoring stems against the true sources.
+
+    pub use separate_audio::eval::{Scores, evaluate, si_sdr};
+}
+
+pub mod factor {
+    //! Non-negative factorization of any matrix, X ≈ DH, with or without Gaussian-process priors.
+    //!
+    //! X has a feature in each row and a sample in each column. D holds K patterns as columns, and H says how much of
+    //! each is in each sample. With no kernel or link in [`Settings`] this is plain NMF. With one, each component is a
+    //! Gaussian process passed through a link that makes it positive (Schmidt and Laurberg 2008).
+    //!
+    //! ```
+    //! use separate::Progress;
+    //! use separate::factor::{Data, Example, Rank, Settings, factor};
+    //!
+    //! // Two smooth components under heavy noise.
+    //! let toy = Example::Toy.generate(0);
+    //! let data = Data::matrix(toy.x.clone())?;
+    //!
+    //! let mut settings = Settings::new(Rank::Fixed(2));
+    //! let plain = factor(&data, &settings, Progress::NONE)?;
+    //!
+    //! settings.rows.kernel = Some("rbf:7".parse()?);
+    //! settings.columns.kernel = Some("rbf:7".parse()?);
+    //! let smooth = factor(&data, &settings, Progress::NONE)?;
+    //!
+    //! assert!(toy.error(&smooth) < 0.5 * toy.error(&plain));
+    //! # Ok::<(), separate::Error>(())
+    //! ```
+
+    pub use separate_factor::{
+        Band, Choice, Consensus, Criterion, Data, Example, Fit, FittedPrior, Generated, Grid, Kernel, Length, Link,
+        Mirror, Posterior, Prior, Rank, Sampled, Settings, Stability, Start, Surveyed, Trial, View, VolumeWeight,
+        Warning, Weight, factor, shares_of,
+    };
+}
+
+pub mod live {
+    //! Separating as the sound goes by. Whatever touches a sound card needs the feature `live`, which is on by default.
+
+    pub use separate_workflow::live::*;
+}
+
+pub mod report {
+    //! Pages that open offline.
+
+    pub use separate_decompose::decomposition_page;
+    pub use separate_factor::report::FactorFolder;
+    pub use separate_workflow::report::model_page;
+}
+
+pub mod table {
+    //! Matrices in files, with the names of their rows and columns.
+    //!
+    //! ```
+    //! use separate::table::{Reading, Table};
+    //!
+    //! # let folder = tempfile::tempdir()?;
+    //! # let path = folder.path().join("genes.csv");
+    //! std::fs::write(&path, "gene;before;after\nBRCA1;1,5;2\nTP53;;4\n")?;
+    //! let table = Table::read(&path, &Reading::default(), None)?.into_dense()?;
+    //! assert_eq!(table.values[[0, 0]], 1.5);
+    //! assert!(table.values[[1, 0]].is_nan());
+    //! assert_eq!(table.names.columns, ["before", "after"]);
+    //! # Ok::<(), Box<dyn std::error::Error>>(())
+    //! ```
+
+    pub use separate_factor::table::{Entry, Format, Names, Notice, Reading, Sparse, Table, Values};
+}
+
+pub mod workflow {
+    //! The whole job, for every front end. A [`Request`] says what is wanted, and [`Request::run`] does it. What a user
+    //! should know on the way arrives as a [`Notice`].
+
+    pub use separate_turns::segmenter::SegmenterSource;
+    pub use separate_turns::{Doubt, Speaker};
+    pub use separate_workflow::{
+        Advice, Batch, Learning, Loaded, Notice, Notify, Place, Plan, PluginSetup, Quality, RefinerChoice, Request,
+        Source, Speakers, WhyFast, open_labels,
+    };
+}

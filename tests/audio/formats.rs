@@ -78,7 +78,7 @@ fn an_mp3_that_is_longer_than_it_seems_loses_no_sound() {
     assert!(studio.read("joined.mp3")[..24_000] == read(fixture("gapless.mp3")));
     // Speech, then silence at a far lower bit rate, with no header to give the length.
     let frames = Reader::open(fixture("no-header.mp3")).unwrap().frames();
-    assert_eq!((frames, read(fixture("no-header.mp3")).len()), (Some(46_080), 46_080));
+    assert_eq!((frames, read(fixture("no-header.mp3")).len()), (46_080, 46_080));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use separate::audio::Format;
 use separate::eval::si_sdr;
-use separate::{Model, Refiner, Separator, Settings};
+use separate::{Model, Refiner, Refining, Separator, Settings};
 
 use crate::studio::*;
 
@@ -123,7 +123,7 @@ fn files_of_format_one_open_whole_and_mean_the_same() {
     let store = separate::Store::at(source("tests/fixtures/store-1"));
     let models: Vec<Model> = ["woman", "man"].map(|name| store.load(name).unwrap()).into();
     let refiner: Refiner = store.refiner(&models, &Refining::default()).unwrap().unwrap();
-    let causal: Refiner = store.refiner(&models, true).unwrap().unwrap();
+    let causal: Refiner = store.refiner(&models, &Refining { causal: true, ..Refining::default() }).unwrap().unwrap();
     for (refiner, recorded) in [(None, 5.34), (Some(&refiner), 6.11), (Some(&causal), 5.73)] {
         let stems = Separator::new(&models, refiner, mono(), &Settings::default()).unwrap().split(&MIX).unwrap();
         assert!((si_sdr(&stems[0], &WOMAN) - recorded).abs() < 0.05, "{}", si_sdr(&stems[0], &WOMAN));

@@ -34,7 +34,9 @@ fn a_kill_leaves_playable_stems() {
         // Until the files have all that they can get, and have stopped changing.
         eventually(|| {
             let files = ["woman", "man"].map(|name| studio.path(&format!("{format}/{name}.{format}")));
-            let frames = files.iter().map(|file| Reader::open(file).ok().and_then(|reader| reader.frames()));
+            let frames = files
+                .iter()
+                .map(|file| Reader::open(file).ok().map(|reader| reader.frames()).filter(|frames| *frames > 0));
             let seen: Vec<Option<u64>> = frames.collect();
             std::thread::sleep(std::time::Duration::from_millis(300));
             std::mem::replace(&mut last_seen, seen.clone()) == seen && seen[0] == seen[1] && seen[0] > Some(45_000)

@@ -48,7 +48,7 @@ fn open_bytes(bytes: impl AsRef<[u8]>) -> Reader {
 fn all(reader: &Reader) -> Vec<f32> {
     let mut samples = Vec::new();
     let frames = reader.reopen().read(usize::MAX, &mut samples).unwrap();
-    assert_eq!(reader.frames(), Some(frames as u64));
+    assert_eq!(reader.frames(), frames as u64);
     samples
 }
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use separate::eval::si_sdr;
-use separate::{Error, Existing, Progress, Refining, Separator, Settings, Step};
+use separate::{ErrorKind, Existing, Progress, Refining, Separator, Settings, Step};
 
 use crate::studio::*;
 

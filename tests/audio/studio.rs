@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 use rand::{RngExt, SeedableRng};
-use separate::audio::{Container, Encoding, Format, Reader, Writer};
+use separate::audio::{Container, Encoding, Format, Metadata, Reader, Writer};
 use separate::{Examples, Existing, Model, Progress, Refiner, Refining, Store, Training};
 
 pub const RATE: usize = 16_000;

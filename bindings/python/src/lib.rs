@@ -17,7 +17,7 @@ use pyo3::prelude::*;
 /// Runs the `separate` command. It takes over the process's signals, and may end the process.
 #[pyfunction]
 fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    let status = py.detach(|| separate_command::execute(arguments));
+    let status = py.detach(|| separate::command::execute(arguments));
     // Python's exit knows nothing of Rust's buffer. The command has reported a failure to write already.
     let _ = std::io::stdout().flush();
     status

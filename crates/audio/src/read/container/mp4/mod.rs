@@ -1,0 +1,183 @@
+//! The tracks and edit lists of an MP4 or QuickTime file (ISO/IEC 14496-12).
+
+mod atoms;
+mod quicktime;
+
+use std::io;
+use std::ops::Range;
+
+use self::atoms::{Atom, children, contents, descend};
+use super::AudioTrack;
+use crate::read::bytes::{Bytes, big_endian};
+
+pub use self::quicktime::{BLOCK_FRAMES, Block, complete_codec};
+
+const MOST_EDITS: usize = 10_000;
+
+/// A part of a track, in the order in which the parts are played.
+#[derive(Clone, Copy)]
+pub struct Edit {
+    /// Where it starts in the stored sound, in seconds. `None` is a pause.
+    pub from: Option<f64>,
+    /// Zero, in a file written in fragments, means to the end.
+    pub seconds: f64,
+}
+
+pub struct Movie {
+    tracks: Vec<Track>,
+    /// The `trex` boxes of a file written in fragments: one for each track.
+    extensions: Vec<Extension>,
+}
+
+struct Track {
+    /// Where its box starts.
+    offset: u64,
+    body: Range<u64>,
+    id: u32,
+    enabled: bool,
+    /// `soun` for sound and `vide` for picture.
+    handler: Vec<u8>,
+    codec: String,
+    description: Vec<u8>,
+    edits: Vec<Edit>,
+}
+
+struct Extension {
+    offset: u64,
+    track: u32,
+}
+
+impl Movie {
+    /// `None` if the file has no index, as when the camera stopped before it wrote one.
+    pub fn read(bytes: &Bytes) -> io::Result<Option<Self>> {
+        let Some(movie) = descend(bytes, 0..bytes.len(), &[b"moov"])? else { return Ok(None) };
+        let Some(timescale) = field_after_dates(&contents(bytes, &movie, &[b"mvhd"], 24)?) else { return Ok(None) };
+        let mut tracks = Vec::new();
+        let mut extensions = Vec::new();
+        for atom in children(bytes, movie)? {
+            if atom.kind == b"trak" {
+                tracks.extend(Track::read(bytes, &atom, timescale)?);
+            } else if atom.kind == b"mvex" {
+                for extension in children(bytes, atom.body)?.into_iter().filter(|atom| atom.kind == b"trex") {
+                    let track = big_endian(&bytes.at(extension.body.start, 8)?, 4..8).unwrap_or(0) as u32;
+                    extensions.push(Extension { offset: extension.offset, track });
+                }
+            }
+        }
+        Ok(Some(Self { tracks, extensions }))
+    }
+
+    pub fn has_tracks(&self) -> bool {
+        !self.tracks.is_empty()
+    }
+
+    pub fn audio_tracks(&self) -> Vec<AudioTrack> {
+        let audio = self.tracks.iter().filter(|track| track.handler == b"soun");
+        audio
+            .map(|track| AudioTrack {
+                id: track.id,
+                default: track.enabled,
+                codec: track.codec.clone(),
+                description: track.description.clone(),
+            })
+            .collect()
+    }
+
+    /// Renames every other track's boxes as free space. The demuxer then neither parses nor reads the picture.
+    pub fn hide_others(&self, id: u32, bytes: &mut Bytes) {
+        for track in self.tracks.iter().filter(|track| track.id != id) {
+            bytes.patch(track.offset + 4, *b"free");
+        }
+        for extension in self.extensions.iter().filter(|extension| extension.track != id) {
+            bytes.patch(extension.offset + 4, *b"free");
+        }
+    }
+
+    /// Where an uncompressed track lies. A file written in fragments does not say.
+    pub fn blocks(&self, id: u32, bytes: &Bytes, frame_bytes: u64) -> io::Result<Vec<Block>> {
+        match self.tracks.iter().find(|track| track.id == id && self.extensions.is_empty()) {
+            Some(track) => quicktime::blocks(bytes, &track.body, frame_bytes),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// A track's edits, on a time line that starts with the first picture or sound.
+    pub fn edits(&self, id: u32) -> Vec<Edit> {
+        let played = self.tracks.iter().filter(|track| track.handler == b"soun" || track.handler == b"vide");
+        let shared_pause = played.map(Track::opening_pause).fold(f64::INFINITY, f64::min);
+        let Some(track) = self.tracks.iter().find(|track| track.id == id) else { return Vec::new() };
+        let mut edits = track.edits.clone();
+        if let Some(pause) = edits.first_mut().filter(|edit| edit.from.is_none()) {
+            pause.seconds -= shared_pause;
+        }
+        edits
+    }
+}
+
+impl Track {
+    fn read(bytes: &Bytes, atom: &Atom, movie_timescale: u64) -> io::Result<Option<Self>> {
+        let header = contents(bytes, &atom.body, &[b"tkhd"], 24)?;
+        let media_header = contents(bytes, &atom.body, &[b"mdia", b"mdhd"], 24)?;
+        let handler = contents(bytes, &atom.body, &[b"mdia", b"hdlr"], 12)?;
+        let description = contents(bytes, &atom.body, &[b"mdia", b"minf", b"stbl", b"stsd"], 512)?;
+        let list = contents(bytes, &atom.body, &[b"edts", b"elst"], 8 + 20 * MOST_EDITS)?;
+        let (Some(id), Some(timescale), Some(handler), Some(codec)) =
+            (field_after_dates(&header), field_after_dates(&media_header), handler.get(8..12), description.get(12..16))
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            offset: atom.offset,
+            body: atom.body.clone(),
+            id: id as u32,
+            enabled: header[3] & 1 == 1,
+            handler: handler.to_vec(),
+            codec: codec.escape_ascii().to_string(),
+            description,
+            edits: edits(&list, movie_timescale as f64, timescale as f64),
+        }))
+    }
+
+    fn opening_pause(&self) -> f64 {
+        self.edits.first().filter(|edit| edit.from.is_none()).map_or(0.0, |edit| edit.seconds)
+    }
+}
+
+/// The entries of an `elst` box: a length, a start and a speed. Version 1 has 64-bit times.
+fn edits(list: &[u8], movie_timescale: f64, media_timescale: f64) -> Vec<Edit> {
+    let Some(count) = big_endian(list, 4..8) else { return Vec::new() };
+    let width = if list[0] == 1 { 8 } else { 4 };
+    let mut edits = Vec::new();
+    for entry in list[8..].chunks_exact(2 * width + 4).take(count as usize) {
+        let is_pause = entry[width] >= 0x80;
+        let from = big_endian(entry, width..2 * width).filter(|_| !is_pause);
+        edits.extend(big_endian(entry, 0..width).map(|length| Edit {
+            from: from.map(|from| from as f64 / media_timescale),
+            seconds: length as f64 / movie_timescale,
+        }));
+    }
+    edits
+}
+
+/// The time scale of `mvhd` and `mdhd`, or the id of `tkhd`. None of them may be zero.
+fn field_after_dates(header: &[u8]) -> Option<u64> {
+    let at = if *header.first()? == 1 { 20 } else { 12 };
+    big_endian(header, at..at + 4).filter(|field| *field > 0)
+}
+
+/// Shortens the last box of a file that was cut off, which the demuxer would refuse to read from.
+pub fn fit_last_box(bytes: &mut Bytes) -> io::Result<()> {
+    let offset = children(bytes, 0..bytes.len())?.last().map_or(0, |atom| atom.body.end);
+    if bytes.at(offset + 4, 4)? == b"mdat" {
+        // This size means to the end of the file.
+        bytes.patch(offset, [0; 4]);
+    }
+    Ok(())
+}
+
+/// The frames that iTunes' `iTunSMPB` tag keeps: its words are zero, the delay, the padding and the length.
+pub fn gapless_range(tag: &str) -> Option<Range<i64>> {
+    let word = |index: usize| u32::from_str_radix(tag.split_whitespace().nth(index)?, 16).ok().map(i64::from);
+    let (delay, length) = (word(1)?, word(3)?);
+    Some(delay..if length > 0 { delay + length } else { i64::MAX })
+}

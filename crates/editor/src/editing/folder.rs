@@ -1,0 +1,96 @@
+//! The folder `edit`, which keeps one project and all that it has learned.
+
+use std::fs::{self, File, TryLockError};
+use std::path::PathBuf;
+
+use separate_audio::Reader;
+use separate_base::{Error, Existing, Result, output};
+use separate_engine::model::EXTENSION;
+use separate_engine::{Model, Refiner, Store};
+use separate_turns::Turns;
+
+use super::file::{self, EDIT, Identity};
+use super::project::Project;
+use super::workspace::Located;
+
+/// The folder of one project. No other process can open it while this exists.
+pub(super) struct Folder {
+    /// Where the stems go.
+    pub stems: PathBuf,
+    /// The file of the recording.
+    pub recording: PathBuf,
+    /// Holds the models under their ids, and their refiners.
+    pub learned: Store,
+    identity: Identity,
+    _lock: File,
+}
+
+impl Folder {
+    pub fn claim(located: &mut Located) -> Result<Self> {
+        let edit = located.stems.join(EDIT);
+        fs::create_dir_all(&edit).map_err(Error::io(&edit))?;
+        let lock = File::create(edit.join("lock")).map_err(Error::io(&edit))?;
+        // Some network drives have no locks, and that is no reason to refuse them.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::invalid(format!("{} is open in another editor", located.recording.path().display())));
+        }
+        let mut recording = located.recording.path().to_owned();
+        if let Some(copy) = located.copy.take() {
+            recording = edit.join(&located.identity.path);
+            fs::create_dir_all(recording.with_file_name("")).map_err(Error::io(&edit))?;
+            output::sync(copy.as_file()).map_err(Error::io(&recording))?;
+            copy.persist(&recording).map_err(|failure| Error::io(&recording)(failure.error))?;
+        }
+        let (stems, identity) = (located.stems.clone(), located.identity.clone());
+        Ok(Self { stems, recording, learned: Store::at(edit), identity, _lock: lock })
+    }
+
+    pub fn track(&self) -> Option<usize> {
+        self.identity.track
+    }
+
+    pub fn save(&self, project: &Project) -> Result<()> {
+        file::write(&file::path(&self.stems), self.identity.clone(), project.clone())
+    }
+
+    /// Returns the model's id.
+    pub fn keep_model(&self, model: &Model) -> Result<String> {
+        model.save(self.file(&model.info.id), Existing::Replace)?;
+        Ok(model.info.id.clone())
+    }
+
+    pub fn model(&self, id: &str) -> Result<Model> {
+        Model::open(self.file(id))
+    }
+
+    /// Keeps what the turns were found with, and returns its hash.
+    pub fn keep_detector(&self, turns: &Turns) -> Result<String> {
+        let bytes = turns.seal_detector()?;
+        let hash = blake3::hash(&bytes).to_string();
+        output::write(&self.file(&hash), &bytes, Existing::Replace)?;
+        Ok(hash)
+    }
+
+    pub fn detector(&self, project: &Project, recording: &Reader) -> Result<Turns> {
+        Turns::open_detector(&self.file(project.detector.as_deref().unwrap_or_default()), recording)
+    }
+
+    /// Deletes what earlier tasks learned, and only undoing could have brought back.
+    pub fn tidy(&self, project: &Project) -> Result<()> {
+        let used: Vec<&String> = project.sources().map(|source| &source.model).chain(&project.detector).collect();
+        let mut unused = Store::files_in(self.learned.folder(), separate_engine::model::EXTENSION)?;
+        unused.retain(|file| file.file_stem().is_some_and(|stem| stem.len() == 64));
+        unused.retain(|file| !used.iter().any(|hash| self.file(hash) == *file));
+        for file in self.learned.refiner_files()? {
+            let is_stale = |refiner: Refiner| refiner.info.sources.iter().any(|source| !used.contains(&&source.id));
+            if Refiner::open(&file).is_ok_and(is_stale) {
+                unused.push(file);
+            }
+        }
+        unused.iter().try_for_each(|file| fs::remove_file(file).map_err(Error::io(file)))
+    }
+
+    fn file(&self, hash: &str) -> PathBuf {
+        self.learned.folder().join(format!("{hash}.{EXTENSION}"))
+    }
+}

@@ -1,0 +1,147 @@
+//! The sound of a project: any few seconds of it at once, or all of it in files.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use separate_audio::Reader;
+use separate_base::{Progress, Result};
+use separate_engine::job::pass;
+use separate_engine::separator::Recipe;
+use separate_engine::{Forecast, Job, Model, Refiner, Refining, Separator, Settings, Stems};
+use separate_turns::{Speaker, Turns};
+use separate_workflow::{Notice, Notify, record_files};
+
+use super::folder::Folder;
+use super::project::{Mark, Project};
+
+/// Frames that start or end this many seconds outside a stretch can still sound in it.
+const REACH: f64 = 0.6;
+
+/// All that a separator needs to follow a project.
+pub struct Mix {
+    /// The speakers' and then the noise's, under their present names.
+    pub(super) models: Vec<Model>,
+    pub(super) turns: Turns,
+    learned: Arc<Files>,
+    refined: bool,
+    rest: bool,
+}
+
+/// The files that a project names, which stay the same through most edits.
+struct Files {
+    detector: Turns,
+    models: Vec<Model>,
+    refiner: Option<Refiner>,
+}
+
+impl Mix {
+    /// `like` is the mix of a project with the same voices, whose files need not be read again.
+    pub(super) fn new(project: &Project, folder: &Folder, recording: &Reader, like: Option<&Self>) -> Result<Self> {
+        let learned = match like {
+            Some(mix) => mix.learned.clone(),
+            None => Arc::new(Files::read(project, folder, recording)?),
+        };
+        let mut models = Vec::new();
+        for (model, source) in learned.models.iter().zip(project.sources()) {
+            models.push(model.clone().renamed(&source.name)?);
+        }
+        let mut turns = redrawn(learned.detector.clone(), project);
+        if project.gate || project.noise.is_some() {
+            turns.room_tone.clear();
+        }
+        turns.sum_up();
+        Ok(Self { models, turns, learned, refined: project.refined, rest: project.rest })
+    }
+
+    pub fn speakers(&self) -> &[Speaker] {
+        &self.turns.speakers
+    }
+
+    pub fn overlap_seconds(&self) -> f64 {
+        self.turns.overlap_seconds()
+    }
+
+    /// The refiner for these models, whether it is used or not.
+    pub fn refiner(&self) -> Option<&Refiner> {
+        self.learned.refiner.as_ref()
+    }
+
+    /// What that refiner is expected to give each source.
+    pub fn forecasts(&self) -> Vec<&Forecast> {
+        self.models.iter().filter_map(|model| self.refiner()?.info().forecast(model)).collect()
+    }
+
+    /// The stems of some frames, as an export would write them.
+    pub(super) fn listen(&self, mut recording: Reader, frames: Range<u64>) -> Result<Stems> {
+        let format = recording.format();
+        let seconds = format.seconds(frames.start) - REACH..format.seconds(frames.end) + REACH;
+        let mut separator =
+            self.with_recipe(&recording, seconds, Progress::NONE, |recipe| Separator::from_recipe(recipe, format))?;
+        recording.seek(separator.seek(frames.start));
+        let mut all = Stems::default();
+        all.clear(separator.names().len());
+        pass::stream(&mut recording, &mut separator, frames.end - frames.start, &|_| Ok(()), |stems| {
+            all.mixture.extend(&stems.mixture);
+            all.tracks.iter_mut().zip(&stems.tracks).for_each(|(all, track)| all.extend(track));
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// Does the job, and returns its files.
+    pub(super) fn export(
+        &self,
+        job: &Job,
+        recording: Reader,
+        progress: Progress<'_>,
+        notify: Notify<'_>,
+    ) -> Result<Vec<PathBuf>> {
+        job.check(&recording, &self.models.iter().map(Model::name).collect::<Vec<_>>(), &Settings::default())?;
+        let run = |recipe: Recipe<'_>| job.run_recipe(&mut recording.reopen(), recipe, progress);
+        let separated = self.with_recipe(&recording, 0.0..f64::INFINITY, progress, run)?;
+        Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
+
+        let files: Vec<PathBuf> = separated.stems.into_iter().map(|stem| stem.1).chain(separated.label_files).collect();
+        let is_recording = |file: &std::path::Path| separate_base::output::is_same_file(file, &separated.input);
+        for file in record_files(&job.folder, &files.iter().collect::<Vec<_>>(), true, job.existing, is_recording)? {
+            notify(Notice::Deleted(file));
+        }
+        Ok(files)
+    }
+
+    pub(super) fn used_refiner(&self) -> Option<&Refiner> {
+        self.refiner().filter(|_| self.refined)
+    }
+
+    /// Gives `make` what it takes to separate these `seconds`.
+    fn with_recipe<T>(
+        &self,
+        recording: &Reader,
+        seconds: Range<f64>,
+        progress: Progress<'_>,
+        make: impl FnOnce(Recipe<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (mut turns, settings) = (self.turns.clone(), &Settings { rest: self.rest, ..Settings::default() });
+        turns.weigh_overlaps(recording, seconds, progress)?;
+        make(Recipe { models: &self.models, refiner: self.used_refiner(), turns: Some(&Arc::new(turns)), settings })
+    }
+}
+
+impl Files {
+    fn read(project: &Project, folder: &Folder, recording: &Reader) -> Result<Self> {
+        let models: Vec<Model> = project.sources().map(|source| folder.model(&source.model)).collect::<Result<_>>()?;
+        let mut detector = redrawn(folder.detector(project, recording)?, project);
+        detector.measure_room(recording, models[0].info.training.window_ms)?;
+        Ok(Self { refiner: folder.learned.refiner(&models, &Refining::default())?, detector, models })
+    }
+}
+
+/// The turns that a project has decided on, over what was heard.
+pub(super) fn redrawn(mut turns: Turns, project: &Project) -> Turns {
+    turns.names = project.speakers.iter().map(|speaker| speaker.name.clone()).collect();
+    turns.noises = project.noise.iter().map(|noise| noise.name.clone()).collect();
+    turns.detected.clone_from(&project.detected);
+    turns.redraw(project.floor().iter(), &project.doubts(), &project.marked(Mark::Excluded));
+    turns
+}

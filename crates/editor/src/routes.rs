@@ -1,0 +1,179 @@
+//! Each route turns a request into one call of the workflow.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path as FilePath;
+use std::sync::Arc;
+
+use axum::body::{Body, HttpBody};
+use axum::extract::{Path, Query, State};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use futures_util::{StreamExt, stream};
+use separate_base::{Error, Progress, Result, ensure};
+use serde::Deserialize;
+
+use crate::editing::{Edit, Kind, Task};
+use crate::guard::{self, Guard};
+use crate::reply::{Reply, blocking};
+use crate::server::Server;
+use crate::{assets, view};
+
+/// The most bytes of a recording that is dropped on the page.
+pub(super) const LARGEST_UPLOAD: u64 = 16 << 30;
+/// Sound goes to the page in clips of this length.
+pub(super) const CLIP_SECONDS: u64 = 4;
+
+type Shared = State<Arc<Server>>;
+
+pub(super) fn all(server: &Arc<Server>, guard: &Arc<Guard>) -> Router {
+    let at = |path: &str| format!("/{}{path}", guard.token);
+    let to_page = Redirect::temporary(&at("/"));
+    Router::new()
+        .route(&at(""), get(async || to_page))
+        .route(&at("/"), get(async || assets::named("editor/index.html")))
+        .route(&at("/page/{*name}"), get(async |Path(name): Path<String>| assets::named(&name)))
+        .route(&at("/status"), get(status))
+        .route(&at("/library"), get(library))
+        .route(&at("/project"), get(project).post(change))
+        .route(&at("/stop"), post(stop))
+        .route(&at("/peaks"), get(peaks))
+        .route(&at("/sound"), get(sound))
+        .route(&at("/exported/{name}"), get(exported))
+        .route(&at("/upload"), post(upload))
+        .route(&at("/reopen"), post(reopen))
+        .layer(middleware::from_fn_with_state(guard.clone(), guard::check))
+        .with_state(server.clone())
+}
+
+async fn status(State(server): Shared) -> Reply {
+    blocking(move || Ok(Json(view::status(server.current().as_deref())))).await
+}
+
+async fn library(State(server): Shared) -> Reply {
+    blocking(move || Ok(Json(view::library(&server.workspace)))).await
+}
+
+async fn project(State(server): Shared) -> Reply {
+    blocking(move || Ok(Json(view::project(&*server.session()?)))).await
+}
+
+#[derive(Deserialize)]
+struct Change {
+    revision: u64,
+    action: Action,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Edit(Edit),
+    Start(Task),
+    Undo,
+    Redo,
+}
+
+async fn change(State(server): Shared, Json(Change { revision, action }): Json<Change>) -> Reply {
+    blocking(move || {
+        let session = server.session()?;
+        match action {
+            Action::Edit(edit) => session.edit(revision, edit)?,
+            Action::Start(task) => session.start(revision, task)?,
+            Action::Undo => session.undo(revision)?,
+            Action::Redo => session.redo(revision)?,
+        }
+        Ok(Json(view::project(&session)))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct Stop {
+    kind: Kind,
+    keep: bool,
+}
+
+async fn stop(State(server): Shared, Json(Stop { kind, keep }): Json<Stop>) -> Reply<()> {
+    blocking(move || server.session().map(|session| session.stop(kind, keep))).await
+}
+
+#[derive(Deserialize)]
+struct Peaks {
+    from: usize,
+}
+
+async fn peaks(State(server): Shared, Query(Peaks { from }): Query<Peaks>) -> Reply<Vec<u8>> {
+    blocking(move || Ok(server.session()?.peaks().get(from..).unwrap_or_default().to_vec())).await
+}
+
+#[derive(Deserialize)]
+struct Clip {
+    revision: u64,
+    clip: u32,
+}
+
+async fn sound(State(server): Shared, Query(Clip { revision, clip }): Query<Clip>) -> Reply<Vec<u8>> {
+    blocking(move || {
+        let session = server.session()?;
+        let length = CLIP_SECONDS * u64::from(session.format.rate);
+        let start = u64::from(clip) * length;
+        let stems = server.listening.install(|| session.listen(revision, start..start + length))?;
+        Ok(view::sound(&stems, session.format))
+    })
+    .await
+}
+
+/// Only a file that the last export wrote.
+async fn exported(State(server): Shared, Path(name): Path<String>) -> Reply<Response> {
+    let (file, length) = blocking(move || {
+        let (_, outcomes) = server.session()?.tasks();
+        let mut files = outcomes.iter().filter_map(|outcome| outcome.result.as_ref().ok()).flatten();
+        let path = files.find(|file| view::file_name(file) == name);
+        let path = path.ok_or_else(|| Error::invalid(format!("{name:?} has not been exported")))?;
+        File::open(path).and_then(|file| file.metadata().map(|about| (file, about.len()))).map_err(Error::io(path))
+    })
+    .await?;
+    let blocks = std::iter::from_fn(move || -> Option<io::Result<Vec<u8>>> {
+        let mut block = Vec::new();
+        match (&file).take(1 << 18).read_to_end(&mut block) {
+            Ok(0) => None,
+            read => Some(read.map(|_| block)),
+        }
+    });
+    let kind = [(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, "attachment")];
+    Ok((kind, [(CONTENT_LENGTH, length)], Body::from_stream(stream::iter(blocks))).into_response())
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+async fn upload(State(server): Shared, Query(Named { name }): Query<Named>, body: Body) -> Reply<()> {
+    let within_limit = |bytes: u64| -> Result<()> {
+        let limit = LARGEST_UPLOAD >> 30;
+        ensure!(bytes <= LARGEST_UPLOAD, OverLimit => "{name} is over the {limit} GiB that can be dropped on the page");
+        Ok(())
+    };
+    within_limit(body.size_hint().lower())?;
+    let (mut copy, mut bytes, mut blocks) = (server.workspace.start_copy()?, 0, body.into_data_stream());
+    while let Some(block) = blocks.next().await {
+        let block = block.map_err(|error| Error::io(FilePath::new(&name))(io::Error::other(error)))?;
+        bytes += block.len() as u64;
+        within_limit(bytes)?;
+        copy.as_file_mut().write_all(&block).map_err(Error::io(&server.workspace.root))?;
+    }
+    blocking(move || server.open(server.workspace.locate_copy(&name, copy)?)).await
+}
+
+/// Only a recording that has a project already. `name` is that of its folder.
+async fn reopen(State(server): Shared, Json(Named { name }): Json<Named>) -> Reply<()> {
+    blocking(move || {
+        let recent = server.workspace.recent().into_iter().find(|recent| recent.folder == name);
+        let recent = recent.ok_or_else(|| Error::invalid(format!("the recording of {name:?} is gone")))?;
+        server.open(server.workspace.locate(&recent.recording, recent.track, Progress::NONE)?)
+    })
+    .await
+}

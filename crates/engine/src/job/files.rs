@@ -1,0 +1,54 @@
+//! The files of a job, which all appear at its end or not at all.
+
+use std::path::{Path, PathBuf};
+
+use separate_audio::labels::Labels;
+use separate_audio::{Reader, Writer};
+use separate_base::Result;
+use separate_base::output::Draft;
+
+use super::Job;
+use crate::Stems;
+
+pub(super) struct Files {
+    pub stems: Writer,
+    /// Each stem's name and samples, if the job keeps them in memory.
+    pub tracks: Vec<(String, Vec<f32>)>,
+    /// The copy of the mixture that a report plays.
+    mixture: Option<Writer>,
+}
+
+impl Files {
+    pub(super) fn start(job: &Job, names: &[String], input: &Reader) -> Result<Self> {
+        let format = input.format();
+        let metadata = input.metadata().starting_at(format.frame_at(job.start));
+        let writer = |paths: &[Option<PathBuf>]| Writer::new(paths, job.container, format, metadata, job.existing);
+        let stems = writer(&names.iter().map(|name| job.stem_path(name)).collect::<Vec<_>>())?;
+        let tracks = names.iter().filter(|_| job.in_memory).map(|name| (name.clone(), Vec::new())).collect();
+        Ok(Self { stems, tracks, mixture: job.mixture_path().map(|path| writer(&[Some(path)])).transpose()? })
+    }
+
+    pub(super) fn write(&mut self, stems: &Stems) -> Result<()> {
+        if let Some(mixture) = &mut self.mixture {
+            mixture.write(std::slice::from_ref(&stems.mixture), &stems.mixture)?;
+        }
+        self.stems.write(&stems.tracks, &stems.mixture)?;
+        for (index, (_, track)) in self.tracks.iter_mut().enumerate() {
+            self.stems.read_back(index, &stems.tracks[index], track);
+        }
+        Ok(())
+    }
+
+    /// Writes the `activity` of the recording `input`, if the job wants it, and gives every file its name.
+    pub(super) fn finish(self, job: &Job, activity: &Labels, input: &Path) -> Result<()> {
+        let mut drafts = Vec::new();
+        for (path, text) in job.label_paths().iter().zip([activity.to_audacity(), activity.to_rttm(input)]) {
+            drafts.push(Draft::with(path, text.as_bytes(), job.existing)?);
+        }
+        if let Some(mixture) = self.mixture {
+            mixture.finish()?;
+        }
+        self.stems.finish()?;
+        drafts.into_iter().try_for_each(|draft| draft.commit().map(drop))
+    }
+}

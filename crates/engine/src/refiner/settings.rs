@@ -1,0 +1,68 @@
+//! What a caller chooses about a refiner's training.
+
+use std::path::PathBuf;
+
+use separate_base::EarlyStop;
+use serde::{Deserialize, Serialize};
+
+use crate::Model;
+
+/// How long a refiner trains.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Effort {
+    /// A fifth of the usual work.
+    Quick,
+    /// A minute or two on two cores.
+    #[default]
+    Normal,
+    /// Up to eight times the usual work, on a wider network.
+    Long,
+}
+
+impl std::fmt::Display for Effort {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// How a refiner is trained.
+#[derive(Clone, Debug, Default)]
+pub struct Refining {
+    /// How long it trains.
+    pub effort: Effort,
+    /// Steps of training, in place of the number that the effort gives.
+    pub steps: Option<usize>,
+    /// Sees no future frames, for live use.
+    pub causal: bool,
+    /// Trains a causal one for this [`Settings::delay_ms`](crate::Settings::delay_ms), which then serves no other.
+    pub delay_ms: Option<f32>,
+    /// Seeds every random choice.
+    pub seed: u64,
+    /// A file in which training keeps its state when cancelled, and from which the same training resumes.
+    pub checkpoint: Option<PathBuf>,
+    /// Ends the training early, after a few steps more to settle, with a refiner that can be used.
+    pub early_stop: EarlyStop,
+}
+
+impl Refining {
+    /// The same, as it applies to some models: a delay makes it causal, and one of a window or more is none.
+    #[doc(hidden)]
+    pub fn applied_to(&self, models: &[Model]) -> Self {
+        let is_short = |delay_ms: &f32| !models.iter().any(|model| model.info.training.window_ms <= *delay_ms);
+        Self {
+            causal: self.causal || self.delay_ms.is_some(),
+            delay_ms: self.delay_ms.filter(is_short),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn total_steps(&self) -> usize {
+        self.steps.unwrap_or(match self.effort {
+            Effort::Quick => 560,
+            Effort::Normal => 2800,
+            Effort::Long => 14_000,
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! The result, and the form that its factors are given.
+
+use std::collections::BTreeMap;
+
+use ndarray::{Array2, Axis};
+use separate_base::{Error, Result};
+use separate_math::linalg::dense::product;
+use separate_math::nmf::Divergence;
+use separate_math::nmf::solve::{Matrix, Pair, greatest, labels};
+use serde::Serialize;
+
+use crate::arrange::shares;
+use crate::{Choice, Consensus, Posterior, Rank, Settings, Stability, Warning};
+
+/// The factors, and how they were found. Serializing it leaves out the matrices.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fit {
+    /// A component in each column: a dictionary's first, and then the largest first. Each peaks at 1, unless a penalty
+    /// or a dictionary set its scale.
+    #[serde(skip)]
+    pub d: Array2<f64>,
+    /// A component in each row.
+    #[serde(skip)]
+    pub h: Array2<f64>,
+    /// The number of components.
+    pub rank: usize,
+    /// What was minimised.
+    pub loss: Divergence,
+    /// That divergence, summed over the observed values.
+    pub misfit: f64,
+    /// The noise's standard deviation where the prediction is 1, as given or estimated. If each value has an
+    /// uncertainty, this is the multiple of it.
+    pub noise: f64,
+    /// Whether the fit met the tolerance before it ran out of iterations.
+    pub converged: bool,
+    /// The prior on D that was used, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<FittedPrior>,
+    /// The prior on H that was used, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<FittedPrior>,
+    /// What the user should know before trusting the result.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
+    /// The settings that the data chose.
+    pub choices: Vec<Choice>,
+    /// Each rank of a survey.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub survey: Vec<Surveyed>,
+    /// Present if samples were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub posterior: Option<Posterior>,
+    /// Present with more than one restart.
+    #[serde(flatten)]
+    pub consensus: Option<Consensus>,
+    /// Present with more than one restart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stability: Option<Stability>,
+    /// The weight that the volume had, as given or chosen. See [`VolumeWeight`](super::VolumeWeight).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume_weight: Option<f64>,
+    /// Every setting that the fit was asked for, by name, as text.
+    pub settings: BTreeMap<String, String>,
+    /// The component with the largest [share](Self::shares) of each column, from 1.
+    pub labels: Vec<usize>,
+    /// The misfit plus the penalty or prior, at the start and after each iteration.
+    pub history: Vec<f64>,
+}
+
+/// A prior with nothing left to `auto`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FittedPrior {
+    /// As [`Kernel`](super::Kernel) is written.
+    pub kernel: String,
+    /// As [`Link`](super::Link) is written.
+    pub link: String,
+    /// The prior mean of the values, before D was scaled to peak at 1.
+    pub scale: f64,
+}
+
+/// One rank of a survey.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Surveyed {
+    /// The number of components.
+    pub rank: usize,
+    /// That of the best restart.
+    pub misfit: f64,
+    /// How stable the clusters were.
+    pub cophenetic: f64,
+    /// A cluster for each column, from 1.
+    pub clusters: Vec<usize>,
+    /// The mean [similarity](Stability::similarity) of the least stable component.
+    pub least_similarity: f64,
+    #[serde(skip)]
+    pub(crate) consensus: Option<Consensus>,
+}
+
+impl Fit {
+    /// DH: the data without their noise or gaps.
+    pub fn product(&self) -> Array2<f64> {
+        product(self.d.view(), self.h.view())
+    }
+
+    /// Each component's share of each column's total in DH, in the shape of H: proportions, or exposures. Unlike H,
+    /// they do not depend on how D is scaled. Each column sums to 1, unless its fit is zero.
+    pub fn shares(&self) -> Array2<f64> {
+        shares(&self.factors())
+    }
+
+    pub(crate) fn factors(&self) -> Pair {
+        [self.d.t().as_standard_layout().into_owned(), self.h.clone()]
+    }
+
+    /// A fit of these factors. The caller adds whatever else it knows.
+    pub(super) fn new(factors: Pair, loss: Divergence, history: Vec<f64>, runs: &[Vec<usize>]) -> Result<Self> {
+        if !factors.iter().flatten().chain(history.last()).all(|value| value.is_finite()) {
+            return Err(Error::invalid("the fit overflowed; bring the data, penalties and scales nearer to 1"));
+        }
+        let best = labels(&factors);
+        let largest =
+            shares(&factors).columns().into_iter().map(|shares| greatest(shares.iter().copied()) + 1).collect();
+        let [d, h] = factors;
+        Ok(Self {
+            rank: h.nrows(),
+            consensus: (runs.len() > 1).then(|| Consensus::new(runs, &best, h.nrows())),
+            labels: largest,
+            d: d.t().as_standard_layout().into_owned(),
+            h,
+            loss,
+            history,
+            misfit: 0.0,
+            noise: 0.0,
+            converged: false,
+            rows: None,
+            columns: None,
+            warnings: Vec::new(),
+            choices: Vec::new(),
+            survey: Vec::new(),
+            posterior: None,
+            stability: None,
+            volume_weight: None,
+            settings: BTreeMap::new(),
+        })
+    }
+
+    /// The text of `fit.json`, with the `warnings` in a front end's own words.
+    pub fn to_json(&self, warnings: &[String]) -> String {
+        #[derive(Serialize)]
+        struct Worded<'a> {
+            #[serde(flatten)]
+            fit: &'a Fit,
+            warnings: &'a [String],
+        }
+        serde_json::to_string_pretty(&Worded { fit: self, warnings }).expect("every key is a string")
+    }
+
+    pub(super) fn add_warnings(&mut self, matrix: Option<Matrix<'_>>, settings: &Settings) {
+        if !self.converged {
+            self.warnings.push(Warning::NotConverged(settings.iterations));
+        }
+        if matches!(settings.rank, Rank::Auto | Rank::Pruned) && self.rank == settings.max_rank {
+            self.warnings.push(Warning::RankAtLimit(self.rank));
+        }
+        let sizes = self.d.sum_axis(Axis(0)) * self.h.sum_axis(Axis(1));
+        let empty = sizes.iter().filter(|&&size| size <= 1e-9 * sizes.sum()).count();
+        if empty > 0 {
+            self.warnings.push(Warning::EmptyComponents { empty, rank: self.rank });
+        }
+        if let Some(warning) = self.stability.as_ref().and_then(Stability::warning) {
+            self.warnings.push(warning);
+        }
+        let Some(Matrix::Dense { values, .. }) = matrix else { return };
+        for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
+            let lines = if side == 0 { values } else { values.transposed() };
+            let (count, length) = lines.dim();
+            let blank = (0..count).filter(|&line| (0..length).all(|at| lines.get(line, at).is_nan())).count();
+            let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.held() == self.rank);
+            if blank > 0 && !inferred {
+                self.warnings.push(warning(blank));
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The fit with Gaussian-process priors: the search for its settings, its restarts, and its samples.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use separate_base::{Progress, Result};
+
+use crate::arrange::standard;
+use crate::gp::Posterior;
+use crate::model::{Model, descend_from_best, start_from_mode};
+use crate::restarts::{EQUALLY_GOOD, Restart, best_of};
+use crate::{Data, Fit, FittedPrior, Settings, Start, sampling, search};
+
+pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
+    let model = Model::new(data, settings)?;
+    let found = search::run(&model, progress)?;
+    let likelihood = model.likelihood(data.flat());
+    let sides = model.sides(&found.best)?;
+    let known = model.known(&sides[0]);
+    let posterior = Posterior { sides, rank: found.best.rank, likelihood: &*likelihood, known: known.as_ref() };
+
+    let (restarts, done) = (settings.restarts(), AtomicU64::new(0));
+    let tick = |iteration: usize| match restarts {
+        1 => progress.report("fitting", iteration as u64, 0),
+        _ => {
+            progress.report(&format!("fitting rank {}", posterior.rank), done.load(Ordering::Relaxed), restarts as u64)
+        }
+    };
+    let descent = model.descent(settings.iterations, settings.tolerance);
+    let (best, all) = best_of(restarts, |restart| {
+        let singular = restart == 0 && settings.start == Start::Nndsvd;
+        let mut starts = model.starts(&posterior, data.flat(), singular, restart, &tick)?;
+        starts
+            .extend(found.factors.iter().filter(|_| restart == 0).map(|factors| start_from_mode(&posterior, factors)));
+        let mode = descend_from_best(&posterior, starts, &descent, &tick)?;
+        done.fetch_add(1, Ordering::Relaxed);
+        Ok(Restart { objective: mode.objective(), factors: posterior.factors(mode.latent.view()), fit: mode })
+    })?;
+
+    let mode = best.fit;
+    let factors = standard(best.factors, settings.dictionary.as_ref());
+    let mut fit = Fit {
+        misfit: mode.misfit,
+        noise: mode.dispersion.sqrt(),
+        converged: mode.converged,
+        stability: all.stability(&factors, settings.held(), EQUALLY_GOOD * mode.misfit / mode.dispersion),
+        ..Fit::new(factors, settings.loss, mode.history.clone(), &all.labels)?
+    };
+    [fit.rows, fit.columns] = [0, 1].map(|side| {
+        let kernel = settings.priors()[side].kernel().with_lengths(&found.best.lengths[side]).to_string();
+        Some(FittedPrior { kernel, link: found.best.links[side].to_string(), scale: posterior.sides[side].mean })
+    });
+    fit.choices = found.choices;
+    if settings.samples > 0 {
+        let summary = sampling::sample(&model, &found.best, &posterior, &mode, &fit.factors(), progress)?;
+        for warning in summary.warnings() {
+            fit.warnings.push(warning);
+        }
+        fit.posterior = Some(summary);
+    }
+    Ok(fit)
+}

@@ -1,0 +1,118 @@
+//! The folder that a factorization is saved in: its tables, `fit.json` and `report.html`.
+
+mod choices;
+mod clusters;
+mod comparison;
+mod components;
+mod page;
+mod shares;
+mod tables;
+
+use std::path::PathBuf;
+
+use separate_base::output::Draft;
+use separate_base::{Error, Existing, Result};
+
+use crate::table::{Format, Names};
+use crate::{Data, Fit, Generated, Rank, Settings};
+
+/// Where and how to save a [`Fit`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FactorFolder {
+    /// The folder, which is made if need be.
+    pub path: PathBuf,
+    /// The tables' format.
+    pub format: Format,
+    /// What to do about files that are already there.
+    pub existing: Existing,
+    /// The report's heading.
+    pub title: String,
+    /// The names of DH's rows and columns.
+    pub names: Names,
+    /// The names of the first components, such as a dictionary's. The others are numbered.
+    pub components: Vec<String>,
+    /// The grid of the cube that the data came from. H and the shares are then also written as maps of that shape.
+    pub cube: Option<Vec<usize>>,
+    /// Writes the tables that are shaped like the data with a sample in each row.
+    pub transposed: bool,
+    /// An example's data and true factors, to save beside the fit.
+    pub truth: Option<Generated>,
+}
+
+impl FactorFolder {
+    /// A folder with no names, that overwrites nothing.
+    pub fn new(path: impl Into<PathBuf>, format: Format) -> Self {
+        Self {
+            path: path.into(),
+            format,
+            existing: Existing::Keep,
+            title: "Factors".to_owned(),
+            names: Names::default(),
+            components: Vec::new(),
+            cube: None,
+            transposed: false,
+            truth: None,
+        }
+    }
+
+    /// Fails if [`Self::save`] would find a file in its way, so that a job can be refused before any work.
+    pub fn check(&self, data: &Data, settings: &Settings) -> Result<()> {
+        if let Some(file) = self.path.ancestors().find(|path| path.is_file()) {
+            return Err(Error::invalid(format!("{} is a file, not a folder", file.display())));
+        }
+        let mut tables = vec!["D", "H", "shares"];
+        if data.missing() > 0 {
+            tables.push("completed");
+        }
+        if settings.restarts() > 1 {
+            tables.extend(["clusters", "consensus"]);
+        }
+        if matches!(settings.rank, Rank::Survey(..)) {
+            tables.push("survey");
+        }
+        if settings.samples > 0 {
+            tables.extend(tables::BANDS.as_flattened());
+        }
+        if self.truth.is_some() {
+            tables.extend(tables::TRUTH);
+        }
+        let mut paths: Vec<PathBuf> = tables.into_iter().map(|name| self.table_path(name)).collect();
+        paths.extend(["fit.json", "report.html"].map(|name| self.path.join(name)));
+        if self.cube.is_some() {
+            paths.extend(tables::MAPS.map(|name| self.path.join(name)));
+        }
+        paths.iter().try_for_each(|path| self.existing.check(path))
+    }
+
+    /// Writes every file, and only then gives them their names. Returns their paths.
+    ///
+    /// `fit` must be what [`factor`](crate::factor::factor) made of `data` and `settings`, and `warnings` are its
+    /// warnings in words.
+    pub fn save(&self, data: &Data, settings: &Settings, fit: &Fit, warnings: &[String]) -> Result<Vec<PathBuf>> {
+        let [rows, columns] = data.shape();
+        let named = [0, rows].contains(&self.names.rows.len()) && [0, columns].contains(&self.names.columns.len());
+        let fitted = fit.d.dim() == (rows, fit.rank) && fit.h.dim() == (fit.rank, columns);
+        let gridded = self.cube.as_ref().is_none_or(|grid| grid.iter().product::<usize>() == columns);
+        separate_base::ensure!(
+            named && fitted && gridded,
+            "the names, the cube or the fit are not those of these data"
+        );
+        let mut drafts = tables::drafts(self, data, fit)?;
+        let page = separate_report::page(&self.title, &page::Page::new(self, data, settings, fit, warnings));
+        for (name, text) in [("fit.json", fit.to_json(warnings) + "\n"), ("report.html", page)] {
+            drafts.push(Draft::with(&self.path.join(name), text.as_bytes(), self.existing)?);
+        }
+        drafts.into_iter().map(Draft::commit).collect()
+    }
+
+    fn table_path(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{name}.{}", self.format))
+    }
+
+    /// A name for each component: its own if it has one, or else its number.
+    fn component_names(&self, rank: usize) -> Vec<String> {
+        let name = |k: usize| self.components.get(k).cloned().unwrap_or_else(|| format!("component {}", k + 1));
+        (0..rank).map(name).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Matrices in files, with the names of their rows and columns.
+
+mod align;
+mod array;
+mod cell;
+mod gzip;
+#[cfg(feature = "formats")]
+mod hdf5;
+mod heading;
+mod layout;
+mod mat;
+mod matrix;
+mod matrix_market;
+mod notice;
+mod npy;
+#[cfg(feature = "formats")]
+mod npz;
+mod read;
+#[cfg(feature = "formats")]
+mod spreadsheet;
+#[cfg(test)]
+mod tests;
+mod text;
+mod variables;
+mod write;
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use separate_base::{Error, Result};
+
+pub use matrix::{Table, Values};
+pub use notice::Notice;
+pub use write::{draft, draft_cube};
+
+pub use separate_math::linalg::sparse::{Entry, Sparse};
+
+/// The labels around a matrix. A list is empty when there are none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Names {
+    /// One for each row.
+    pub rows: Vec<String>,
+    /// One for each column.
+    pub columns: Vec<String>,
+    /// The heading of the row names.
+    pub corner: String,
+}
+
+/// What a text file leaves open. Each `None` is worked out from the file.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Reading {
+    /// Whether the first row holds names.
+    pub header: Option<bool>,
+    /// Whether the first column holds names.
+    pub row_names: Option<bool>,
+    /// Whether one and a half is written `1,5`.
+    pub decimal_comma: Option<bool>,
+}
+
+/// A kind of file, written as its extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Text with commas between the cells.
+    Csv,
+    /// Text with tabs between the cells.
+    Tsv,
+    /// NumPy's array file, which has no names.
+    Npy,
+}
+
+impl Names {
+    pub(crate) fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, corner: String::new() }
+    }
+}
+
+impl Format {
+    /// The format that a file's name says, or the nearest to it that can be written: NPY for NPZ, and otherwise CSV.
+    pub fn of(path: &Path) -> Self {
+        match gzip::extension(path).as_str() {
+            "npy" | "npz" => Self::Npy,
+            "tsv" => Self::Tsv,
+            _ => Self::Csv,
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Csv => "csv",
+            Self::Tsv => "tsv",
+            Self::Npy => "npy",
+        })
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        [Self::Csv, Self::Tsv, Self::Npy]
+            .into_iter()
+            .find(|format| format.to_string().eq_ignore_ascii_case(text))
+            .ok_or_else(|| Error::invalid(format!("{text:?} is not csv, tsv or npy")))
+    }
+}
+
+/// Refuses a matrix too large to be held, and then worked on.
+fn check_size(path: &Path, rows: u64, columns: u64) -> Result<()> {
+    separate_base::memory::room_for(16.0 * rows as f64 * columns as f64, || format!("a {rows} × {columns} matrix"))
+        .map_err(|error| error.in_file(path))
+}

@@ -1,0 +1,22 @@
+//! A small convolutional network over frames: running it, its gradient, and its optimiser. It knows only numbers.
+//!
+//! The refiner is one such network, and the detector of turns is another.
+
+mod architecture;
+mod backprop;
+mod delay;
+mod gradient;
+mod net;
+mod optimiser;
+mod orthogonal;
+mod stream;
+mod taps;
+
+pub use architecture::{Architecture, BlockKind, Weights};
+pub use backprop::{Pass, TrainingNet};
+pub use delay::DelayLine;
+pub use gradient::Gradient;
+pub use net::{Net, sigmoid};
+pub use optimiser::{Optimiser, State, learning_rate};
+pub use stream::Stream;
+pub use taps::Excerpts;

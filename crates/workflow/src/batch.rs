@@ -1,0 +1,120 @@
+//! Separating the planned recordings, one after another.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use separate_audio::Reader;
+use separate_base::output::is_same_file;
+use separate_base::{Progress, Result};
+use separate_engine::separator::Recipe;
+use separate_engine::{Job, Model, Separated, Settings};
+use separate_turns::Doubt;
+
+use crate::learn::{Learned, Learner};
+use crate::notice::{Notice, Notify};
+use crate::outputs;
+use crate::report::stems_page;
+
+/// One recording, checked and ready for work.
+pub(super) struct Planned {
+    pub path: PathBuf,
+    /// `None` if it was closed after the check.
+    pub reader: Option<Reader>,
+    pub job: Job,
+    pub settings: Settings,
+    /// What was unsure when the sources were learned from it.
+    pub doubts: Vec<Doubt>,
+    /// What the user was told of the file when it was checked.
+    pub told: Vec<Notice>,
+}
+
+/// The sources that have been learned, and the recordings that are still to be separated.
+pub struct Batch {
+    learner: Learner,
+    learned: Learned,
+    /// The people who were given names in the first recording.
+    named: Vec<Model>,
+    tasks: std::vec::IntoIter<Planned>,
+}
+
+impl Batch {
+    pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Planned>) -> Self {
+        Self { learner, learned, named: Vec::new(), tasks: tasks.into_iter() }
+    }
+
+    /// Separates the next recording and writes its files. `None` means that all are done.
+    pub fn separate_next(&mut self, progress: Progress<'_>, notify: Notify<'_>) -> Option<Result<Separated>> {
+        let task = self.tasks.next()?;
+        Some(self.separate(task, progress, notify))
+    }
+
+    fn separate(&mut self, task: Planned, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
+        let Planned { path, reader, job, settings, mut doubts, told } = task;
+        let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
+        let Learned { models, refiner, mut turns } =
+            self.learn(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
+        if let Some(turns) = &mut turns {
+            turns.weigh_overlaps(&reader, 0.0..f64::INFINITY, progress)?;
+            // A gate asks for silence, and a noise takes the room.
+            if !job.gate && turns.noises.is_empty() {
+                turns.measure_room(&reader, self.learner.training.window_ms)?;
+            }
+        }
+
+        let turns = turns.map(Arc::new);
+        let recipe = Recipe { models: &models, refiner: refiner.as_ref(), turns: turns.as_ref(), settings: &settings };
+        let mut separated = job.run_recipe(&mut reader, recipe, progress).inspect_err(|_| {
+            // These only succeed on folders that the job made and left empty.
+            let _ = std::fs::remove_dir(job.folder.join("report"));
+            let _ = std::fs::remove_dir(&job.folder);
+        })?;
+        separated.doubts = doubts;
+        if job.for_report {
+            stems_page(&job, &separated, recipe, progress)?;
+            separated.report = Some(job.report_path());
+        }
+        if !job.in_memory {
+            self.clear_earlier(&job, recipe, &separated)?.into_iter().for_each(|file| notify(Notice::Deleted(file)));
+        }
+        // Some damage shows only when it is decoded.
+        Notice::about(&reader).into_iter().filter(|notice| !told.contains(notice)).for_each(&mut *notify);
+        Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
+        if separated.unlike_examples {
+            notify(Notice::UnlikeExamples(separated.input.clone()));
+        }
+        Ok(separated)
+    }
+
+    /// Deletes what an earlier run left that would pass for this one's, and returns those files.
+    fn clear_earlier(&self, job: &Job, recipe: Recipe<'_>, separated: &Separated) -> Result<Vec<PathBuf>> {
+        let mut written: Vec<&PathBuf> = separated.stems.iter().map(|(_, file)| file).collect();
+        written.extend(separated.label_files.iter().chain(&separated.mixture).chain(&separated.report));
+
+        // Stems that were left out on purpose stay, and so does whatever this run has read.
+        let (request, everything) = (&self.learner.request, Job { only: Vec::new(), ..job.clone() });
+        let mut wanted: Vec<PathBuf> =
+            recipe.stems().into_iter().filter_map(|name| everything.stem_path(name)).collect();
+        wanted.extend(request.files_read());
+        let may_go_stale = job.for_report
+            || job.activity
+            || request.finds_people()
+            || recipe.stems().len() > self.learned.models.len();
+        outputs::record_files(&job.folder, &written, may_go_stale, job.existing, |file| {
+            wanted.iter().any(|wanted| is_same_file(file, wanted))
+        })
+    }
+
+    /// What to separate a recording with: the sources that were given, and its turns and its people if they are wanted.
+    fn learn(&mut self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Learned> {
+        let request = &self.learner.request;
+        if !request.finds_people() && (request.has_times() || !request.follows_turns()) {
+            return Ok(self.learned.clone());
+        }
+        let learned = self.learner.found(&self.learned, &self.named, recording, progress, notify)?;
+        if self.named.is_empty() && self.tasks.len() > 0 {
+            let is_named = |model: &&Model| request.names.iter().any(|name| name.trim() == model.name());
+            self.named = learned.models.iter().filter(is_named).cloned().collect();
+        }
+        Ok(learned)
+    }
+}

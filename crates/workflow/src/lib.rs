@@ -1,0 +1,32 @@
+//! The whole job, for every front end: request, plan, learn, separate.
+//!
+//! A [`Request`] says what is wanted. [`Request::plan`] checks all that can be known before any work, and gives a
+//! [`Plan`]. [`Plan::learn`] learns the sources and gives a [`Batch`], which separates one recording after another.
+//! [`Request::run`] does all three. What a user should know on the way arrives as a [`Notice`].
+
+mod batch;
+mod conversation;
+mod inputs;
+mod label_files;
+mod learn;
+pub mod live;
+mod notice;
+mod outputs;
+mod plan;
+mod plugin;
+mod refining;
+pub mod report;
+mod request;
+mod sources;
+
+pub use batch::Batch;
+pub use conversation::{Conversation, Wanted};
+pub use inputs::folder_name;
+pub use label_files::open_labels;
+pub use notice::{Advice, Notice, Notify, WhyFast};
+pub use outputs::record_files;
+pub use plan::Plan;
+pub use plugin::PluginSetup;
+pub use refining::RefinerChoice;
+pub use request::{Learning, Loaded, Place, Quality, Request, Source, Speakers};
+pub use sources::save_models;

@@ -1,0 +1,181 @@
+//! A request that has been checked whole, before anything is learned.
+
+use separate_audio::Reader;
+use separate_base::name::{check_name, name_key};
+use separate_base::output::{check_writable, is_same_file};
+use separate_base::{Error, ErrorKind, Progress, Result, ensure};
+use separate_engine::model::{check_compatible, check_sizes, in_order};
+use separate_engine::{Job, Model, Separated, Store};
+use separate_turns::segmenter::Provider;
+use separate_turns::{MOST_FOUND, MOST_SPEAKERS, REST};
+
+use crate::batch::{Batch, Planned};
+use crate::inputs::{self, Input};
+use crate::learn::{Learned, Learner};
+use crate::notice::{Notice, Notify};
+use crate::request::Request;
+use crate::sources::{self, Named};
+
+/// What [`Request::plan`] found can be done.
+pub struct Plan {
+    learner: Learner,
+    models: Vec<Model>,
+    named: Named,
+    /// The recording that ranges and labels are about.
+    timed: Option<Reader>,
+    tasks: Vec<Planned>,
+    refused: Vec<Error>,
+}
+
+impl Request {
+    /// Plans, learns and separates. It stops at the first recording that fails; a [`Batch`] can go on past one.
+    pub fn run(&self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Vec<Separated>> {
+        let mut plan = self.plan(progress, notify)?;
+        if !plan.refused.is_empty() {
+            return Err(plan.refused.swap_remove(0));
+        }
+        let mut batch = plan.learn(progress, notify)?;
+        std::iter::from_fn(|| batch.separate_next(progress, notify)).collect()
+    }
+
+    /// Checks the sources, names, ranges and outputs. A bad recording is set aside, and the others are planned.
+    pub fn plan(&self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Plan> {
+        self.settings.check()?;
+        if self.follows_turns() || self.finds_people() {
+            self.segmenter.check()?;
+        }
+        let store = self.store.clone().map_or_else(Store::of_user, Ok)?;
+        let mut models = store.load_all(&self.models)?;
+        models.extend_from_slice(&self.loaded.models);
+        if let Some(refiner) = &self.loaded.refiner {
+            let fits = !self.learns() && !models.is_empty() && refiner.is_for(&in_order(&models)?);
+            ensure!(fits, "the refiner was trained for other models");
+        }
+        let training = self.learning.training(models.first());
+        training.check()?;
+
+        let mut refused = Vec::new();
+        let inputs = inputs::list(self, &mut refused)?;
+        let mut timed = None;
+        if let (true, Some(first)) = (self.has_times(), inputs.first()) {
+            ensure!(inputs.len() == 1, SeveralRecordings => "ranges and labels are about one recording, and several were given");
+            timed = Some(self.open(&first.path, progress)?);
+        }
+        let several_saved = self.finds_people() && self.save && inputs.len() > 1;
+        ensure!(!several_saved, SeveralRecordings => "the people who are found can be saved from only one recording");
+        let named = sources::gather(self, timed.as_ref(), &models, notify)?;
+        let mut new_names: Vec<String> = named.new.iter().map(|source| source.name.clone()).collect();
+        let given: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
+        let found_names = self.speaker_names(&given)?;
+        new_names.extend(found_names);
+        if !self.finds_people() {
+            let atoms =
+                models.iter().map(|model| model.atoms.nrows()).sum::<usize>() + new_names.len() * training.atoms;
+            check_sizes(models.len() + new_names.len(), atoms)?;
+            let enough = models.len() + new_names.len() > 1
+                || self.settings.rest
+                || (self.turns == Some(true) && !self.has_times());
+            ensure!(enough, TooFewSources => "there is only one source, and nothing to separate it from");
+        }
+        if let Some(first) = models.first() {
+            in_order(&models)?;
+            new_names
+                .iter()
+                .try_for_each(|name| check_compatible([first.name(), name], [&first.info.training, &training]))?;
+        }
+        if self.save && !new_names.is_empty() {
+            new_names.iter().try_for_each(|name| store.path(name).map(drop))?;
+            check_writable(store.folder())?;
+        }
+
+        let mut names: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
+        if self.settings.rest || (self.follows_turns() && names.iter().all(|name| name_key(name) != REST)) {
+            names.push(REST);
+        }
+        let mut tasks = Vec::new();
+        let several = inputs.len() > 1;
+        for input in inputs {
+            let reader = timed.as_ref().map_or_else(|| self.open(&input.path, progress), |timed| Ok(timed.reopen()));
+            match reader.and_then(|reader| self.task(input, reader, &names, notify)) {
+                Ok(mut task) => {
+                    // Thousands of files cannot all be held open, but a pipe cannot be opened again.
+                    task.reader.take_if(|_| several && task.path.is_file());
+                    tasks.push(task);
+                }
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                Err(error) => refused.push(error),
+            }
+        }
+        Ok(Plan {
+            learner: Learner { request: self.clone(), store, training, segmenter: Provider::new(&self.segmenter) },
+            models,
+            named,
+            timed,
+            tasks,
+            refused,
+        })
+    }
+
+    /// The names that the people who are found may get, beside the sources that are `given`.
+    fn speaker_names(&self, given: &[&str]) -> Result<Vec<String>> {
+        if !self.finds_people() {
+            return Ok(Vec::new());
+        }
+        ensure!(self.labels.is_none(), SpeakersAndSources => "labels already say who the speakers are");
+        let most = self.wanted().count(0).unwrap_or(MOST_FOUND);
+        ensure!((1..=MOST_SPEAKERS).contains(&most), OverLimit => "{most} speakers is outside the limits of 1 to {MOST_SPEAKERS}");
+        ensure!(self.names.len() <= most, "there are {} names for at most {most} speakers", self.names.len());
+        let mut names: Vec<String> =
+            (0..most + given.len()).map(|speaker| separate_turns::name(speaker, &self.names)).collect();
+        names.iter().try_for_each(|name| check_name(name))?;
+        let numbered = names.split_off(self.names.len());
+        names.extend(numbered.into_iter().filter(|name| given.iter().all(|given| name_key(given) != *name)));
+        Ok(names)
+    }
+
+    /// Checks one recording.
+    fn task(
+        &self,
+        Input { path, folder }: Input,
+        reader: Reader,
+        names: &[&str],
+        notify: Notify<'_>,
+    ) -> Result<Planned> {
+        let (job, mut settings) = (Job { folder, ..self.job.clone() }, self.settings.clone());
+        if let Some(guide) = &self.guide {
+            settings.guide = Some(self.open_labels(guide, &reader, notify)?);
+        }
+        job.check(&reader, names, &settings)?;
+        if !job.in_memory {
+            check_writable(&job.folder)?;
+        }
+        if let Some(guide) = &self.guide {
+            let overwritten = job.label_paths().iter().any(|written| is_same_file(written, guide));
+            ensure!(!overwritten, "{}: the activity would overwrite the guide; move it first", guide.display());
+        }
+        let told = Notice::about(&reader);
+        told.iter().cloned().for_each(notify);
+        Ok(Planned { reader: Some(reader), path, job, settings, doubts: Vec::new(), told })
+    }
+}
+
+impl Plan {
+    /// Why each recording that will not be separated was set aside.
+    pub fn refused(&self) -> &[Error] {
+        &self.refused
+    }
+
+    /// Learns the new sources, stores them if that was asked for, and gets the refiner.
+    ///
+    /// It learns nothing if every recording was refused. People who are to be found are learned later, from each
+    /// recording in its turn.
+    pub fn learn(self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Batch> {
+        let Self { learner, models, named, timed, mut tasks, .. } = self;
+        let mut learned = Learned::default();
+        if let Some(first) = tasks.first_mut() {
+            let mut notify = |notice: Notice| notify(notice.keep_doubt(&mut first.doubts));
+            learned = learner.named(models, named, timed.as_ref(), progress, &mut notify)?;
+        }
+        Ok(Batch::new(learner, learned, tasks))
+    }
+}

@@ -1,0 +1,204 @@
+//! `separate MIX`, the main command.
+
+use std::path::{Path, PathBuf};
+
+use crate::workflow::{Request, Source, Speaker, Speakers};
+use crate::{Clock, Job, Separated};
+use serde_json::json;
+
+use super::refine::Effort;
+use super::sources::{Segmenter, Selection};
+use super::train::Learning;
+use super::ui::{self, Outcome};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Recordings or folders to separate, or - for standard input
+    #[arg(required = true, value_name = "MIX")]
+    mixtures: Vec<PathBuf>,
+    /// Use this audio track of a video, counting from 1 [default: the file's default track]
+    #[arg(long, value_name = "N")]
+    track: Option<usize>,
+    /// Find this many people in all, or as many as there are [default: auto, if no source is named]
+    #[arg(long, value_name = "N|auto")]
+    speakers: Option<Speakers>,
+    /// What to call those who are found, in order of first speech
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    names: Vec<String>,
+    /// Give each solo turn whole to its speaker [default: when learning from the recording]
+    #[arg(long, overrides_with = "no_turns")]
+    turns: bool,
+    /// Use masks throughout
+    #[arg(long)]
+    no_turns: bool,
+    #[command(flatten)]
+    segmenter: Segmenter,
+    #[command(flatten)]
+    selection: Selection,
+    /// Where this label file names one source alone, give it the sound whole
+    #[arg(long, value_name = "FILE")]
+    guide: Option<PathBuf>,
+    /// The same, from the detected activity
+    #[arg(long, conflicts_with = "guide")]
+    gate: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    enrolment: Enrolment,
+    /// How long to train a refiner, if one is needed
+    #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = "Learning")]
+    effort: Effort,
+    #[command(flatten)]
+    learning: Learning,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Learning")]
+struct Enrolment {
+    /// Learn a source from stretches of the mixture, as anna=0:05-0:50,3:10-3:40, or from a file or folder
+    #[arg(long, short, value_name = "NAME=WHERE")]
+    source: Vec<Source>,
+    /// Learn each source from the stretches in which this label file or transcript has it alone
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// The frame rate of timecode in --labels or --guide, such as 25 or 29.97
+    #[arg(long, value_name = "RATE")]
+    fps: Option<f64>,
+    /// Keep what is learned, and the refiner, in the store
+    #[arg(long)]
+    save: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+struct Output {
+    /// Each recording's stems go in a folder of its name, inside this one
+    #[arg(long, short, default_value = "separated", value_name = "DIR")]
+    output: PathBuf,
+    /// The kind of file
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: ui::Container,
+    /// Write only these stems
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    only: Vec<String>,
+    /// Start at this time, in seconds, m:ss or h:mm:ss
+    #[arg(long, value_name = "TIME")]
+    start: Option<Clock>,
+    /// Separate only this much
+    #[arg(long, value_name = "TIME")]
+    duration: Option<Clock>,
+    /// Write who is active when, as Audacity labels and RTTM
+    #[arg(long)]
+    activity: bool,
+    /// Write report.html, a page to look at the stems and listen to them
+    #[arg(long)]
+    report: bool,
+    /// Replace existing files
+    #[arg(long)]
+    force: bool,
+    /// Print a line of JSON for each recording
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let json = arguments.output.json;
+    let request = arguments.into_request()?;
+    let mut notify = |notice| super::notices::tell_about(&request, &notice);
+    let plan = ui::with_progress(|progress| request.plan(progress, &mut notify))?;
+    plan.refused().iter().for_each(|error| ui::error(error));
+
+    // One bad recording does not stop the others.
+    let (mut failed, mut done) = (plan.refused().len(), 0);
+    let mut batch = ui::with_progress(|progress| plan.learn(progress, &mut notify))?;
+    while let Some(outcome) = ui::with_progress(|progress| batch.separate_next(progress, &mut notify)) {
+        match outcome {
+            Ok(separated) => {
+                if json {
+                    ui::say(to_json(&separated))
+                } else {
+                    list_files(&separated)
+                }
+                done += 1;
+            }
+            Err(error) if ui::interrupted() => return Err(error.into()),
+            Err(error) => {
+                ui::error(&error);
+                failed += 1;
+            }
+        }
+    }
+    match (failed, done) {
+        (0, _) => Ok(()),
+        (1, 0) => Err(ui::Reported.into()),
+        _ => Err(format!("{failed} of {} recordings failed", failed + done).into()),
+    }
+}
+
+impl Arguments {
+    fn into_request(self) -> Outcome<Request> {
+        let mut request = Request::new(self.mixtures);
+        request.track = self.track;
+        request.frame_rate = self.enrolment.fps;
+        request.speakers = self.speakers;
+        request.names = self.names;
+        request.turns = (self.turns || self.no_turns).then_some(self.turns);
+        request.segmenter = self.segmenter.into();
+        request.settings = self.selection.settings()?;
+        request.quality = self.selection.quality.map(Into::into);
+        request.models = self.selection.models;
+        request.sources = self.enrolment.source;
+        request.labels = self.enrolment.labels;
+        request.save = self.enrolment.save;
+        request.guide = self.guide;
+        request.effort = self.effort.into();
+        request.learning = self.learning.settings()?;
+        request.job = self.output.into_job();
+        request.job.gate = self.gate;
+        Ok(request)
+    }
+}
+
+impl Output {
+    fn into_job(self) -> Job {
+        let mut job = Job::new(self.output);
+        job.container = self.format.into();
+        job.existing = ui::existing(self.force);
+        job.only = self.only;
+        job.start = self.start.map_or(0.0, |time| time.0);
+        job.duration = self.duration.map(|time| time.0);
+        job.activity = self.activity;
+        job.for_report = self.report;
+        job
+    }
+}
+
+fn list_files(separated: &Separated) {
+    let stems = separated.stems.iter().map(|(_, file)| file);
+    for file in stems.chain(&separated.label_files).chain(&separated.report) {
+        ui::say(file.display());
+    }
+}
+
+fn to_json(separated: &Separated) -> serde_json::Value {
+    let text = |path: &Path| json!(path.to_string_lossy());
+    let stems: serde_json::Map<_, _> = separated.stems.iter().map(|(name, file)| (name.clone(), text(file))).collect();
+    let speaker = |speaker: &Speaker| {
+        let heard_at: Vec<f64> = speaker.heard_at.iter().map(|time| time.0).collect();
+        json!({ "name": speaker.name, "seconds": speaker.seconds, "heard_at": heard_at })
+    };
+    json!({
+        "input": text(&separated.input),
+        "quality": if separated.refined { "best" } else { "fast" },
+        "stems": stems,
+        "activity": separated.label_files.iter().map(|file| text(file)).collect::<Vec<_>>(),
+        "report": separated.report.as_deref().map(text),
+        "start": separated.start,
+        "seconds": separated.seconds,
+        "clipped_samples": separated.clipped,
+        "lost_samples": separated.lost,
+        "unlike_examples": separated.unlike_examples,
+        "speakers": separated.speakers.iter().map(speaker).collect::<Vec<_>>(),
+        "doubts": separated.doubts.iter().map(ToString::to_string).collect::<Vec<_>>(),
+    })
+}
