@@ -226,7 +226,7 @@ pub mod table {
     //! # Ok::<(), Box<dyn std::error::Error>>(())
     //! ```
 
-    pub use separate_factor::table::{Entry, Format, Names, Notice, Reading, Sparse, Table, Values};
+    pub use separate_table::{Entry, Format, Names, Notice, Reading, Sparse, Table, Values};
 }
 
 pub mod workflow {

@@ -6,7 +6,7 @@ use crate::live::{self, DeviceChoice, Playback};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Devices")]
 pub struct Devices {
-    /// The playback: an id or part of a name from `separate devices`
+    /// The loudspeaker: an id or part of a name from `separate devices`
     #[arg(long, value_name = "DEVICE")]
     output_device: Option<String>,
     /// Frames in a device's buffer. Fewer give less delay and more dropouts [default: 512, or 128 with a --delay]
@@ -21,7 +21,7 @@ impl Devices {
         choice
     }
 
-    pub fn speaker(&self, delay_ms: Option<f32>) -> Outcome<Playback> {
+    pub fn playback(&self, delay_ms: Option<f32>) -> Outcome<Playback> {
         Ok(Playback::open(&self.choice(self.output_device.as_ref(), delay_ms))?)
     }
 }

@@ -122,7 +122,7 @@ impl Arguments {
     fn through_devices(self) -> Outcome {
         let prepared = self.listening.prepare(true, self.delay)?;
         let microphone = live::Microphone::open(&self.devices.choice(self.input_device.as_ref(), self.delay))?;
-        let (playback, separator) = (self.devices.speaker(self.delay)?, prepared.separator(microphone.format())?);
+        let (playback, separator) = (self.devices.playback(self.delay)?, prepared.separator(microphone.format())?);
         let (recorder, files) = self.recorder(&separator)?;
         let session = live::Session::listen(microphone, separator, prepared.mix, playback, recorder)?;
         let outcome = super::mixer::attend(session, "microphone", self.duration.map(|time| time.0));

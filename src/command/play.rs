@@ -38,5 +38,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let prepared = arguments.listening.prepare(false, None)?;
     let separator = prepared.separator(input.format())?;
-    super::mixer::attend(Session::play(input, separator, prepared.mix, arguments.devices.speaker(None)?)?, &title, None)
+    super::mixer::attend(
+        Session::play(input, separator, prepared.mix, arguments.devices.playback(None)?)?,
+        &title,
+        None,
+    )
 }

@@ -38,7 +38,7 @@ pub struct Arguments {
 pub enum Effort {
     /// A fifth of the usual work
     Quick,
-    /// A minute or two on two cores
+    /// The usual length
     #[default]
     Normal,
     /// Up to eight times the usual work
@@ -58,12 +58,9 @@ impl From<Effort> for crate::Effort {
 pub fn run(arguments: Arguments) -> Outcome {
     let store = Store::of_user()?;
     let models = store.load_all(&arguments.models)?;
-    let mut refining = Refining::default();
-    refining.effort = arguments.effort.into();
-    refining.steps = arguments.steps.map(|steps| steps as usize);
-    refining.causal = arguments.causal;
-    refining.delay_ms = arguments.delay;
-    refining.seed = arguments.seed;
+    let Arguments { causal, delay: delay_ms, seed, .. } = arguments;
+    let (effort, steps) = (arguments.effort.into(), arguments.steps.map(|steps| steps as usize));
+    let refining = Refining { effort, steps, causal, delay_ms, seed, ..Refining::default() };
 
     if !arguments.force && store.refiner(&models, &refining)?.is_some_and(|stored| stored.satisfies(&refining)) {
         ui::notice("a refiner of as much effort or more is stored; pass --force to train it again");

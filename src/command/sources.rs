@@ -68,8 +68,7 @@ impl From<Quality> for workflow::Quality {
 pub fn parse_delay(text: &str) -> Result<f32, String> {
     let number = text.to_lowercase().trim_end_matches("ms").trim().parse();
     let delay_ms = number.map_err(|_| "write it in milliseconds, such as 10")?;
-    let mut settings = Settings::default();
-    settings.delay_ms = Some(delay_ms);
+    let settings = Settings { delay_ms: Some(delay_ms), ..Settings::default() };
     settings.check().map(|()| delay_ms).map_err(|error| error.to_string())
 }
 

@@ -95,8 +95,7 @@ impl From<Container> for crate::audio::Container {
 
 /// Opens a recording, or the `track` of a video, in a way that Ctrl-C can cancel.
 pub fn open(path: &Path, track: Option<usize>) -> Outcome<Reader> {
-    let mut opening = Opening::default();
-    opening.track = track;
+    let opening = Opening { track, ..Opening::default() };
     Ok(with_progress(|progress| Reader::open_with(path, &opening, progress))?)
 }
 

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use separate::Labels;
 use separate::audio::Format;
 use separate::eval::si_sdr;
+use separate::workflow::{Request, Speakers};
+use separate::{ErrorKind, Progress};
 
 use crate::studio::*;
 
@@ -189,17 +191,29 @@ fn a_monologue_is_one_stem_and_two_are_doubted() {
     assert!(output.status.success() && !text(&output).contains("speaker2"), "{}", text(&output));
     assert!(largest_difference(&studio.read("separated/stdin/speaker1.wav"), &stereo) < 1e-9);
 
-    let said = text(&studio.command("alone.wav --speakers 2 -q fast").output().unwrap());
-    assert!(said.contains("may be one person") || said.contains("only 1 of the 2"), "{said}");
+    let said = studio.run("alone.wav --speakers 2 -q fast");
+    assert!(said.contains("may be one person"), "{said}");
+}
+
+/// How many stems some samples in memory give, or else the kind of error.
+fn stems_of(samples: &[f32], speakers: Speakers) -> Result<usize, ErrorKind> {
+    let (studio, mut request) = (Studio::empty(), Request::new(["samples"]));
+    request.loaded.samples = Some((samples.into(), Format::new(RATE as u32, 1).unwrap()));
+    (request.speakers, request.store, request.job.in_memory) = (Some(speakers), Some(studio.store()), true);
+    let tracks = request.run(Progress::NONE, &mut |_| {}).map_err(|error| error.kind())?.remove(0).tracks;
+    let sum = tracks.iter().fold(vec![0.0; samples.len()], |sum, (_, track)| add(&sum, track));
+    assert!(largest_difference(&sum, samples) < 1e-6);
+    Ok(tracks.len())
 }
 
 #[test]
 fn what_is_no_conversation_gets_a_clear_message() {
     let studio = Studio::empty();
     studio.save("silence.wav", &[0.0; 5 * RATE]);
-    studio.refuses("silence.wav", 1, &["silence.wav", "silent"]);
-    studio.save("hiss.wav", &noise(5 * RATE, -30.0));
-    studio.refuses("hiss.wav", 1, &["hiss.wav", "steady"]);
+    studio.refuses("silence.wav", 1, &["silence.wav", "--source"]);
+    for sound in [vec![0.0; 5 * RATE], noise(5 * RATE, -30.0)] {
+        assert_eq!(stems_of(&sound, Speakers::Auto), Err(ErrorKind::NoSpeech));
+    }
     studio.save("brief.wav", &TALK[during(4.0, 14.0)]);
     assert!(studio.run("brief.wav").contains("too little to tell voices apart"));
 
@@ -209,12 +223,11 @@ fn what_is_no_conversation_gets_a_clear_message() {
     };
     studio.save("tune.wav", &(0..30 * RATE).map(note).collect::<Vec<_>>());
     assert!(studio.run("tune.wav -q fast").contains("does not sound like talk"));
-    for length in [1, 200, 3000, RATE] {
-        studio.save("tiny.wav", &MAN[RATE..RATE + length]);
-        for flags in ["--speakers auto", "--speakers 3"] {
-            let output = studio.command(&format!("tiny.wav -q fast --force {flags}")).output().unwrap();
-            assert!(output.status.success() || text(&output).contains("tiny.wav"), "{length}: {}", text(&output));
+    for speakers in [Speakers::Auto, Speakers::Count(3)] {
+        for length in [1, 200, 3000] {
+            assert_eq!(stems_of(&MAN[RATE..RATE + length], speakers), Err(ErrorKind::NoSpeech), "{length}");
         }
+        assert_eq!(stems_of(&MAN[RATE..2 * RATE], speakers), Ok(1));
     }
 
     studio.refuses("brief.wav --speakers 9", 2, &["from 1 to 8"]);

@@ -12,7 +12,7 @@ fn a_request_that_cannot_succeed_is_refused_before_anything_is_learned() {
         ("-s a=0-3 -s b=3-6 -o file", "not a directory"),
         ("-s a=0-3 -s b=3-6 -o file/below", "not a directory"),
         ("-s a=0-3 -s b=3-6 -o blocked --force", "is a folder"),
-        ("-s a=0-3", "too few sources"),
+        ("-s a=0-3", "only one source"),
         ("-m man -s a=0-3 --window 32", "windows of"),
         (many.trim(), "33 sources"),
     ] {

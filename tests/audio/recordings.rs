@@ -301,7 +301,7 @@ fn a_folder_gives_its_videos_and_one_bad_entry_hides_nothing() {
     let files = ["a.wav", "clip.MOV", "z.webm"].map(|name| studio.path(name));
     assert_eq!(audio::find(&studio.path("")).unwrap(), files);
     std::os::unix::fs::symlink("gone", studio.path("broken.wav")).unwrap();
-    let found = audio::find_each(&studio.path(""));
+    let found = separate_audio::find_each(&studio.path(""));
     assert!(found.files == files && found.failures.len() == 1 && found.failures[0].to_string().contains("broken.wav"));
     assert!(audio::find(&studio.path("")).is_err());
 }

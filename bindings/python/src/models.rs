@@ -143,7 +143,9 @@ impl Store {
     }
 
     fn refiner(&self, py: Python<'_>, models: Vec<Model>, causal: bool) -> PyResult<Option<Refiner>> {
-        run_quietly(py, || Ok(self.0.refiner(&unwrapped(models), causal)?.map(Refiner)))
+        run_quietly(py, || {
+            Ok(self.0.refiner(&unwrapped(models), &separate::Refining { causal, ..Default::default() })?.map(Refiner))
+        })
     }
 
     fn refine(&self, models: Vec<Model>, options: Options<'_>, listener: &Bound<'_, PyAny>) -> PyResult<Refiner> {

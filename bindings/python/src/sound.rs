@@ -31,8 +31,7 @@ pub fn format_of(frames: &PyReadonlyArray2<'_, f32>, options: &Options<'_>) -> P
 
 #[pyfunction]
 pub fn read<'py>(path: PathBuf, options: Options<'_>, listener: &Bound<'py, PyAny>) -> PyResult<(Frames<'py>, u32)> {
-    let mut opening = Opening::default();
-    opening.track = options.get("track")?;
+    let opening = Opening { track: options.get("track")?, ..Opening::default() };
     let (samples, format) = run_own_loop(listener, |progress, notify, cancelled| {
         let mut reader = Reader::open_with(&path, &opening, progress)?;
         let (mut samples, mut block) = (Vec::new(), Vec::new());

@@ -26,5 +26,5 @@ pub use mono::mono;
 pub use read::{Notice, Opening, Reader};
 pub use resample::resample;
 pub use sliding::{OverlapAdd, SlidingWindow};
-pub use stft::{Analyser, Synthesiser};
+pub use stft::{Analyser, Synthesiser, forward_transform, inverse_transform};
 pub use write::{Container, Writer};

@@ -7,6 +7,16 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
 use crate::framing::Framing;
 
+/// The Fourier transform of `size` samples. All crates get theirs here, since each that planned its own would compile
+/// every algorithm again.
+pub fn forward_transform(size: usize) -> Arc<dyn RealToComplex<f32>> {
+    RealFftPlanner::new().plan_fft_forward(size)
+}
+
+pub fn inverse_transform(size: usize) -> Arc<dyn ComplexToReal<f32>> {
+    RealFftPlanner::new().plan_fft_inverse(size)
+}
+
 /// From a window of samples to its spectrum.
 #[derive(Clone)]
 pub struct Analyser {
@@ -36,7 +46,7 @@ impl Analyser {
     }
 
     fn with_weights(framing: Framing, weights: Vec<f32>) -> Self {
-        let transform = RealFftPlanner::new().plan_fft_forward(framing.window());
+        let transform = forward_transform(framing.window());
         Self {
             framing,
             weights,
@@ -101,7 +111,7 @@ impl Synthesiser {
     }
 
     fn with_weights(framing: Framing, start: usize, weights: Vec<f32>) -> Self {
-        let transform = RealFftPlanner::new().plan_fft_inverse(framing.window());
+        let transform = inverse_transform(framing.window());
         Self {
             start,
             weights,

@@ -22,7 +22,6 @@ mod restarts;
 mod sampling;
 mod search;
 mod settings;
-pub mod table;
 mod view;
 mod warning;
 

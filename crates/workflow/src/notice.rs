@@ -321,12 +321,12 @@ impl fmt::Display for Notice {
             Self::UsingRefiner { causal: true } => write!(out, "quality best: using the causal refiner"),
             Self::UsingRefiner { causal: false } => write!(out, "quality best: using the refiner"),
             Self::UsingDictionaries(WhyFast::RefinerWorse) => {
-                write!(out, "quality fast: using the dictionaries alone, since the refiner did worse on the examples")
+                write!(out, "quality fast: the refiner is not used, since it made the examples worse")
             }
             Self::UsingDictionaries(WhyFast::NoOverlap) => {
                 write!(out, "quality fast: the speakers hardly overlap, so no refiner is needed")
             }
-            Self::UsingDictionaries(_) => write!(out, "quality fast: using the dictionaries alone"),
+            Self::UsingDictionaries(_) => write!(out, "quality fast: no refiner is used, so overlaps are rougher"),
             Self::Clipped { input, samples } => {
                 let input = input.display();
                 write!(out, "{input}: a stem would have clipped at {samples} samples; its excess is in the others")
@@ -346,7 +346,7 @@ impl fmt::Display for Notice {
 impl fmt::Display for Advice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::RefinerWorse => write!(out, "the refiner is worse than the dictionaries alone"),
+            Self::RefinerWorse => write!(out, "the refiner makes the stems worse"),
             Self::TooAlike => write!(out, "the sources are too alike to be separated well"),
             Self::MoreExamples(names) => {
                 write!(out, "more examples of {} would help: five minutes each is ample", names.join(" and "))

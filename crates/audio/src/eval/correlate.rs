@@ -1,9 +1,8 @@
 //! The sums that every score is a function of, gathered in one pass.
 
-use std::sync::Arc;
-
-use realfft::num_complex::Complex64;
-use realfft::{RealFftPlanner, RealToComplex};
+use num_complex::Complex64;
+use rustfft::algorithm::Radix4;
+use rustfft::{Fft, FftDirection};
 
 /// The length of the filter that BSS Eval forgives.
 pub(super) const TAPS: usize = 512;
@@ -40,13 +39,14 @@ pub(super) struct Correlations {
     /// The last frames of each reference.
     tails: Vec<Vec<f32>>,
     channels: usize,
-    forward: Arc<dyn RealToComplex<f64>>,
+    /// A planner would compile every algorithm again, in double precision.
+    forward: Radix4<f64>,
 }
 
 impl Correlations {
     pub(super) fn new(sources: usize, channels: usize) -> Self {
-        let forward = RealFftPlanner::new().plan_fft_forward(SIZE);
-        let spectra = vec![vec![forward.make_output_vec(); 2 * sources]; sources];
+        let forward = Radix4::new(SIZE, FftDirection::Forward);
+        let spectra = vec![vec![vec![Complex64::ZERO; SIZE]; 2 * sources]; sources];
         let (moments, tails) = (vec![Default::default(); sources], vec![vec![0.0; TAPS * channels]; sources]);
         Self { moments, spectra, tails, channels, forward }
     }
@@ -61,10 +61,9 @@ impl Correlations {
         for channel in 0..self.channels {
             let transform = |before: &[f32], block: &[f32]| {
                 let samples = before.iter().chain(block).skip(channel).step_by(self.channels).map(|s| f64::from(*s));
-                let mut time: Vec<f64> = samples.chain(std::iter::repeat(0.0)).take(SIZE).collect();
-                let mut spectrum = self.forward.make_output_vec();
-                // It fails only on buffers of another size.
-                let _ = self.forward.process(&mut time, &mut spectrum);
+                let mut spectrum: Vec<Complex64> = samples.map(Complex64::from).collect();
+                spectrum.resize(SIZE, Complex64::ZERO);
+                self.forward.process(&mut spectrum);
                 spectrum
             };
             let signals: Vec<_> = blocks[..2 * sources].iter().map(|block| transform(&silence, block)).collect();
@@ -87,12 +86,11 @@ impl Correlations {
 
     /// For each reference `r` and signal `x`, `Σ r[t − lag]·x[t]` at each lag below [`TAPS`].
     pub(super) fn by_lag(&self) -> Vec<Vec<Vec<f64>>> {
-        let inverse = RealFftPlanner::new().plan_fft_inverse(SIZE);
+        let inverse = Radix4::new(SIZE, FftDirection::Inverse);
         let lags = |spectrum: &Vec<Complex64>| {
-            let mut time = inverse.make_output_vec();
-            // It fails only on buffers of another size, or on a spectrum that no real signal has.
-            let _ = inverse.process(&mut spectrum.clone(), &mut time);
-            time[..TAPS].iter().map(|sum| sum / SIZE as f64).collect()
+            let mut time = spectrum.clone();
+            inverse.process(&mut time);
+            time[..TAPS].iter().map(|sum| sum.re / SIZE as f64).collect()
         };
         self.spectra.iter().map(|sums| sums.iter().map(lags).collect()).collect()
     }

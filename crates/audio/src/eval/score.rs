@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DVector};
+use ndarray::{Array1, Array2};
 use separate_base::{Error, Result};
+use separate_math::linalg::dense::Cholesky;
 
 use super::Scores;
 use super::correlate::{Correlations, Moments, TAPS};
@@ -22,16 +23,17 @@ pub(super) fn all(correlations: &Correlations) -> Result<Vec<Scores>> {
     // The energy of each estimate's projection on the delayed copies of some references.
     let projections = |references: Range<usize>| -> Result<Vec<f64>> {
         let (size, split) = (references.len() * TAPS, |index: usize| (references.start + index / TAPS, index % TAPS));
-        let gram = DMatrix::from_fn(size, size, |row, column| {
+        let gram = Array2::from_shape_fn((size, size), |(row, column)| {
             let ((i, a), (j, b)) = (split(row), split(column));
             // The ridge lets a reference lack some frequencies altogether.
             (if a >= b { lags[i][j][a - b] } else { lags[j][i][b - a] }) * if row == column { 1.0 + 1e-12 } else { 1.0 }
         });
         let alike = || Error::invalid("one reference is a filtered copy of the others");
-        let factor = gram.cholesky().ok_or_else(alike)?;
+        let factor = Cholesky::new(gram).ok_or_else(alike)?;
         let energy = |estimate: usize| {
-            let right = DVector::from_fn(size, |row, _| lags[split(row).0][sources + estimate][split(row).1]);
-            factor.solve(&right).dot(&right)
+            let mut right = Array1::from_shape_fn(size, |row| lags[split(row).0][sources + estimate][split(row).1]);
+            factor.solve(right.view_mut());
+            right.dot(&right)
         };
         Ok((0..sources).map(energy).collect())
     };

@@ -27,7 +27,8 @@ const canvasOf = (lane) => /** @type {HTMLCanvasElement} */ (one("canvas", lane)
 const paint = oncePerFrame(() => {
   if (!state.project) return;
   const project = { ...state.project, turns: preview ?? state.project.turns };
-  for (const [track, lane] of all(".lane").entries()) if (lane.clientWidth > 0) paintLane(canvasOf(lane), project, track);
+  for (const [track, lane] of all(".lane").entries())
+    if (lane.clientWidth > 0) paintLane(canvasOf(lane), project, track);
 });
 
 function paintView() {

@@ -39,7 +39,8 @@ function recount(change) {
 async function pickVoices() {
   const { saved, unreadable } = await fetchLibrary();
   const voices = saved.filter((voice) => !voice.steady);
-  const isUsed = (/** @type {string} */ name) => state.project?.speakers.some(({ savedAs }) => savedAs === name) ?? false;
+  const isUsed = (/** @type {string} */ name) =>
+    state.project?.speakers.some(({ savedAs }) => savedAs === name) ?? false;
   const boxes = voices.map(({ name, seconds }) => choice("checkbox", isUsed(name), name, heardFor(seconds)));
   const ticked = () => voices.filter((_, index) => boxes[index].input.checked).map(({ name }) => name);
   const advice = voices.length

@@ -36,7 +36,8 @@ let lastOutcome;
 function take(project) {
   const before = state.project;
   state.project = project;
-  if (lastOutcome === undefined || project?.session !== before?.session) for (const hear of listeners.opened) hear(project);
+  if (lastOutcome === undefined || project?.session !== before?.session)
+    for (const hear of listeners.opened) hear(project);
   if (project && project.revision !== before?.revision) for (const hear of listeners.project) hear(project);
 }
 
@@ -49,7 +50,8 @@ async function look() {
     take(null);
   } else if (status.revision !== before?.revision) {
     take(await (await request("project")).json());
-    if (state.project?.byHand && state.project.session === before?.session) tell("The project was changed in another tab.");
+    if (state.project?.byHand && state.project.session === before?.session)
+      tell("The project was changed in another tab.");
   }
   const outcomes = status?.outcomes ?? [];
   const news = outcomes.filter((outcome) => outcome.number > (lastOutcome ?? Infinity));
@@ -89,12 +91,12 @@ export async function act(action) {
   return isMade;
 }
 
-/** @param {string} name One of those in `src/workflow/editing/edit.rs`. @param {object} fields */
+/** @param {string} name One of those in `src/editing/edit.rs`. @param {object} fields */
 export function edit(name, fields = {}) {
   return act({ edit: { edit: name, ...fields } });
 }
 
-/** @param {string} name One of those in `src/workflow/editing/task.rs`. @param {object} fields */
+/** @param {string} name One of those in `src/editing/task.rs`. @param {object} fields */
 export function start(name, fields = {}) {
   return act({ start: { task: name, ...fields } });
 }

@@ -1,4 +1,4 @@
-/** What the server sends. `src/editor/view.rs` makes it. Times are in seconds, and speakers count from 0. */
+/** What the server sends. `src/view.rs` makes it. Times are in seconds, and speakers count from 0. */
 
 /** @typedef {import("../shared/numbers.js").Span} Span */
 /** @typedef {[start: number, end: number, speakers: number[]]} Turn */

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use num_complex::Complex32;
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
-use separate_audio::is_smooth;
+use realfft::{ComplexToReal, RealToComplex};
+use separate_audio::{forward_transform, inverse_transform, is_smooth};
 use separate_math::random::{Random, seeded};
 use separate_simd::math::dot;
 
@@ -29,8 +29,7 @@ impl Rooms {
         // The second half of a tail is more than 30 dB down, and is left out.
         let lead_in = (LONGEST_REVERBERATION / 2.0 * rate as f32) as usize;
         let size = ((length + lead_in).div_ceil(1024)..).find(|size| is_smooth(*size)).unwrap_or(1) * 1024;
-        let mut planner = RealFftPlanner::new();
-        let (forward, inverse) = (planner.plan_fft_forward(size), planner.plan_fft_inverse(size));
+        let (forward, inverse) = (forward_transform(size), inverse_transform(size));
         let mut random = seeded(seed, u64::MAX - 1);
         let response = |_| {
             let samples_to_die = random.random_range(0.1..LONGEST_REVERBERATION) * rate as f32;

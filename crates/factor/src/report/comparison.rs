@@ -4,9 +4,9 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use separate_base::quantile::quantile;
 use separate_math::nmf::solve::greatest;
 use separate_report::{Chart, HeatMap};
+use separate_table::Sparse;
 
 use super::components::Points;
-use crate::table::Sparse;
 use crate::{Data, Fit};
 
 /// A sparse matrix is averaged down to at most this many rows and columns.

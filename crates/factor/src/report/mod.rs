@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use separate_base::output::Draft;
 use separate_base::{Error, Existing, Result};
+use separate_table::{Format, Names};
 
-use crate::table::{Format, Names};
 use crate::{Data, Fit, Generated, Rank, Settings};
 
 /// Where and how to save a [`Fit`].

@@ -3,9 +3,9 @@
 use ndarray::{Array2, ArrayView2};
 use separate_base::Result;
 use separate_base::output::Draft;
+use separate_table::Names;
 
 use super::FactorFolder;
-use crate::table::{self, Names};
 use crate::{Band, Consensus, Data, Fit};
 
 pub(super) const BANDS: [[&str; 3]; 3] =
@@ -31,7 +31,12 @@ pub(super) fn drafts(folder: &FactorFolder, data: &Data, fit: &Fit) -> Result<Ve
     tables.add("shares", shares.view(), &of_h)?;
     if let Some(grid) = &folder.cube {
         for (name, maps) in MAPS.into_iter().zip([&fit.h, &shares]) {
-            tables.drafts.push(table::draft_cube(&folder.path.join(name), maps.view(), grid, folder.existing)?);
+            tables.drafts.push(separate_table::draft_cube(
+                &folder.path.join(name),
+                maps.view(),
+                grid,
+                folder.existing,
+            )?);
         }
     }
     if data.missing() > 0 {
@@ -83,7 +88,7 @@ impl Tables<'_> {
     }
 
     fn add(&mut self, name: &str, values: ArrayView2<'_, f64>, names: &Names) -> Result<()> {
-        self.drafts.push(table::draft(&self.folder.table_path(name), values, names, self.folder.existing)?);
+        self.drafts.push(separate_table::draft(&self.folder.table_path(name), values, names, self.folder.existing)?);
         Ok(())
     }
 

@@ -38,7 +38,6 @@ pub use separate_math::linalg::sparse::{Entry, Sparse};
 
 /// The labels around a matrix. A list is empty when there are none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Names {
     /// One for each row.
     pub rows: Vec<String>,
@@ -73,7 +72,9 @@ pub enum Format {
 }
 
 impl Names {
-    pub(crate) fn transposed(self) -> Self {
+    /// The rows' names as the columns'.
+    #[must_use]
+    pub fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, corner: String::new() }
     }
 }
