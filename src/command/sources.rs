@@ -41,9 +41,7 @@ pub struct Segmenter {
 
 impl From<Segmenter> for SegmenterSource {
     fn from(flags: Segmenter) -> Self {
-        let mut source = Self::default();
-        (source.offline, source.file) = (flags.offline, flags.segmenter);
-        source
+        Self { offline: flags.offline, file: flags.segmenter }
     }
 }
 

@@ -68,12 +68,13 @@ pub struct Learning {
 
 impl Learning {
     pub fn settings(&self) -> Outcome<workflow::Learning> {
-        let mut learning = workflow::Learning::default();
-        learning.atoms = Some(self.atoms);
-        learning.sparsity = Some(self.sparsity);
-        learning.window_ms = self.window;
-        learning.divergence = self.divergence;
-        learning.seed = self.seed;
+        let learning = workflow::Learning {
+            atoms: Some(self.atoms),
+            sparsity: Some(self.sparsity),
+            window_ms: self.window,
+            divergence: self.divergence,
+            seed: self.seed,
+        };
         learning.training(None).check().map_err(ui::usage)?;
         Ok(learning)
     }

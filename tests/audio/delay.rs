@@ -61,8 +61,7 @@ fn noise_goes_to_the_rest_at_a_short_delay_too() {
 #[test]
 fn a_refiner_for_a_delay_beats_the_dictionaries_and_serves_no_other() {
     let separator = |refiner, delay_ms| {
-        let mut settings = Settings::default();
-        settings.delay_ms = delay_ms;
+        let settings = Settings { delay_ms, ..Settings::default() };
         Separator::new(&MODELS, refiner, mono(), &settings)
     };
     let score = |refiner| si_sdr(&separator(refiner, Some(20.0)).unwrap().split(&MIX).unwrap()[0], &WOMAN);

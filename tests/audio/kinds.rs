@@ -57,8 +57,7 @@ fn examples_that_are_silent_at_the_partners_rate_train_no_refiner() {
     let swell = |n: usize| (n as f32 / 16_000.0 * std::f32::consts::PI).sin().powi(2);
     let whistle = (0..16_000).map(|n| swell(n) * [0.0, 1.0, 0.0, -1.0][n % 4]).collect();
     let models = [learn("whistle", whistle, 48_000), learn("hiss", noise(8000, -20.0), 8000)];
-    let mut refining = Refining::default();
-    refining.steps = Some(2);
+    let refining = Refining { steps: Some(2), ..Refining::default() };
     assert_eq!(Refiner::train(&models, &refining, Progress::NONE).err().unwrap().kind(), ErrorKind::TooFewExamples);
 }
 

@@ -128,8 +128,7 @@ fn files_of_format_one_open_whole_and_mean_the_same() {
         let stems = Separator::new(&models, refiner, mono(), &Settings::default()).unwrap().split(&MIX).unwrap();
         assert!((si_sdr(&stems[0], &WOMAN) - recorded).abs() < 0.05, "{}", si_sdr(&stems[0], &WOMAN));
     }
-    let mut refining = separate::Refining::default();
-    refining.steps = Some(1);
+    let refining = separate::Refining { steps: Some(1), ..separate::Refining::default() };
     assert!(Refiner::train(&models, &refining, separate::Progress::NONE).unwrap().info().optimistic);
 }
 

@@ -78,8 +78,7 @@ fn a_resumed_training_and_any_number_of_threads_give_the_same_file() {
 fn a_training_that_is_stopped_early_gives_a_refiner_that_helps_and_displaces_no_better_one() {
     let studio = Studio::new();
     let stopped_at = |stop: u64| {
-        let mut refining = Refining::default();
-        refining.steps = Some(1000);
+        let refining = Refining { steps: Some(1000), ..Refining::default() };
         let watch = |step: Step<'_>| {
             if step.score.is_some() && step.done == stop {
                 refining.early_stop.request();

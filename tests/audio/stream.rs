@@ -129,8 +129,7 @@ fn each_stem_holds_its_own_source_in_any_order_rate_and_channel() {
         }
         let mixture = add(&add(&truths[0], &truths[1]), &truths[2]);
         let stereo: Vec<f32> = mixture.iter().flat_map(|sample| [*sample, -0.5 * sample]).collect();
-        let mut settings = Settings::default();
-        settings.rest = true;
+        let settings = Settings { rest: true, ..Settings::default() };
         for refiner in [None, Some(&*REFINER)] {
             let mut separator =
                 Separator::new(&models, refiner, Format::new(rate as u32, 2).unwrap(), &settings).unwrap();

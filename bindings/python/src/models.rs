@@ -43,11 +43,13 @@ impl Model {
         options: Options<'_>,
         listener: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let mut learning = Learning::default();
-        learning.atoms = options.get("atoms")?;
-        learning.sparsity = options.get("sparsity")?;
-        learning.window_ms = options.get("window_ms")?;
-        learning.divergence = options.parse("divergence")?;
+        let mut learning = Learning {
+            atoms: options.get("atoms")?,
+            sparsity: options.get("sparsity")?,
+            window_ms: options.get("window_ms")?,
+            divergence: options.parse("divergence")?,
+            ..Learning::default()
+        };
         options.set("seed", &mut learning.seed)?;
 
         let mut examples = Examples::new();

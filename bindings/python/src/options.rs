@@ -67,9 +67,7 @@ impl<'py> Options<'py> {
     }
 
     pub fn refining(&self) -> PyResult<Refining> {
-        let mut refining = Refining::default();
-        refining.effort = self.effort()?;
-        refining.steps = self.get("steps")?;
+        let mut refining = Refining { effort: self.effort()?, steps: self.get("steps")?, ..Refining::default() };
         self.set("causal", &mut refining.causal)?;
         self.set("seed", &mut refining.seed)?;
         Ok(refining)

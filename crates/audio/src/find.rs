@@ -15,7 +15,6 @@ const EXTENSIONS: &[&str] = &[
 
 /// What [`find_each`] found.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Found {
     /// The recordings and videos, in order of name.
     pub files: Vec<PathBuf>,

@@ -19,7 +19,6 @@ pub fn check_delay(delay_ms: Option<f32>) -> Result<()> {
 
 /// How a sample is stored in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Encoding {
     /// 8-bit integers.
     Int8,
@@ -99,7 +98,6 @@ impl Format {
 
 /// What stems carry over from their recording, beside its format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Metadata {
     /// The Broadcast WAV time reference: the frames from midnight to the first frame. A DAW places a file by it.
     pub time_reference: Option<u64>,

@@ -59,7 +59,7 @@ pub fn check_distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<()
 }
 
 /// The candidate that `name` is most likely a slip for.
-pub fn nearest<'a>(name: &str, candidates: &'a [String]) -> Option<&'a String> {
+pub fn nearest_name<'a>(name: &str, candidates: &'a [String]) -> Option<&'a String> {
     candidates.iter().min_by_key(|other| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase()))
 }
 

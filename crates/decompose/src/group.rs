@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use separate_base::{Error, Result, ensure};
+use separate_base::{Error, Result, check_distinct, ensure};
 
 use crate::MOST_COMPONENTS;
 
@@ -53,6 +53,6 @@ pub(super) fn complete(given: &[Group], rank: usize) -> Result<Vec<Group>> {
     }
     let rest = (!rest.is_empty()).then(|| Group { name: "rest".into(), components: rest });
     let groups: Vec<Group> = given.iter().cloned().chain(rest).collect();
-    separate_base::name::check_distinct(groups.iter().map(|group| group.name.as_str()))?;
+    check_distinct(groups.iter().map(|group| group.name.as_str()))?;
     Ok(groups)
 }

@@ -24,7 +24,6 @@ const LONGEST_SECONDS: f64 = 4.0 * 3600.0;
 
 /// How to decompose.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Settings {
     /// The number of components, from 1 to 200.
     pub rank: usize,
@@ -46,7 +45,6 @@ pub struct Settings {
 
 /// A recording's components, the largest first.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Decomposition {
     /// The amplitude in each band, with a component in each column. Each peaks at 1.
     pub spectra: Array2<f64>,

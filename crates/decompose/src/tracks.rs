@@ -4,15 +4,13 @@ use std::path::PathBuf;
 
 use ndarray::Array2;
 use separate_audio::{Analyser, Bands, Container, Framing, OverlapAdd, Reader, Synthesiser, Writer};
-use separate_base::name::file_name;
-use separate_base::{Existing, Progress, Result, ensure};
+use separate_base::{Existing, Progress, Result, ensure, file_name};
 
 use crate::frames::Frames;
 use crate::{Decomposition, Group, Settings, group};
 
 /// Which audio files to write.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Tracks {
     /// Where the files go.
     pub folder: PathBuf,
@@ -26,7 +24,6 @@ pub struct Tracks {
 
 /// What [`Tracks::write`] made.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Written {
     /// The components in each track.
     pub groups: Vec<Group>,

@@ -3,13 +3,7 @@
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-macro_rules! files {
-    ($($name:literal,)+) => {
-        &[$(($name, include_str!(concat!("../page/", $name)))),+]
-    };
-}
-
-const FILES: &[(&str, &str)] = files![
+const FILES: &[(&str, &str)] = separate_report::files![
     "editor/api.js",
     "editor/boundaries.js",
     "editor/clips.js",

@@ -3,8 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use separate_base::output::is_same_file;
-use separate_base::{Error, ErrorKind, Result};
+use separate_base::{Error, ErrorKind, Result, is_same_file};
 
 use crate::editing::{Located, Session, Workspace};
 

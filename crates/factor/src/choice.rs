@@ -11,7 +11,6 @@ const PATIENCE: usize = 2;
 
 /// One setting that was learned, and the scores behind it.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Choice {
     /// Such as `rank`, `row link` or `column length, axis 1`.
     pub setting: String,
@@ -25,7 +24,6 @@ pub struct Choice {
 
 /// One value of a setting, and its score.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Trial {
     /// As it is written on the command line.
     pub value: String,
@@ -36,7 +34,6 @@ pub struct Trial {
 /// How values of a setting were compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Criterion {
     /// The mean loss on entries that the fit did not see. Lower is better.
     HeldOut,

@@ -33,9 +33,7 @@ pub struct Data {
 pub struct Weight {
     /// Which observation, in row-major order.
     pub observation: usize,
-    /// The entry's row.
     pub row: usize,
-    /// The entry's column.
     pub column: usize,
     /// What the entry is multiplied by.
     pub weight: f64,

@@ -13,7 +13,6 @@ use crate::{Fit, Link};
 
 /// A matrix to try the method on. Written `plane`, `toy` or `phantom`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Example {
     /// 600 points in a plane, along three rays.
     Plane,
@@ -27,7 +26,6 @@ pub enum Example {
 
 /// An example's data, and the factors that made it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Generated {
     /// DH plus noise.
     pub x: Array2<f64>,

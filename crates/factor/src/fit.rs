@@ -14,7 +14,6 @@ use crate::{Choice, Consensus, Posterior, Rank, Settings, Stability, Warning};
 
 /// The factors, and how they were found. Serializing it leaves out the matrices.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Fit {
     /// A component in each column: a dictionary's first, and then the largest first. Each peaks at 1, unless a penalty
     /// or a dictionary set its scale.
@@ -70,7 +69,6 @@ pub struct Fit {
 
 /// A prior with nothing left to `auto`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct FittedPrior {
     /// As [`Kernel`](super::Kernel) is written.
     pub kernel: String,
@@ -82,7 +80,6 @@ pub struct FittedPrior {
 
 /// One rank of a survey.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Surveyed {
     /// The number of components.
     pub rank: usize,

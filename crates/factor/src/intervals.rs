@@ -21,7 +21,6 @@ const BLOCK: usize = 256;
 
 /// What the draws from the posterior say.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Posterior {
     /// DH.
     #[serde(skip)]
@@ -56,13 +55,11 @@ pub struct Posterior {
 
 /// The posterior of one setting of a prior.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Sampled {
     /// Such as `row length` or `column link shape`, which is that of a Weibull link.
     pub setting: String,
     /// The 5% quantile.
     pub lower: f64,
-    /// The mean.
     pub mean: f64,
     /// The 95% quantile.
     pub upper: f64,
@@ -74,11 +71,9 @@ pub struct Sampled {
 
 /// The posterior mean and the central 90% interval of each entry of a matrix.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Band {
     /// The 5% quantile.
     pub lower: Array2<f64>,
-    /// The mean.
     pub mean: Array2<f64>,
     /// The 95% quantile.
     pub upper: Array2<f64>,

@@ -11,7 +11,6 @@ use crate::gp::{self, Covariance};
 /// How alike a component's values are at nearby points. Written `white`, `rbf:L` or `matern32:L`, where L is one
 /// length, or one for each axis of a grid: `rbf:2,2,auto`.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Kernel {
     /// Not at all.
     White,
@@ -23,7 +22,6 @@ pub enum Kernel {
 
 /// A kernel's length scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Length {
     /// In grid steps, or in the units of the coordinates.
     Fixed(f64),
@@ -33,7 +31,6 @@ pub enum Length {
 
 /// The distribution of a component's values. Written `exponential`, `half-normal`, `weibull:SHAPE` or `auto`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Link {
     /// Mostly small, and sometimes large.
     #[default]

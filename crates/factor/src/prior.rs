@@ -14,7 +14,6 @@ const MOST_SCATTERED: usize = 10_000;
 
 /// The prior on D, whose points are the rows of X, or on H, whose points are its columns. The default is none.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Prior {
     /// Makes the components smooth.
     pub kernel: Option<Kernel>,

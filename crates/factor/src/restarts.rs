@@ -19,7 +19,6 @@ const MOST_SPREAD: f64 = 5.0;
 ///
 /// Two components are compared both in D and in H, and the greater difference counts.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Stability {
     /// For each component, its mean cosine with its match in the other restarts: 1 if all found the same.
     pub similarity: Vec<f64>,

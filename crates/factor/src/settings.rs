@@ -13,7 +13,6 @@ const MOST_TO_REFIT: usize = 4_000_000;
 
 /// How many components to fit. Written `K`, `auto`, `ard` or `LEAST-MOST`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Rank {
     /// This many.
     Fixed(usize),
@@ -28,7 +27,6 @@ pub enum Rank {
 
 /// Where the first fit starts. Restarts are random. Written `nndsvd` or `random`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Start {
     /// From the singular vectors.
     #[default]
@@ -39,7 +37,6 @@ pub enum Start {
 
 /// How much the volume of D's components counts against the misfit. Written `auto` or as a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum VolumeWeight {
     /// In proportion to the misfit that one more component would remove.
     Auto,
@@ -49,7 +46,6 @@ pub enum VolumeWeight {
 
 /// Everything that [`factor`](super::factor) can be told.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Settings {
     /// The number of components.
     pub rank: Rank,

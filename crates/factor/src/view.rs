@@ -14,7 +14,6 @@ use crate::{Data, Fit, Rank, Settings, factor, plain, record};
 
 /// A borrowed matrix, with a feature in each row and a sample in each column. NaN marks a missing value.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum View<'a> {
     /// In double precision, with any strides.
     Double(ArrayView2<'a, f64>),

@@ -13,25 +13,13 @@ pub enum Warning {
     /// The data chose this rank, which is the most that was tried.
     RankAtLimit(usize),
     /// Some components add nothing to DH.
-    #[non_exhaustive]
-    EmptyComponents {
-        /// How many.
-        empty: usize,
-        /// Out of how many.
-        rank: usize,
-    },
+    EmptyComponents { empty: usize, rank: usize },
     /// This many rows hold no value.
     BlankRows(usize),
     /// This many columns hold no value.
     BlankColumns(usize),
-    /// Restarts that fit equally well found different components.
-    #[non_exhaustive]
-    NotUnique {
-        /// The components that differ, from 1.
-        components: Vec<usize>,
-        /// The greatest angle between two versions of one.
-        degrees: f64,
-    },
+    /// Restarts that fit equally well found different `components`, counted from 1, at up to so many `degrees` apart.
+    NotUnique { components: Vec<usize>, degrees: f64 },
     /// No other restart fitted as well as the best, so nothing says whether its components are unique.
     BestNotRepeated,
     /// The chains disagree about DH, with this R-hat.
@@ -39,13 +27,7 @@ pub enum Warning {
     /// The chains disagree about D and H, with this R-hat.
     FactorsNotMixed(f64),
     /// The chains disagree about a kernel's length or a link's shape.
-    #[non_exhaustive]
-    SettingNotMixed {
-        /// Which one.
-        setting: String,
-        /// Its R-hat.
-        r_hat: f64,
-    },
+    SettingNotMixed { setting: String, r_hat: f64 },
 }
 
 impl fmt::Display for Warning {

@@ -1,19 +1,15 @@
 //! The styles and scripts that are written into pages.
 
+/// The name and the text of each of some files in the calling crate's folder `page`.
+#[macro_export]
 macro_rules! files {
-    ($($name:literal),+) => {
-        [$(include_str!(concat!("../page/", $name))),+]
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/page/", $name)))),+]
     };
 }
 
-macro_rules! named {
-    ($($name:literal,)+) => {
-        &[$(($name, include_str!(concat!("../page/", $name)))),+]
-    };
-}
-
-/// The name and the text of each file that the editor serves too.
-pub const SHARED: &[(&str, &str)] = named![
+/// The files that the editor serves too.
+pub const SHARED: &[(&str, &str)] = files![
     "shared/dom.js",
     "shared/gestures.js",
     "shared/icons.js",
@@ -27,15 +23,15 @@ pub const SHARED: &[(&str, &str)] = named![
 ];
 
 pub fn styles() -> String {
-    files!["shared/theme.css", "report/report.css"].concat()
+    joined(files!["shared/theme.css", "report/report.css"])
 }
 
 pub fn stems_styles() -> String {
-    files!["shared/player.css", "report/stems.css"].concat()
+    joined(files!["shared/player.css", "report/stems.css"])
 }
 
 pub fn stems_script() -> String {
-    one_module(&files![
+    joined(files![
         "shared/numbers.js",
         "shared/dom.js",
         "shared/icons.js",
@@ -50,11 +46,11 @@ pub fn stems_script() -> String {
 }
 
 pub fn decomposition_script() -> String {
-    one_module(&files!["report/decomposition.js"])
+    joined(files!["report/decomposition.js"])
 }
 
 /// A page that is opened from a disk may not import. So modules are joined, each after those that it needs.
-fn one_module(modules: &[&str]) -> String {
-    let lines = modules.iter().flat_map(|module| module.split_inclusive('\n'));
+fn joined(files: &[(&str, &str)]) -> String {
+    let lines = files.iter().flat_map(|(_, text)| text.split_inclusive('\n'));
     lines.filter(|line| !line.starts_with("import ")).collect()
 }

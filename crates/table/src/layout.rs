@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use separate_base::quantile::quantile;
+use separate_base::quantile;
 use separate_base::records::Row;
 
 use super::cell::{any_value, is_missing, is_number, is_word};

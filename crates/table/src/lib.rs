@@ -49,7 +49,6 @@ pub struct Names {
 
 /// What a text file leaves open. Each `None` is worked out from the file.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Reading {
     /// Whether the first row holds names.
     pub header: Option<bool>,

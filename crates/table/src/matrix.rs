@@ -7,9 +7,7 @@ use super::{Names, Notice, Sparse};
 
 /// A matrix, dense or sparse, and what its file says beside the numbers.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Table<V = Values> {
-    /// The numbers.
     pub values: V,
     /// The names of the rows and columns.
     pub names: Names,

@@ -31,13 +31,7 @@ pub enum Notice {
     PossibleTotal(String),
     /// The column with this heading holds labels such as ids, and was skipped. To read it as data, say whether the
     /// first column holds names, with [`Reading::row_names`](super::Reading::row_names).
-    #[non_exhaustive]
-    LabelsSkipped {
-        /// Its heading.
-        heading: String,
-        /// Whether the first column was read as row names.
-        first_holds_names: bool,
-    },
+    LabelsSkipped { heading: String, first_holds_names: bool },
     /// This column might hold labels such as ids or wavelengths, and was read as data.
     PossibleLabels(usize),
     /// The points in this cell and others like it might mark thousands, and were read as decimal points. See
@@ -47,22 +41,10 @@ pub enum Notice {
     NamesJoined(usize),
     /// An array of this shape was read as a cube, whose last axis is the spectrum.
     Cube(Vec<usize>),
-    /// The file holds several matrices, and none was asked for.
-    #[non_exhaustive]
-    VariableChosen {
-        /// The one that was read.
-        name: String,
-        /// The others.
-        others: Vec<String>,
-    },
-    /// The workbook has several sheets, and none was asked for.
-    #[non_exhaustive]
-    SheetChosen {
-        /// The one that was read.
-        name: String,
-        /// The others.
-        others: Vec<String>,
-    },
+    /// The file holds several matrices, and none was asked for, so the one called `name` was read.
+    VariableChosen { name: String, others: Vec<String> },
+    /// The workbook has several sheets, and none was asked for, so the one called `name` was read.
+    SheetChosen { name: String, others: Vec<String> },
     /// The row names are those in this variable or file.
     RowNamesFrom(String),
     /// The column names are those in this variable or file.

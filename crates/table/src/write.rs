@@ -7,8 +7,7 @@ use std::path::Path;
 
 use ndarray::ArrayView2;
 use npyz::WriterBuilder;
-use separate_base::output::Draft;
-use separate_base::{Error, Existing, Result};
+use separate_base::{Draft, Error, Existing, Result};
 
 use super::{Format, Names, cell};
 

@@ -1,8 +1,7 @@
 //! Turns as a user sees and redraws them: in seconds, and not in frames.
 
 use separate_audio::Reader;
-use separate_base::ranges::join;
-use separate_base::{Progress, Result, Span};
+use separate_base::{Progress, Result, Span, join};
 
 use crate::detector::Detections;
 use crate::evidence::Evidence;

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, Axis};
 use separate_audio::Reader;
-use separate_base::ranges::{join, runs};
-use separate_base::{Result, Span};
+use separate_base::{Result, Span, join, runs};
 
 use crate::evidence::Evidence;
 use crate::parameters::PARAMETERS;

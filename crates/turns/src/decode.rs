@@ -1,6 +1,6 @@
 //! The fourth stage: the turns, from what the detector hears, the segmenter's overlaps and the user's labels.
 
-use separate_base::ranges::runs;
+use separate_base::runs;
 use separate_simd::math;
 
 use crate::cues::{Annotations, Cues};

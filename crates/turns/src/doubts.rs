@@ -8,62 +8,28 @@ use separate_base::{Clock, Span};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt {
     /// A range that was marked or labelled as one person's sounds like another's. It was not learned from.
-    WrongMark {
-        /// Whose it was said to be.
-        name: String,
-        /// The range.
-        span: Span,
-        /// Whose it sounds like, or `None` if like several people's.
-        sounds_like: Option<String>,
-    },
+    /// `sounds_like` is `None` if it sounds like several people's.
+    WrongMark { name: String, span: Span, sounds_like: Option<String> },
     /// Two speakers are hard to tell apart, and may be one person.
-    Alike {
-        /// The two.
-        names: [String; 2],
-    },
-    /// One speaker seems to be two people.
-    TwoPeople {
-        /// The speaker.
-        name: String,
-        /// Where the other person is heard longest.
-        spans: Vec<Span>,
-    },
+    Alike { names: [String; 2] },
+    /// One speaker seems to be two people. The other is heard in the `spans`.
+    TwoPeople { name: String, spans: Vec<Span> },
     /// There is a voice that is none of those that were named. It was not learned from.
-    UnknownVoice {
-        /// Where it is heard longest.
-        spans: Vec<Span>,
-    },
+    UnknownVoice { spans: Vec<Span> },
     /// A speaker that was named or counted is hardly heard alone.
-    Unheard {
-        /// The speaker.
-        name: String,
-    },
+    Unheard { name: String },
     /// Fewer people can be told apart than there were said to be. Only they get stems.
-    Fewer {
-        /// How many were asked for.
-        asked: usize,
-        /// How many were found.
-        found: usize,
-    },
+    Fewer { asked: usize, found: usize },
     /// A voice that is known from elsewhere is not heard in this recording.
-    Absent {
-        /// The voice.
-        name: String,
-    },
+    Absent { name: String },
     /// There is too little speech to tell voices apart reliably.
-    LittleSpeech {
-        /// How much there is.
-        seconds: f64,
-    },
+    LittleSpeech { seconds: f64 },
     /// The recording holds no speech, so its sounds were taken for voices.
     NotTalk,
     /// The sources mostly sound at once, or cannot be told apart in time, so masks were used throughout.
     NoTurns,
     /// Some stretches may have gone to the wrong person.
-    Stretches {
-        /// All of them, in order.
-        spans: Vec<Span>,
-    },
+    Stretches { spans: Vec<Span> },
 }
 
 impl fmt::Display for Doubt {

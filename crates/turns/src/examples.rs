@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use separate_base::Span;
-use separate_base::ranges::{has, join, meets, pieces, runs};
+use separate_base::{Span, has, join, meets, pieces, runs};
 
 use crate::speaker_set::SpeakerSet;
 use crate::spectra::frames;

@@ -1,10 +1,7 @@
 //! From a recording and what is known of it to its turns, stage by stage.
 
 use separate_audio::Reader;
-use separate_base::name::name_key;
-use separate_base::quantile::quantile;
-use separate_base::ranges::runs;
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, join, name_key, quantile, runs};
 
 use crate::cues::{Annotations, Cues, Estimator};
 use crate::decode::{Decoder, overlap_costs};
@@ -92,7 +89,7 @@ fn settle_rest(evidence: &mut Evidence, cues: &Cues<'_>, annotations: &Annotatio
     let mut names =
         cues.voices.iter().map(|voice| &voice.name).chain(cues.others.iter().flat_map(|others| others.names));
     if !names.any(|name| name_key(name) == REST) {
-        evidence.rest = separate_base::ranges::join(unnamed.chain(annotations.rest.iter().cloned()).collect(), 0);
+        evidence.rest = join(unnamed.chain(annotations.rest.iter().cloned()).collect(), 0);
     }
     is_talk
 }

@@ -1,9 +1,7 @@
 //! The levels that tell speech from pauses.
 
 use separate_audio::Reader;
-use separate_base::quantile::quantile;
-use separate_base::ranges::around;
-use separate_base::{Result, ensure};
+use separate_base::{Result, around, ensure, quantile};
 use serde::{Deserialize, Serialize};
 
 use crate::spectra::frames;

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use ndarray::{Axis, s};
-use separate_base::Span;
-use separate_base::ranges::{join, pieces};
+use separate_base::{Span, join, pieces};
 
 use crate::cues::{Annotations, Cues};
 use crate::doubts::Doubt;

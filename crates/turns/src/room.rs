@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use separate_audio::{Analyser, Framing, Reader, SlidingWindow};
-use separate_base::Result;
-use separate_base::quantile::quantile;
-use separate_base::ranges::runs;
+use separate_base::{Result, quantile, runs};
 
 use crate::speaker_set::SpeakerSet;
 use crate::spectra::frames;

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use separate_audio::Reader;
 use separate_audio::labels::Labels;
-use separate_base::ranges::{join, meets, runs};
-use separate_base::{Clock, Progress, Result, Span};
+use separate_base::{Clock, Progress, Result, Span, join, meets, runs};
 
 use crate::detector::{Detections, Detector, Shares};
 use crate::loudness::Loudness;
@@ -45,7 +44,6 @@ pub struct Turns {
 
 /// One person in a conversation.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Speaker {
     /// What their stem is called.
     pub name: String,

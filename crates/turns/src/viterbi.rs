@@ -1,6 +1,6 @@
 //! Joining frames into turns, by the Viterbi algorithm. A state is one speaker, or two at once.
 
-use separate_base::ranges::around;
+use separate_base::around;
 use separate_simd::math;
 
 use crate::detector::Detections;

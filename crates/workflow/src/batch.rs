@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use separate_audio::Reader;
-use separate_base::output::is_same_file;
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, is_same_file};
 use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Separated, Settings};
 use separate_turns::Doubt;

@@ -21,127 +21,40 @@ pub type Notify<'a> = &'a mut (dyn FnMut(Notice) + Send);
 #[non_exhaustive]
 pub enum Notice {
     /// Something about a file that was read, such as damage in it.
-    #[non_exhaustive]
-    Sound {
-        /// The file.
-        path: PathBuf,
-        /// What there is to know.
-        notice: separate_audio::Notice,
-    },
-    /// The last label ran past the end of the recording, and was cut.
-    #[non_exhaustive]
-    LabelsCut {
-        /// The label file.
-        labels: PathBuf,
-        /// By how much.
-        seconds: f64,
-    },
+    Sound { path: PathBuf, notice: separate_audio::Notice },
+    /// The last label ran past the end of the recording, and was cut by so many `seconds`.
+    LabelsCut { labels: PathBuf, seconds: f64 },
     /// Timecode starts some whole hours after the recording's end, and was moved back by them.
-    #[non_exhaustive]
-    TimecodeMoved {
-        /// The label file.
-        labels: PathBuf,
-        /// By how many.
-        hours: u32,
-    },
+    TimecodeMoved { labels: PathBuf, hours: u32 },
     /// A name in a label file is never alone for long enough to learn, and gets no stem.
-    #[non_exhaustive]
-    NeverAlone {
-        /// The label file.
-        labels: PathBuf,
-        /// The name.
-        name: String,
-    },
-    /// How labels guide the turns.
-    #[non_exhaustive]
-    LabelsTaken {
-        /// The label file.
-        labels: PathBuf,
-        /// Whether they are followed exactly, since they mark words that are thrown in. If not, they are evidence.
-        exact: bool,
-    },
+    NeverAlone { labels: PathBuf, name: String },
+    /// Whether labels are followed exactly, since they mark words that are thrown in. If not, they are evidence.
+    LabelsTaken { labels: PathBuf, exact: bool },
     /// The pretrained network cannot be had, so turns are found without it.
-    #[non_exhaustive]
-    NoSegmenter {
-        /// Why not.
-        cause: String,
-    },
+    NoSegmenter { cause: String },
     /// The turns of a recording have been found.
-    #[non_exhaustive]
-    Speakers {
-        /// The recording.
-        input: PathBuf,
-        /// The people, and where to hear them.
-        speakers: Vec<Speaker>,
-        /// How long several talk at once for.
-        overlap_seconds: f64,
-    },
+    Speakers { input: PathBuf, speakers: Vec<Speaker>, overlap_seconds: f64 },
     /// Something about those turns is unsure.
-    #[non_exhaustive]
-    Doubt {
-        /// The recording.
-        input: PathBuf,
-        /// What is unsure.
-        doubt: Doubt,
-    },
+    Doubt { input: PathBuf, doubt: Doubt },
     /// Turns were asked for, or labels given, but the sources take no turns. Masks are used throughout.
-    #[non_exhaustive]
-    TurnsNotFollowed {
-        /// The recording.
-        input: PathBuf,
-        /// The label file, which then only gives examples.
-        labels: Option<PathBuf>,
-        /// The steady noise that leaves fewer than two voices. `None` if the cause is the number of sources.
-        noise: Option<String>,
-    },
-    /// A source has been learned.
-    #[non_exhaustive]
-    Learned {
-        /// The source.
-        name: String,
-        /// The length of its examples.
-        seconds: f64,
-    },
-    /// A refiner is about to be trained, which takes minutes.
-    #[non_exhaustive]
-    TrainingRefiner {
-        /// Whether it will be stored.
-        kept: bool,
-    },
-    /// What to expect of the refiner that has just been trained.
-    #[non_exhaustive]
-    Forecast {
-        /// Under the models' present names, and in their order.
-        sources: Vec<Forecast>,
-        /// Whether it was measured on what was trained on.
-        optimistic: bool,
-    },
+    /// The cause is the `noise` that leaves fewer than two voices, or else the number of sources.
+    TurnsNotFollowed { input: PathBuf, labels: Option<PathBuf>, noise: Option<String> },
+    /// A source has been learned from so many `seconds` of examples.
+    Learned { name: String, seconds: f64 },
+    /// A refiner is about to be trained, which takes minutes. It is `kept` if it will be stored.
+    TrainingRefiner { kept: bool },
+    /// What to expect of the refiner that has just been trained. It is `optimistic` if no examples were kept out.
+    Forecast { sources: Vec<Forecast>, optimistic: bool },
     /// What that forecast means.
     Advice(Advice),
-    /// A refiner is used.
-    #[non_exhaustive]
-    UsingRefiner {
-        /// Whether it is one that needs no look-ahead.
-        causal: bool,
-    },
+    /// A refiner is used. A `causal` one needs no look-ahead.
+    UsingRefiner { causal: bool },
     /// The dictionaries are used alone.
     UsingDictionaries(WhyFast),
     /// A stem would have clipped, so its excess went to the others.
-    #[non_exhaustive]
-    Clipped {
-        /// The recording.
-        input: PathBuf,
-        /// The samples at which it happened.
-        samples: u64,
-    },
+    Clipped { input: PathBuf, samples: u64 },
     /// The sound is too far above full scale for the files that were written, and some of it was lost.
-    #[non_exhaustive]
-    Lost {
-        /// The recording.
-        input: PathBuf,
-        /// The samples at which it happened.
-        samples: u64,
-    },
+    Lost { input: PathBuf, samples: u64 },
     /// A file of an earlier run, which would have passed for one of this run, has been deleted.
     Deleted(PathBuf),
     /// The models fit this recording much worse than they fit their examples.

@@ -1,9 +1,7 @@
 //! A request that has been checked whole, before anything is learned.
 
 use separate_audio::Reader;
-use separate_base::name::{check_name, name_key};
-use separate_base::output::{check_writable, is_same_file};
-use separate_base::{Error, ErrorKind, Progress, Result, ensure};
+use separate_base::{Error, ErrorKind, Progress, Result, check_name, check_writable, ensure, is_same_file, name_key};
 use separate_engine::model::{check_compatible, check_sizes, in_order};
 use separate_engine::{Job, Model, Separated, Store};
 use separate_turns::segmenter::Provider;

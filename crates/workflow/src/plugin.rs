@@ -17,7 +17,6 @@ const MOST_BYTES: u64 = 1 << 20;
 
 /// The choice of models for one of the plug-in's slots.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PluginSetup {
     /// Names in the store, or files.
     pub models: Vec<String>,

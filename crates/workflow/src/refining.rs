@@ -8,7 +8,6 @@ use crate::request::Quality;
 
 /// The rule for which refiner serves a set of models.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct RefinerChoice {
     /// `None` means a stored refiner, unless it did worse than the dictionaries.
     pub quality: Option<Quality>,

@@ -135,7 +135,6 @@ impl Request {
 
 /// What is in memory already, and need not be in any store or file.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct Loaded {
     /// Their stems follow those of [`Request::models`].
     pub models: Vec<Model>,
@@ -157,7 +156,6 @@ impl std::fmt::Debug for Loaded {
 
 /// How many people are in a recording. Reads `auto` or a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Speakers {
     /// As many as can be told apart, from one to six.
     Auto,
@@ -182,7 +180,6 @@ impl FromStr for Speakers {
 /// How well to separate, and so how long to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Quality {
     /// The dictionaries and a Wiener mask.
     Fast,
@@ -192,7 +189,6 @@ pub enum Quality {
 
 /// A source to learn. Reads `anna=0:05-0:50,3:10-3:40` and `anna=recordings/anna`.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Source {
     /// What its stem is called.
     pub name: String,
@@ -202,7 +198,6 @@ pub struct Source {
 
 /// Where a source is heard alone.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Place {
     /// In a file, or in every audio file of a folder.
     Path(PathBuf),
@@ -236,7 +231,6 @@ impl FromStr for Source {
 
 /// The settings of new dictionaries. What is `None` follows the models that they will be used with.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Learning {
     /// As in [`Training`], whose default it has.
     pub atoms: Option<usize>,

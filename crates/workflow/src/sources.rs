@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use separate_audio::Reader;
 use separate_audio::labels::Labels;
-use separate_base::name::name_key;
-use separate_base::{Existing, Progress, Result, Span};
+use separate_base::{Existing, Progress, Result, Span, name_key};
 use separate_engine::{Examples, Model, Store, Training};
 
 use crate::notice::{Notice, Notify};

@@ -74,11 +74,7 @@ fn announce(path: &Path, notices: &[Notice]) {
 
 impl Input {
     fn reading(&self, header: Option<bool>, row_names: Option<bool>) -> Reading {
-        let mut reading = Reading::default();
-        reading.header = header;
-        reading.row_names = row_names;
-        reading.decimal_comma = self.decimal;
-        reading
+        Reading { header, row_names, decimal_comma: self.decimal }
     }
 
     fn table(&self, path: &Path, header: Option<bool>, row_names: Option<bool>) -> Result<Dense> {

@@ -49,15 +49,17 @@ macro_rules! prior_flags {
             }
 
             pub fn read(&self, input: &Input) -> Result<Prior> {
-                let mut prior = Prior::default();
-                prior.kernel = self.$kernel.clone();
-                prior.link = self.$link;
-                prior.grid = self.$grid.clone();
-                prior.mirror = self.$mirror;
-                prior.scale = self.$scale;
-                prior.l1 = self.$l1.unwrap_or(0.0);
-                prior.l2 = self.$l2.unwrap_or(0.0);
-                prior.unimodal = self.$unimodal;
+                let mut prior = Prior {
+                    kernel: self.$kernel.clone(),
+                    link: self.$link,
+                    grid: self.$grid.clone(),
+                    mirror: self.$mirror,
+                    scale: self.$scale,
+                    l1: self.$l1.unwrap_or(0.0),
+                    l2: self.$l2.unwrap_or(0.0),
+                    unimodal: self.$unimodal,
+                    ..Prior::default()
+                };
                 let coordinates = self.$coordinates.iter().map(|path| input.list(path).map(|table| table.values));
                 prior.coordinates = coordinates.collect::<Result<_>>()?;
                 Ok(prior)

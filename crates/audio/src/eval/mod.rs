@@ -14,7 +14,6 @@ const MOST_SOURCES: usize = 8;
 
 /// How close an estimate is to its reference, in decibels. Higher is better, and ±150 stands for infinity.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Scores {
     /// Scale-invariant signal-to-distortion ratio (Le Roux and others 2019).
     pub si_sdr: f64,

@@ -14,8 +14,7 @@ mod times;
 use std::collections::HashSet;
 use std::path::Path;
 
-use separate_base::name::name_key;
-use separate_base::{Clock, Error, ErrorKind, Result, Span, ensure, input};
+use separate_base::{Clock, Error, ErrorKind, Result, Span, ensure, input, name_key};
 
 use self::label::Label;
 use self::times::Times;
@@ -43,7 +42,6 @@ pub struct Labels {
 
 /// What [`Labels::fit`] changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Fitted {
     /// The seconds by which the labels ran past the end, and were cut.
     pub overrun: f64,

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use separate_base::name::name_key;
-use separate_base::{Clock, Error, Result, Span, ensure};
+use separate_base::{Clock, Error, Result, Span, ensure, name_key};
 
 use super::label::{Label, on_line};
 

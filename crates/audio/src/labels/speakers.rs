@@ -5,8 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use separate_base::name::name_key;
-use separate_base::{Result, ensure};
+use separate_base::{Result, ensure, name_key};
 
 use super::label::Label;
 

@@ -5,8 +5,7 @@
 use std::collections::HashSet;
 use std::vec;
 
-use separate_base::name::name_key;
-use separate_base::{Error, Result, ensure};
+use separate_base::{Error, Result, ensure, name_key};
 
 use super::label::{Label, on_line};
 use super::speakers::could_be_name;

@@ -98,7 +98,7 @@ fn run(name: &Path, mut command: Command, progress: Progress<'_>) -> Result<Outp
     command.stdout(Stdio::piped()).stderr(log.try_clone().map_err(Error::io(name))?);
     let mut child = command.spawn().map_err(Error::io(name))?;
     let stdout = child.stdout.take();
-    let copy = spool::copy(name, || stdout.ok_or(io::ErrorKind::BrokenPipe.into()), progress);
+    let copy = spool(name, || stdout.ok_or(io::ErrorKind::BrokenPipe.into()), progress);
     if copy.is_err() {
         // It may have ended already.
         let _ = child.kill();

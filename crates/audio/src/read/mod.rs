@@ -15,15 +15,14 @@ mod opus;
 mod packets;
 mod scan;
 mod sound;
-mod spool;
 mod wav;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use separate_base::{Clock, Error, ErrorKind, Progress, Result};
+use separate_base::{Clock, Error, ErrorKind, Feed, Progress, Result};
 use tempfile::NamedTempFile;
 
 use self::bytes::Bytes;
@@ -71,15 +70,13 @@ impl Reader {
         let path = path.as_ref();
         if path == Path::new("-") {
             let name = Path::new("stdin");
-            let copy = spool::copy(name, || Ok(io::stdin()), progress)?;
-            return Self::start(name, copy.path(), opening, progress);
+            return Self::start(name, spool(name, || Ok(io::stdin()), progress)?.path(), opening, progress);
         }
         if path.metadata().map_err(Error::io(path))?.is_file() {
             return Self::start(path, path, opening, progress);
         }
         let pipe = path.to_owned();
-        let copy = spool::copy(path, || File::open(pipe), progress)?;
-        Self::start(path, copy.path(), opening, progress)
+        Self::start(path, spool(path, || File::open(pipe), progress)?.path(), opening, progress)
     }
 
     /// Reads the bytes of a file from `stream`, through a temporary file. Messages call it `name`.
@@ -171,4 +168,23 @@ impl Reader {
     pub fn seek(&mut self, frame: u64) {
         self.position = frame.min(self.sound.frames);
     }
+}
+
+/// Copies the pipe that `open` gives to a temporary file, so that it can be read more than once.
+fn spool<R: Read>(
+    name: &Path,
+    open: impl FnOnce() -> io::Result<R> + Send + 'static,
+    progress: Progress<'_>,
+) -> Result<NamedTempFile> {
+    let (folder, mut copied) = (std::env::temp_dir(), 0);
+    let mut copy = NamedTempFile::new().map_err(Error::io(&folder))?;
+    for block in Feed::start(open).map_err(Error::io(name))? {
+        let block = block.map_err(Error::io(name))?;
+        copy.write_all(&block).map_err(Error::io(&folder))?;
+        copied += block.len() as u64;
+        progress.report("reading", copied, 0)?;
+    }
+    // Ctrl-C also ends the program that feeds the pipe, which must not pass for the end of the recording.
+    progress.report("reading", copied, 0)?;
+    Ok(copy)
 }

@@ -11,52 +11,22 @@ const LISTED: usize = 5;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// The file has several audio tracks.
-    #[non_exhaustive]
-    OtherTracks {
-        /// The track that is read, counting from 1.
-        chosen: usize,
-        /// How many there are.
-        count: usize,
-    },
+    /// The file has several audio tracks. The `chosen` one counts from 1.
+    OtherTracks { chosen: usize, count: usize },
     /// The sound was decoded by ffmpeg.
-    #[non_exhaustive]
-    UsedFfmpeg {
-        /// ffmpeg's name for the codec.
-        codec: String,
-    },
+    UsedFfmpeg { codec: String },
     /// ffmpeg met damage, and did not say at what time.
-    #[non_exhaustive]
-    FfmpegFoundDamage {
-        /// The first thing that it said.
-        message: String,
-    },
+    FfmpegFoundDamage { message: String },
     /// These stretches are damaged, and are read as silence.
     Damaged(Vec<Span>),
     /// The file stores no sound for these stretches, and they are read as silence.
     Gaps(Vec<Span>),
-    /// The header counts less sound than the file holds. All of it is read.
-    #[non_exhaustive]
-    StaleHeader {
-        /// The seconds that the header counts.
-        declared: f64,
-        /// The seconds that are read.
-        found: f64,
-    },
-    /// The file ends before its header says that it should.
-    #[non_exhaustive]
-    CutOff {
-        /// The seconds that the header counts.
-        declared: f64,
-        /// The seconds that are read.
-        found: f64,
-    },
+    /// The header counts fewer seconds than the file holds. All of it is read.
+    StaleHeader { declared: f64, found: f64 },
+    /// The file ends before its header says that it should. Both lengths are in seconds.
+    CutOff { declared: f64, found: f64 },
     /// Another file has been joined to the end of this one, and is not read.
-    #[non_exhaustive]
-    JoinedFile {
-        /// Its size.
-        bytes: u64,
-    },
+    JoinedFile { bytes: u64 },
 }
 
 impl fmt::Display for Notice {

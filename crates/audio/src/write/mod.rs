@@ -9,8 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use separate_base::output::Draft;
-use separate_base::{Error, ErrorKind, Existing, Result, ensure};
+use separate_base::{Draft, Error, ErrorKind, Existing, Result, ensure};
 
 use self::flac::FlacFile;
 use self::rounding::Rounding;
@@ -19,7 +18,6 @@ use crate::{Encoding, Format, Metadata};
 
 /// The kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Container {
     /// WAV, which becomes RF64 past 4 GiB.
     #[default]

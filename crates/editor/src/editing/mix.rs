@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use separate_audio::Reader;
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, is_same_file};
 use separate_engine::job::pass;
 use separate_engine::separator::Recipe;
 use separate_engine::{Forecast, Job, Model, Refiner, Refining, Separator, Settings, Stems};
@@ -103,7 +103,7 @@ impl Mix {
         Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
 
         let files: Vec<PathBuf> = separated.stems.into_iter().map(|stem| stem.1).chain(separated.label_files).collect();
-        let is_recording = |file: &std::path::Path| separate_base::output::is_same_file(file, &separated.input);
+        let is_recording = |file: &std::path::Path| is_same_file(file, &separated.input);
         for file in record_files(&job.folder, &files.iter().collect::<Vec<_>>(), true, job.existing, is_recording)? {
             notify(Notice::Deleted(file));
         }

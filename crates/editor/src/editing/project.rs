@@ -1,7 +1,6 @@
 //! All that has been decided about a recording. `docs/stored-files.md` describes how it is stored.
 
-use separate_base::name::{check_distinct, check_name};
-use separate_base::{Result, Span, ensure};
+use separate_base::{Result, Span, check_distinct, check_name, ensure};
 use separate_turns::{MOST_SPEAKERS, REST, SpeakerSet};
 use serde::{Deserialize, Serialize};
 

@@ -1,8 +1,7 @@
 //! What a project tells a task of its speakers, and how it takes in those that a task finds.
 
 use ndarray::Array2;
-use separate_base::Span;
-use separate_base::name::check_distinct;
+use separate_base::{Span, check_distinct};
 use separate_math::nmf::solve::best_match;
 use separate_turns::{MOST_SPEAKERS, Voice};
 

@@ -6,9 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use separate_audio::{Opening, Reader};
-use separate_base::name::file_stem;
-use separate_base::output::check_writable;
-use separate_base::{Error, Progress, Result};
+use separate_base::{Error, Progress, Result, check_name, check_writable, file_stem};
 use separate_engine::Store;
 use separate_turns::segmenter::{Provider, SegmenterSource};
 use separate_workflow::folder_name;
@@ -72,7 +70,7 @@ impl Workspace {
 
     /// Opens the `copy` of a recording whose file was called `name`.
     pub fn locate_copy(&self, name: &str, copy: NamedTempFile) -> Result<Located> {
-        separate_base::name::check_name(name)?;
+        check_name(name)?;
         let name = file_stem(name);
         let recording = Reader::start(Path::new(&name), copy.path(), &Opening::default(), Progress::NONE)?;
         let fingerprint = fingerprint::of(copy.path())?;

@@ -2,9 +2,7 @@
 
 use separate_audio::Framing;
 use separate_audio::labels::{Labels, UNEXPLAINED};
-use separate_base::Span;
-use separate_base::quantile::quantile;
-use separate_base::ranges::around;
+use separate_base::{Span, around, quantile};
 
 use crate::separator::{Misfit, Stems};
 

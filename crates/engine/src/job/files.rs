@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use separate_audio::labels::Labels;
 use separate_audio::{Reader, Writer};
-use separate_base::Result;
-use separate_base::output::Draft;
+use separate_base::{Draft, Result};
 
 use super::Job;
 use crate::Stems;

@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 
 use separate_audio::labels::Labels;
 use separate_audio::{Container, Format, Reader};
-use separate_base::name::{file_name, name_key};
-use separate_base::output::is_same_file;
-use separate_base::{Existing, Progress, Result, ensure};
+use separate_base::{Existing, Progress, Result, check_distinct, ensure, file_name, is_same_file, name_key};
 use separate_turns::{Doubt, REST, Speaker};
 
 use self::activity::Meter;
@@ -97,7 +95,7 @@ impl Job {
     /// Fails if the job would, for what can be known before any work. `stems` names all that it would give.
     #[doc(hidden)]
     pub fn check(&self, input: &Reader, stems: &[&str], settings: &Settings) -> Result<()> {
-        separate_base::name::check_distinct(stems.iter().copied())?;
+        check_distinct(stems.iter().copied())?;
         for name in &self.only {
             ensure!(stems.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", stems.join(", "));
         }

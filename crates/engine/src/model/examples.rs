@@ -8,8 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 use separate_audio::labels::{Labels, SHORTEST_SPAN};
 use separate_audio::{Format, Reader, mono};
-use separate_base::name::name_key;
-use separate_base::{Clock, Error, ErrorKind, Progress, Result, Span, ensure};
+use separate_base::{Clock, Error, ErrorKind, Progress, Result, Span, ensure, name_key};
 
 use super::Recording;
 use super::reservoir::Reservoir;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ndarray::{Dim, Dimension};
 use separate_audio::{Bands, RATES, Reader};
 use separate_base::archive::{Archive, Contents, Kind, Load};
-use separate_base::{Error, ErrorKind, Existing, Result, name, output};
+use separate_base::{Error, ErrorKind, Existing, Result, check_name, output};
 
 use super::recording::{Compressed, Recording};
 use super::{Kept, Model, ModelInfo, Profile};
@@ -21,7 +21,7 @@ impl Model {
         let path = path.as_ref();
         let archive = Archive::open(path, KIND, Load::Numbers)?;
         let info = read_info(&archive)?;
-        name::check_name(&info.name).and(info.training.check()).map_err(|error| archive.damaged(error))?;
+        check_name(&info.name).and(info.training.check()).map_err(|error| archive.damaged(error))?;
         let lengths = [info.seconds, info.held_out_seconds];
         let measures = [info.misfit, info.steadiness_db];
         let sound = RATES.contains(&info.rate)
@@ -32,7 +32,7 @@ impl Model {
         }
         let bands = Bands::new(info.training.window_ms, info.rate).len();
         let atoms = spectra(&archive, "atoms", Dim([info.training.atoms, bands]))?;
-        let spectrum = |name: &str| spectra(&archive, name, Dim([bands]));
+        let spectrum = |name: &str| spectra(&archive, Dim([bands]));
         let profile = Profile { mean: spectrum("mean")?, pauses: spectrum("pauses")? };
         let kept = if archive.has(TRAINING) { Kept::InFile(path.to_owned()) } else { Kept::Nowhere };
         Ok(Self { info, atoms, profile, kept })

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 use separate_audio::Bands;
-use separate_base::name;
+use separate_base::check_name;
 use serde::{Deserialize, Serialize};
 
 pub use examples::Examples;
@@ -42,7 +42,6 @@ pub struct Model {
 
 /// A model's name and history. Its file holds this as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ModelInfo {
     /// What its stem is called.
     pub name: String,
@@ -92,7 +91,7 @@ impl Model {
 
     /// The same model under another name.
     pub fn renamed(mut self, name: &str) -> separate_base::Result<Self> {
-        name::check_name(name)?;
+        check_name(name)?;
         self.info.name = name.to_owned();
         Ok(self)
     }

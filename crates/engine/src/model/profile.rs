@@ -1,7 +1,7 @@
 //! What a source sounds like on average, and in its pauses.
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
-use separate_base::quantile::quantile;
+use separate_base::quantile;
 
 /// Power in each band, on a scale on which the mean spectrum sums to one.
 #[derive(Clone)]

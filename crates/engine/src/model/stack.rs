@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayViewMut2, s};
 use separate_audio::Bands;
-use separate_base::name::check_distinct;
-use separate_base::{Result, ensure};
+use separate_base::{Result, check_distinct, ensure};
 use separate_math::nmf::{Dictionary, Fit, Objective};
 use separate_simd::{Packed, Precision, multiply_into};
 

@@ -4,8 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use separate_base::name::{self, file_stem};
-use separate_base::{Error, Existing, Result, ensure};
+use separate_base::{Error, Existing, Result, check_name, ensure, file_stem, nearest_name};
 
 use super::Model;
 
@@ -37,7 +36,7 @@ impl Store {
 
     /// The file that a model of this name has or would have. Fails if the store cannot hold the name.
     pub fn path(&self, name: &str) -> Result<PathBuf> {
-        name::check_name(name)?;
+        check_name(name)?;
         ensure!(
             file_stem(name) == name && !name.contains(',') && name.trim() == name,
             "{name:?} cannot be a model's name: it may not start with a dot or a space, or hold any of / \\ : * ? \" < > | ,"
@@ -103,7 +102,7 @@ impl Store {
             Err(unreadable) => return unreadable,
         };
         let mut cause = format!("there is no model named {name:?} in {}", self.folder.display());
-        if let Some(nearest) = name::nearest(name, &names) {
+        if let Some(nearest) = nearest_name(name, &names) {
             cause += &format!("; the nearest is {nearest:?}");
         }
         Error::new(separate_base::ErrorKind::NoSuchModel, cause)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 use separate_audio::{Analyser, Bands, Framing, WINDOWS_MS};
-use separate_base::{Error, Progress, Result, ensure, name};
+use separate_base::{Error, Progress, Result, check_name, ensure};
 use separate_math::linalg::rows::flat_mut;
 use separate_math::nmf::{self, Divergence, Learned, Learning, Objective};
 use serde::{Deserialize, Serialize};
@@ -61,7 +61,7 @@ impl Training {
 impl Model {
     /// Learns a source. The same examples and settings give the same model, on any number of threads.
     pub fn train(name: &str, examples: &Examples, training: &Training, progress: Progress<'_>) -> Result<Self> {
-        name::check_name(name)?;
+        check_name(name)?;
         training.check()?;
         let named = |error: Error| error.context(format_args!("cannot learn {name}"));
         let recording = examples.gather(training.seed, progress).map_err(named)?;

@@ -40,7 +40,6 @@ pub struct Refiner {
 
 /// What a refiner is for, and what to expect of it. Its file holds this as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RefinerInfo {
     /// The sources, in the order of their models' hashes.
     pub sources: Vec<Forecast>,

@@ -10,7 +10,6 @@ use crate::Model;
 /// How long a refiner trains.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Effort {
     /// A fifth of the usual work.
     Quick,

@@ -3,8 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use separate_base::output::check_writable;
-use separate_base::{Error, Existing, Progress, Result};
+use separate_base::{Error, Existing, Progress, Result, check_writable};
 
 use super::{Refiner, Refining};
 use crate::model::{EXTENSION, Model, Store};

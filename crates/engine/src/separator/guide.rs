@@ -1,8 +1,7 @@
 //! Giving the sound whole to a source that labels say is alone.
 
 use separate_audio::labels::Labels;
-use separate_base::name::name_key;
-use separate_base::{Error, ErrorKind, Result, Span};
+use separate_base::{Error, ErrorKind, Result, Span, name_key};
 
 /// Seconds over which a stretch takes hold. The fade lies just outside it, so that the stretch itself is whole.
 const FADE: f64 = 0.05;

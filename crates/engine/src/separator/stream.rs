@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use ndarray::s;
 use separate_audio::{Format, Framing, Level};
-use separate_base::name::check_distinct;
-use separate_base::{Result, ensure, memory};
+use separate_base::{Result, check_distinct, ensure, memory};
 use separate_math::network;
 
 use super::analysis::Analysis;

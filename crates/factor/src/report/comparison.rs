@@ -1,7 +1,7 @@
 //! The fit beside the data.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use separate_base::quantile::quantile;
+use separate_base::quantile;
 use separate_math::nmf::solve::greatest;
 use separate_report::{Chart, HeatMap};
 use separate_table::Sparse;

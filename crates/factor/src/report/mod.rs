@@ -10,15 +10,13 @@ mod tables;
 
 use std::path::PathBuf;
 
-use separate_base::output::Draft;
-use separate_base::{Error, Existing, Result};
+use separate_base::{Draft, Error, Existing, Result};
 use separate_table::{Format, Names};
 
 use crate::{Data, Fit, Generated, Rank, Settings};
 
 /// Where and how to save a [`Fit`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FactorFolder {
     /// The folder, which is made if need be.
     pub path: PathBuf,

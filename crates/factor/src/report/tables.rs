@@ -1,8 +1,7 @@
 //! The tables in a factorization's folder.
 
 use ndarray::{Array2, ArrayView2};
-use separate_base::Result;
-use separate_base::output::Draft;
+use separate_base::{Draft, Result};
 use separate_table::Names;
 
 use super::FactorFolder;

@@ -6,11 +6,8 @@ use separate_base::{Result, ensure};
 /// One stored value of a [`Sparse`] matrix. Rows and columns count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
-    /// Its row.
     pub row: u32,
-    /// Its column.
     pub column: u32,
-    /// Its value.
     pub value: f64,
 }
 

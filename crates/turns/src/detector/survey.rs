@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use num_complex::Complex32;
 use separate_audio::Reader;
-use separate_base::ranges::{has, join, pieces, runs};
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, has, join, pieces, runs};
 
 use super::waveform::Samples;
 use crate::cues::Annotations;

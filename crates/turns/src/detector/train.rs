@@ -1,8 +1,7 @@
 //! Training the detector, in rounds: each learns from the solo speech that the round before was sure of.
 
 use separate_audio::Reader;
-use separate_base::ranges::{around, runs};
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, around, runs};
 
 use super::Detector;
 use super::features::Features;

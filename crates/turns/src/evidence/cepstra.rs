@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 use num_complex::Complex32;
-use separate_base::ranges::around;
+use separate_base::around;
 use separate_math::linalg::rows::{flat, row, row_mut};
 use separate_simd::{Packed, Precision, math, multiply_into};
 

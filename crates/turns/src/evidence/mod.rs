@@ -8,8 +8,7 @@ mod segments;
 use std::ops::Range;
 
 use separate_audio::Reader;
-use separate_base::ranges::{has, pieces};
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, has, pieces};
 
 use self::segments::Segmenting;
 use crate::loudness::{Loudness, peak_near};

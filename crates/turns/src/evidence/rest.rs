@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 use num_complex::Complex32;
-use separate_base::ranges::around;
+use separate_base::{around, join};
 use separate_simd::math;
 
 use super::segments::Segments;
@@ -73,7 +73,7 @@ pub(super) fn stretches(otherness: &[f32]) -> Vec<Range<usize>> {
             (start, sum, most) = (frame + 1, 0.0, 0.0);
         }
     }
-    separate_base::ranges::join(stretches, 0)
+    join(stretches, 0)
 }
 
 fn widened(stretch: Range<usize>, otherness: &[f32]) -> Range<usize> {

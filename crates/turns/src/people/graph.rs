@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
-use separate_base::quantile::quantile;
+use separate_base::quantile;
 use separate_math::linalg::sparse::Compressed;
 use separate_simd::{Packed, Precision, math};
 

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, Axis, concatenate, s};
 use separate_audio::Reader;
-use separate_base::Result;
-use separate_base::ranges::{join, pieces};
+use separate_base::{Result, join, pieces};
 use separate_math::nmf::solve::greatest;
 use separate_simd::{Packed, Precision};
 

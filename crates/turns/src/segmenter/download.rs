@@ -1,11 +1,10 @@
 //! Fetching one file over HTTP.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use separate_base::{Error, Progress, Result};
+use separate_base::{Error, Feed, Progress, Result, ensure};
 use ureq::tls::{RootCerts, TlsConfig};
 
 /// A download is given up when nothing has come for this long, or when it has taken the longer time in all.
@@ -14,37 +13,21 @@ const LONGEST_DOWNLOAD: Duration = Duration::from_secs(600);
 
 /// The file at `url`, which should have `size` bytes. No more than one byte beyond that is read.
 pub(super) fn download(url: &str, size: u64, stage: &str, progress: Progress<'_>) -> Result<Vec<u8>> {
-    let failed = |cause: &dyn std::fmt::Display| Error::invalid(cause);
-    // A thread of its own does the waiting, so that the user can cancel at any moment.
-    let ((sender, pieces), address) = (mpsc::channel(), url.to_owned());
-    let fetch = move || {
-        if let Err(error) = fetch(&address, size + 1, &sender) {
-            drop(sender.send(Err(error)));
+    let (address, mut bytes, mut last_heard) = (url.to_owned(), Vec::new(), Instant::now());
+    for block in Feed::start(move || Ok(fetch(&address)?.take(size + 1))).map_err(Error::invalid)? {
+        let block = block.map_err(Error::invalid)?;
+        if !block.is_empty() {
+            last_heard = Instant::now();
         }
-    };
-    std::thread::Builder::new().spawn(fetch).map_err(|error| failed(&error))?;
-
-    let (mut bytes, mut last_heard) = (Vec::new(), Instant::now());
-    loop {
+        ensure!(last_heard.elapsed() < LONGEST_SILENCE, "nothing came for {} s", LONGEST_SILENCE.as_secs());
+        bytes.extend(block);
         progress.report(stage, bytes.len() as u64, size)?;
-        match pieces.recv_timeout(Duration::from_millis(100)) {
-            Ok(piece) => {
-                bytes.extend(piece.map_err(|error| failed(&error))?);
-                last_heard = Instant::now();
-            }
-            Err(RecvTimeoutError::Disconnected) => return Ok(bytes),
-            Err(RecvTimeoutError::Timeout) if last_heard.elapsed() > LONGEST_SILENCE => {
-                return Err(failed(&format_args!("nothing came for {} s", LONGEST_SILENCE.as_secs())));
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-        }
     }
+    Ok(bytes)
 }
 
-type Piece = std::result::Result<Vec<u8>, ureq::Error>;
-
-/// Sends the body in pieces, until it ends or nobody is listening. The usual proxy variables are honoured.
-fn fetch(url: &str, limit: u64, pieces: &Sender<Piece>) -> std::result::Result<(), ureq::Error> {
+/// The usual proxy variables are honoured.
+fn fetch(url: &str) -> io::Result<impl Read + use<>> {
     #[expect(
         deprecated,
         reason = "ring has no post-quantum ciphers, but the file is public, and aws-lc is slow to build"
@@ -53,12 +36,5 @@ fn fetch(url: &str, limit: u64, pieces: &Sender<Piece>) -> std::result::Result<(
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let agent = ureq::Agent::config_builder().tls_config(tls.build()).timeout_global(Some(LONGEST_DOWNLOAD)).build();
-    let mut body = agent.new_agent().get(url).call()?.into_body().into_reader().take(limit);
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        let count = body.read(&mut buffer)?;
-        if count == 0 || pieces.send(Ok(buffer[..count].to_vec())).is_err() {
-            return Ok(());
-        }
-    }
+    Ok(agent.new_agent().get(url).call().map_err(ureq::Error::into_io)?.into_body().into_reader())
 }

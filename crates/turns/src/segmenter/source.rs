@@ -21,7 +21,6 @@ const IN_CACHE: &str = "pyannote-segmentation-3.0.onnx";
 /// By default it is downloaded from huggingface.co when it is first needed, and kept in the user's cache. No sound is
 /// sent. If it cannot be had, turns are found without it, and a notice says so.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct SegmenterSource {
     /// A copy of the file to use instead. `None` means the one that `SEPARATE_SEGMENTER` names, if any.
     pub file: Option<PathBuf>,

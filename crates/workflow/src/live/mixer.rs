@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use separate_audio::Format;
-use separate_base::name::name_key;
-use separate_base::{Error, ErrorKind, Result};
+use separate_base::{Error, ErrorKind, Result, name_key};
 use separate_engine::Stems;
 
 /// The time that a gain takes to go from nothing to full.
@@ -12,9 +11,7 @@ const FADE_SECONDS: f32 = 0.02;
 
 /// The controls of one stem.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Strip {
-    /// The stem's name.
     pub name: String,
     /// While any stem is soloed, only those that are can be heard.
     pub solo: bool,
@@ -31,7 +28,6 @@ impl Strip {
 
 /// What is to be heard.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Mix {
     /// One for each stem, in the separator's order.
     pub strips: Vec<Strip>,

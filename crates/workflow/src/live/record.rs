@@ -5,8 +5,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 use separate_audio::{Container, Writer};
-use separate_base::name::file_name;
-use separate_base::{Error, Existing, Result};
+use separate_base::{Error, Existing, Result, file_name};
 use separate_engine::{Separator, Stems};
 
 use super::worker;

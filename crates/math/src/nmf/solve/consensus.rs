@@ -12,7 +12,6 @@ const MOST_IN_TREE: usize = 2000;
 
 /// What the restarts say about the columns.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Consensus {
     /// A cluster for each column, from 1. Where it can, a cluster has the number of its strongest component.
     pub clusters: Vec<usize>,

@@ -6,7 +6,6 @@ use crate::live::Mix;
 
 /// What a [`Session`](super::Session) is doing.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Status {
     /// The controls as they stand.
     pub mix: Mix,

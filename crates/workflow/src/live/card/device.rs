@@ -8,7 +8,6 @@ use serde::Serialize;
 
 /// A sound device.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Device {
     /// What chooses it.
     pub id: String,
@@ -24,7 +23,6 @@ pub struct Device {
 
 /// Which device to open, and how.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct DeviceChoice {
     /// A device's id, or a part of its name. `None` means the default.
     pub name: Option<String>,
