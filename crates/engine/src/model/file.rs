@@ -32,7 +32,7 @@ impl Model {
         }
         let bands = Bands::new(info.training.window_ms, info.rate).len();
         let atoms = spectra(&archive, "atoms", Dim([info.training.atoms, bands]))?;
-        let spectrum = |name: &str| spectra(&archive, Dim([bands]));
+        let spectrum = |name: &str| spectra(&archive, name, Dim([bands]));
         let profile = Profile { mean: spectrum("mean")?, pauses: spectrum("pauses")? };
         let kept = if archive.has(TRAINING) { Kept::InFile(path.to_owned()) } else { Kept::Nowhere };
         Ok(Self { info, atoms, profile, kept })
