@@ -288,7 +288,7 @@ fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
     for (flags, status, expected) in [
         ("--rank 0", 2, "number from 1"),
         ("--rank 2 --row-kernel rbf:-1", 2, "L above 0"),
-        ("--rank 2 --loss kl", 1, "x.csv: wrong sign: the kl loss takes no negative data"),
+        ("--rank 2 --loss kl", 1, "x.csv: the kl loss takes no negative data"),
         ("--rank 2 --column-grid 3x3", 1, "9 points, but there are 8 columns"),
         ("--rank 2 --column-grid 2x4 --column-mirror 2", 1, "axes are 0 to 1"),
         ("--rank 2 --row-kernel rbf:1 --column-l1 1", 2, "plain NMF"),

@@ -44,7 +44,7 @@ fn a_refiner_that_does_harm_is_used_only_when_asked_for() {
     let file = studio.store().refiner_files().unwrap().remove(0);
     let stored = separate::Refiner::open(&file).unwrap();
     assert!(!stored.info().helps(), "one step from random weights should not help: {:?}", stored.info());
-    assert!(studio.run("mix.wav -m woman,man").contains("did worse"));
+    assert!(studio.run("mix.wav -m woman,man").contains("the refiner is not used"));
     assert!(studio.run("mix.wav -m woman,man --force --quality best").contains("using the refiner"));
     studio.run("models remove --refiner man,woman");
     assert!(!file.exists());

@@ -2,7 +2,6 @@
 
 use numpy::ndarray::{Array2, ArrayView1, ArrayView2};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use separate::Error;
@@ -122,8 +121,7 @@ pub fn factor<'py>(x: Input<'_>, options: Options<'_>, listener: &Bound<'py, PyA
     let fit = x.with_view(listener, |view, progress| view.factor(&settings, progress))?;
 
     let found = PyDict::new(py);
-    let summary = serde_json::to_string(&fit).map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
-    found.set_item("summary", summary)?;
+    found.set_item("summary", fit.to_json(&fit.warnings.iter().map(Warning::to_string).collect::<Vec<_>>()))?;
     let doubts = fit.warnings.iter().filter(|warning| !matches!(warning, Warning::NotConverged(_)));
     found.set_item("doubts", doubts.map(Warning::to_string).collect::<Vec<_>>())?;
     found.set_item("H", to_python(py, fit.d))?;

@@ -106,17 +106,21 @@ impl Error {
         self.path.as_deref()
     }
 
-    /// Says which file it is about, unless it names one already.
+    /// Says which file it is about, unless it has its place already.
     #[must_use]
-    pub fn in_file(mut self, path: &Path) -> Self {
-        self.path.get_or_insert_with(|| path.to_owned());
-        self
+    pub fn in_file(self, path: &Path) -> Self {
+        if self.has_place() { self } else { Self { path: Some(path.to_owned()), ..self } }
     }
 
-    /// Says where it arose, unless it names a file.
+    /// Whether it names a file, or is an interruption and so needs none.
+    fn has_place(&self) -> bool {
+        self.path.is_some() || self.kind == ErrorKind::Cancelled
+    }
+
+    /// Says where it arose, unless it has its place already.
     #[doc(hidden)]
     pub fn context(self, place: impl Display) -> Self {
-        if self.path.is_some() { self } else { Self { cause: format!("{place}: {}", self.cause), ..self } }
+        if self.has_place() { self } else { Self { cause: format!("{place}: {}", self.cause), ..self } }
     }
 
     /// Adds a clause to the cause.
@@ -193,5 +197,6 @@ mod tests {
         let error = Error::new(ErrorKind::OverLimit, "too big").context("line 3").in_file("a.txt".as_ref());
         let error = error.context("ignored").in_file("b.txt".as_ref());
         assert_eq!((error.kind(), error.to_string()), (ErrorKind::OverLimit, "a.txt: line 3: too big".into()));
+        assert_eq!(Error::cancelled().context("line 3").in_file("a.txt".as_ref()).to_string(), "interrupted");
     }
 }

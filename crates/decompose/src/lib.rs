@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use frames::Frames;
 use ndarray::Array2;
 use separate_audio::{Analyser, Bands, Format, Framing, Reader, WINDOWS_MS};
-use separate_base::{Error, ErrorKind, Progress, Result, ensure};
+use separate_base::{Error, ErrorKind, Progress, Result, ensure, memory};
 use separate_factor::{Data, Kernel, Length, Rank, Start};
 use separate_math::nmf::Divergence;
 
@@ -166,7 +166,7 @@ fn spectrogram(
     };
     check_length(declared)?;
     let bytes = 32.0 * bands.len() as f64 * declared as f64 / framing.hop() as f64;
-    separate_base::memory::room_for(bytes, || "its spectrogram".into()).map_err(|error| error.in_file(&path))?;
+    memory::room_for(bytes, || "its spectrogram".into()).map_err(|error| error.in_file(&path))?;
 
     let (mut frames, mut analyser) = (Frames::new(input, settings, framing)?, Analyser::new(framing));
     let (mut power, mut amplitudes) = (vec![0.0; bands.bins()], Vec::new());

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use askama::Template;
-use separate_base::{Existing, Result, shell};
+use separate_base::{Existing, Result, output, shell};
 use separate_report::{Chart, Curve};
 
 use crate::{Decomposition, Settings, Written};
@@ -52,12 +52,7 @@ pub fn decomposition_page(
     let is_grouped = written.groups.iter().any(|group| !group.name.starts_with("component-"));
     let command = (!is_grouped).then(|| command(path, found, written));
     let page = Page { title, method, command, tracks: tracks.collect() };
-    separate_base::output::write(
-        path,
-        separate_report::page(&format!("Components of {title}"), &page).as_bytes(),
-        existing,
-    )
-    .map(drop)
+    output::write(path, separate_report::page(&format!("Components of {title}"), &page).as_bytes(), existing).map(drop)
 }
 
 /// Other settings would give other components, so it has all that are not the default.

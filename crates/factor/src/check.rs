@@ -1,7 +1,7 @@
 //! Everything that can be refused before any work.
 
 use ndarray::Array2;
-use separate_base::{Error, ErrorKind, Result, ensure};
+use separate_base::{Error, ErrorKind, Result, ensure, memory};
 use separate_math::linalg::sparse::Entry;
 use separate_math::nmf::Divergence;
 use separate_math::nmf::solve::{Matrix, Shrink};
@@ -79,7 +79,7 @@ pub(super) fn projection<'a>(matrix: Matrix<'_>, settings: &'a Settings) -> Resu
     let ([rows, columns], rank) = (matrix.shape(), known.ncols());
     ensure!((1..=MOST_COMPONENTS).contains(&rank), "the rank must be from 1 to {MOST_COMPONENTS}");
     let numbers = rank as f64 * (3.0 * rows as f64 + columns as f64 + rank as f64);
-    separate_base::memory::room_for(8.0 * numbers, || format!("a {rows} × {columns} matrix at rank {rank}"))?;
+    memory::room_for(8.0 * numbers, || format!("a {rows} × {columns} matrix at rank {rank}"))?;
     dictionary(known, rows)?;
     let Shrink { l1, l2 } = settings.columns.shrink();
     ensure!(l1 >= 0.0 && l2 >= 0.0, "a penalty cannot be negative");
@@ -212,5 +212,5 @@ fn memory(data: Observed<'_>, settings: &Settings) -> Result<()> {
         let dense = if written_out { ", with its zeros written out," } else { "" };
         format!("a {rows} × {columns} matrix at rank {rank}{samples}{dense}")
     };
-    separate_base::memory::room_for(8.0 * numbers, what)
+    memory::room_for(8.0 * numbers, what)
 }

@@ -27,7 +27,7 @@ mod warning;
 
 use std::ops::RangeInclusive;
 
-use separate_base::{Progress, Result};
+use separate_base::{Error, Progress, Result};
 
 pub use arrange::shares_of;
 pub use choice::{Choice, Criterion, Trial};
@@ -90,6 +90,6 @@ fn survey(data: &Data, settings: &Settings, ranks: RangeInclusive<usize>, progre
         tied.push(fit);
         tied.retain(|fit| cophenetic(fit) >= best - TIE);
     }
-    let fit = tied.into_iter().next().ok_or_else(|| separate_base::Error::invalid("the survey has no ranks"))?;
+    let fit = tied.into_iter().next().ok_or_else(|| Error::invalid("the survey has no ranks"))?;
     Ok(Fit { survey: surveyed, ..fit })
 }

@@ -160,6 +160,6 @@ pub(super) fn descend_from_best(
 
 /// What one of the kernels' lengths is called, such as `column length, axis 1`.
 pub(super) fn length_name(model: &Model<'_>, side: usize, axis: usize) -> String {
-    let axis = if model.geometries[side].spans().len() > 1 { format!(", axis {axis}") } else { String::new() };
+    let axis = if model.geometries[side].spacings().len() > 1 { format!(", axis {axis}") } else { String::new() };
     format!("{} length{axis}", ["row", "column"][side])
 }

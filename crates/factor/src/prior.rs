@@ -60,7 +60,7 @@ impl Prior {
         self.kernel.as_ref().unwrap_or(&Kernel::White)
     }
 
-    /// The length asked for along one of the geometry's spans.
+    /// The length asked for along one of the geometry's spacings.
     pub(super) fn length(&self, axis: usize) -> Length {
         let lengths = self.kernel().parts().1;
         lengths[axis.min(lengths.len() - 1)]
@@ -79,13 +79,13 @@ impl Prior {
             "the {name} grid has {covered} points, but there are {points} {name}s"
         );
         let geometry = self.place(&sizes, name)?;
-        let (axes, lengths) = (geometry.spans().len(), self.kernel().parts().1);
+        let (axes, lengths) = (geometry.spacings().len(), self.kernel().parts().1);
         ensure!(
             [1, axes].contains(&lengths.len()),
             "the {name} kernel has {} lengths, but takes 1 or one for each axis ({axes}); write a fraction as 1.5",
             lengths.len()
         );
-        for (axis, span) in geometry.spans().into_iter().enumerate() {
+        for (axis, span) in geometry.spacings().into_iter().enumerate() {
             let usable = |length: f64| length.is_finite() && length > 1e-12 * span.extent;
             let length = self.length(axis);
             ensure!(

@@ -110,7 +110,7 @@ fn lengths(model: &Model<'_>, pick: impl Fn(LogGrid) -> f64) -> [Vec<f64>; 2] {
             Length::Fixed(length) => length,
             Length::Auto => pick(LogGrid::of_lengths(span)),
         };
-        model.geometries[side].spans().into_iter().enumerate().map(length).collect()
+        model.geometries[side].spacings().into_iter().enumerate().map(length).collect()
     })
 }
 
@@ -171,9 +171,9 @@ impl Search<'_> {
     }
 
     fn learn_length(&mut self, side: usize, axis: usize) -> Result<()> {
-        let spans = self.model.geometries[side].spans();
+        let spacings = self.model.geometries[side].spacings();
         let setting = length_name(self.model, side, axis);
-        let trials = LogGrid::of_lengths(spans[axis]).search(self.best.lengths[side][axis], |length| {
+        let trials = LogGrid::of_lengths(spacings[axis]).search(self.best.lengths[side][axis], |length| {
             let mut candidate = self.best.clone();
             candidate.lengths[side][axis] = length;
             self.score(&setting, candidate).map(|score| score.total)

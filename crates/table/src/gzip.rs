@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
-use separate_base::{Error, ErrorKind, Result};
+use separate_base::{Error, ErrorKind, Result, input, memory};
 
 /// The most that is held of a file at once, after it is unpacked.
 const MOST_BYTES: u64 = 4 << 30;
@@ -28,7 +28,7 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn BufRead>> {
 pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     match is_gzip(path) {
         true => unpack(path, open(path)?),
-        false => separate_base::input::read_bytes(path, MOST_BYTES),
+        false => input::read_bytes(path, MOST_BYTES),
     }
 }
 
@@ -36,7 +36,7 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
     if !is_gzip(path) {
         check_room(path, path.metadata().map_err(Error::io(path))?.len())?;
     }
-    separate_base::input::text(path, &read_bytes(path)?)
+    input::text(path, &read_bytes(path)?)
 }
 
 /// All that a decompressor gives. Nothing says beforehand how much that is, so the limits are checked on the way.
@@ -54,5 +54,5 @@ pub(super) fn unpack(path: &Path, mut packed: impl Read) -> Result<Vec<u8>> {
 }
 
 fn check_room(path: &Path, bytes: u64) -> Result<()> {
-    separate_base::memory::room_for(2.0 * bytes as f64, || "reading it".into()).map_err(|error| error.in_file(path))
+    memory::room_for(2.0 * bytes as f64, || "reading it".into()).map_err(|error| error.in_file(path))
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
-use separate_base::{Error, Result};
+use separate_base::{Error, Result, memory};
 
 use super::array::Array;
 use super::{Entry, Notice, Sparse, Table, Values, gzip};
@@ -89,7 +89,7 @@ impl Lines<'_> {
     }
 
     fn entries(&mut self, shape: [usize; 2], count: u64, pattern: bool, mirror: Option<f64>) -> Result<Vec<Entry>> {
-        separate_base::memory::room_for(32.0 * count as f64, || format!("a matrix of {count} stored entries"))
+        memory::room_for(32.0 * count as f64, || format!("a matrix of {count} stored entries"))
             .map_err(|error| error.in_file(self.path))?;
         let parse = |line: &str| {
             let mut words = line.split_ascii_whitespace();

@@ -1,7 +1,7 @@
 //! From a recording and what is known of it to its turns, stage by stage.
 
 use separate_audio::Reader;
-use separate_base::{Progress, Result, join, name_key, quantile, runs};
+use separate_base::{ErrorKind, Progress, Result, join, name_key, quantile, runs};
 
 use crate::cues::{Annotations, Cues, Estimator};
 use crate::decode::{Decoder, overlap_costs};
@@ -26,7 +26,7 @@ pub struct Found {
 /// Whether some examples are of a voice, and not of music or a noise.
 pub fn is_voice(examples: &Reader, segmenter: Option<&Segmenter>, progress: Progress<'_>) -> Result<bool> {
     match Evidence::gather(examples, frames(20.0), segmenter, progress) {
-        Err(error) if error.kind() == separate_base::ErrorKind::NoSpeech => Ok(false),
+        Err(error) if error.kind() == ErrorKind::NoSpeech => Ok(false),
         evidence => evidence.map(|evidence| evidence.is_talk(0..evidence.len())),
     }
 }

@@ -64,8 +64,9 @@ impl Batch {
         let recipe = Recipe { models: &models, refiner: refiner.as_ref(), turns: turns.as_ref(), settings: &settings };
         let mut separated = job.run_recipe(&mut reader, recipe, progress).inspect_err(|_| {
             // These only succeed on folders that the job made and left empty.
-            let _ = std::fs::remove_dir(job.folder.join("report"));
-            let _ = std::fs::remove_dir(&job.folder);
+            for folder in [job.folder.join("report"), job.folder.clone()].iter().filter(|_| !job.in_memory) {
+                let _ = std::fs::remove_dir(folder);
+            }
         })?;
         separated.doubts = doubts;
         if job.for_report {

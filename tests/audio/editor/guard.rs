@@ -52,8 +52,8 @@ fn it_serves_its_own_page_and_no_other_file() {
     let studio = Studio::empty();
     studio.save("private.wav", &MIX);
     let client = Client::start(&studio, "");
-    for folder in ["editor", "shared"] {
-        for file in std::fs::read_dir(source("page").join(folder)).unwrap().flatten() {
+    for (owner, folder) in [("editor", "editor"), ("report", "shared")] {
+        for file in std::fs::read_dir(source(&format!("crates/{owner}/page")).join(folder)).unwrap().flatten() {
             let name = file.file_name().into_string().unwrap();
             let is_served = client.get(&format!("page/{folder}/{name}")).body == std::fs::read(file.path()).unwrap();
             assert!(is_served || name == "types.js", "{name} is not built in");

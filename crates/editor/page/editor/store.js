@@ -8,7 +8,7 @@ import { complain, tell } from "./messages.js";
 /** @typedef {import("./types.js").Status} Status */
 /** @typedef {import("./types.js").Outcome} Outcome */
 
-/** Milliseconds between looks at the server: while it is at project, and otherwise. */
+/** Milliseconds between looks at the server: while it is busy, and otherwise. */
 const POLL_MS = { busy: 200, idle: 1000 };
 
 /** Both are null while no recording is open. @type {{project: Project | null, status: Status | null}} */

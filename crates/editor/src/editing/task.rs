@@ -1,4 +1,4 @@
-//! Project that takes time, and how far it has come.
+//! What takes time, and how far it has come.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use separate_audio::labels::Labels;
 use separate_audio::{Container, Format, Reader};
-use separate_base::{Existing, Progress, Result, check_distinct, ensure, file_name, is_same_file, name_key};
+use separate_base::{Existing, Progress, Result, check_distinct, ensure, file_name, is_same_file, memory, name_key};
 use separate_turns::{Doubt, REST, Speaker};
 
 use self::activity::Meter;
@@ -110,9 +110,7 @@ impl Job {
         if self.in_memory {
             ensure!(!self.for_report, "a report needs an output folder");
             let bytes = 4.0 * frames as f64 * (format.channels * stems.len()) as f64;
-            return separate_base::memory::room_for(bytes, || {
-                format!("holding the stems of {}", input.path().display())
-            });
+            return memory::room_for(bytes, || format!("holding the stems of {}", input.path().display()));
         }
         self.container.check(input.path(), format, frames)?;
 

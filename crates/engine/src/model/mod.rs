@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 use separate_audio::Bands;
-use separate_base::check_name;
+use separate_base::{Result, check_name};
 use serde::{Deserialize, Serialize};
 
 pub use examples::Examples;
@@ -90,7 +90,7 @@ impl Model {
     }
 
     /// The same model under another name.
-    pub fn renamed(mut self, name: &str) -> separate_base::Result<Self> {
+    pub fn renamed(mut self, name: &str) -> Result<Self> {
         check_name(name)?;
         self.info.name = name.to_owned();
         Ok(self)

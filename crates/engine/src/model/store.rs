@@ -1,10 +1,10 @@
 //! The folder of named models.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use separate_base::{Error, Existing, Result, check_name, ensure, file_stem, nearest_name};
+use separate_base::{Error, ErrorKind, Existing, Result, check_name, ensure, file_stem, nearest_name};
 
 use super::Model;
 
@@ -76,7 +76,7 @@ impl Store {
     pub(crate) fn remove_file(&self, name: &str) -> Result<()> {
         let path = self.path(name)?;
         match fs::remove_file(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(self.missing(name)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(self.missing(name)),
             outcome => outcome.map_err(Error::io(&path)),
         }
     }
@@ -85,7 +85,7 @@ impl Store {
     #[doc(hidden)]
     pub fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
         let mut files: Vec<PathBuf> = match fs::read_dir(folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             entries => {
                 entries.and_then(|all| all.map(|entry| Ok(entry?.path())).collect()).map_err(Error::io(folder))?
             }
@@ -105,6 +105,6 @@ impl Store {
         if let Some(nearest) = nearest_name(name, &names) {
             cause += &format!("; the nearest is {nearest:?}");
         }
-        Error::new(separate_base::ErrorKind::NoSuchModel, cause)
+        Error::new(ErrorKind::NoSuchModel, cause)
     }
 }

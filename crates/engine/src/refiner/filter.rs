@@ -4,7 +4,7 @@
 //! gets, besides its masked bin, a weighted sum of that bin's neighbours (Mack and Habets 2020). The neighbours are
 //! taken as sums and differences, whose real weights bend and tilt the mask within the window and within the bin.
 //!
-//! SourceSound `s` has the coefficient `mₛ·(wₛ − Σ m·w)` on each term, from the network's weights `w` and the masks `m`.
+//! Source `s` has the coefficient `mₛ·(wₛ − Σ m·w)` on each term, from the network's weights `w` and the masks `m`.
 //! These add up to zero over the sources, and vanish where one source has the whole bin.
 
 use num_complex::Complex32;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
-use separate_base::{Error, Result};
+use separate_base::{Error, Result, memory};
 use separate_math::linalg::dense::{Cholesky, principal_columns, product};
 
 use super::root::{Convolution, Dense, Family, Kronecker, Markov, Mirror, Root, White};
@@ -62,7 +62,7 @@ impl Geometry {
     }
 
     /// A span for each length scale that a kernel needs here.
-    pub fn spans(&self) -> Vec<Spacing> {
+    pub fn spacings(&self) -> Vec<Spacing> {
         let extent = |values: &[f64]| {
             values.iter().copied().fold(f64::MIN, f64::max) - values.iter().copied().fold(f64::MAX, f64::min)
         };
@@ -79,9 +79,9 @@ impl Geometry {
         }
     }
 
-    /// A root of the kernel, given a length for each of [`Self::spans`].
+    /// A root of the kernel, given a length for each of [`Self::spacings`].
     pub fn root(&self, kernel: Covariance, lengths: &[f64]) -> Result<Arc<dyn Root>> {
-        let roots = (0..self.spans().len()).map(|axis| self.compact_root(axis, kernel, lengths[axis]));
+        let roots = (0..self.spacings().len()).map(|axis| self.compact_root(axis, kernel, lengths[axis]));
         Ok(product_of(roots.collect::<Result<_>>()?))
     }
 
@@ -94,9 +94,7 @@ impl Geometry {
     pub fn family(&self, axis: usize, kernel: Covariance, middle: f64, ratio: f64) -> Result<Family> {
         if let Self::Scattered(points) = self {
             let bytes = 8.0 * (FAMILY + 2) as f64 * (points.nrows() as f64).powi(2);
-            separate_base::memory::room_for(bytes, || {
-                format!("sampling a length on {} scattered points", points.nrows())
-            })?;
+            memory::room_for(bytes, || format!("sampling a length on {} scattered points", points.nrows()))?;
         }
         let stretch = |step: usize| ratio.powf(2.0 * step as f64 / (FAMILY - 1) as f64);
         let root = |step| self.stretched_root(axis, kernel, middle / ratio, stretch(step), stretch(FAMILY - 1));

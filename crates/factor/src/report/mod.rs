@@ -10,7 +10,7 @@ mod tables;
 
 use std::path::PathBuf;
 
-use separate_base::{Draft, Error, Existing, Result};
+use separate_base::{Draft, Error, Existing, Result, ensure};
 use separate_table::{Format, Names};
 
 use crate::{Data, Fit, Generated, Rank, Settings};
@@ -85,17 +85,14 @@ impl FactorFolder {
 
     /// Writes every file, and only then gives them their names. Returns their paths.
     ///
-    /// `fit` must be what [`factor`](crate::factor::factor) made of `data` and `settings`, and `warnings` are its
+    /// `fit` must be what [`factor`](crate::factor) made of `data` and `settings`, and `warnings` are its
     /// warnings in words.
     pub fn save(&self, data: &Data, settings: &Settings, fit: &Fit, warnings: &[String]) -> Result<Vec<PathBuf>> {
         let [rows, columns] = data.shape();
         let named = [0, rows].contains(&self.names.rows.len()) && [0, columns].contains(&self.names.columns.len());
         let fitted = fit.d.dim() == (rows, fit.rank) && fit.h.dim() == (fit.rank, columns);
         let gridded = self.cube.as_ref().is_none_or(|grid| grid.iter().product::<usize>() == columns);
-        separate_base::ensure!(
-            named && fitted && gridded,
-            "the names, the cube or the fit are not those of these data"
-        );
+        ensure!(named && fitted && gridded, "the names, the cube or the fit are not those of these data");
         let mut drafts = tables::drafts(self, data, fit)?;
         let page = separate_report::page(&self.title, &page::Page::new(self, data, settings, fit, warnings));
         for (name, text) in [("fit.json", fit.to_json(warnings) + "\n"), ("report.html", page)] {

@@ -1,7 +1,7 @@
 //! Matrices that store only the entries that are not zero.
 
 use ndarray::Array2;
-use separate_base::{Result, ensure};
+use separate_base::{Result, ensure, memory};
 
 /// One stored value of a [`Sparse`] matrix. Rows and columns count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,7 +89,7 @@ impl Sparse {
 }
 
 fn room_for(bytes: f64, [rows, columns]: [usize; 2]) -> Result<()> {
-    separate_base::memory::room_for(bytes, || format!("a {rows} × {columns} matrix"))
+    memory::room_for(bytes, || format!("a {rows} × {columns} matrix"))
 }
 
 /// Compressed sparse rows.

@@ -13,7 +13,7 @@ mod timbre;
 
 use ndarray::Array2;
 use separate_audio::Reader;
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, ensure};
 
 use self::cluster::Clustering;
 use crate::cues::{Annotations, Cues, Estimator, Others, model_odds};
@@ -101,7 +101,7 @@ impl Search<'_> {
             heirs.push(voice.unwrap_or(count - 1));
         }
         let cause = "the known voices and the strangers are more than";
-        separate_base::ensure!(count <= MOST_SPEAKERS, OverLimit => "{}: {cause} {MOST_SPEAKERS}", self.recording.path().display());
+        ensure!(count <= MOST_SPEAKERS, OverLimit => "{}: {cause} {MOST_SPEAKERS}", self.recording.path().display());
         Ok(found.renumbered(&heirs, count))
     }
 }
