@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("recordings", type=Path, nargs="+")
     arguments = parser.parse_args()
-    print("| Recording | Length | First result | A correction | The slowest | Export | Peak memory | Work |")
+    print("| Recording | Length | First result | A correction | The slowest | Export | Peak memory | Project |")
     print("|---" * 8 + "|")
     for recording in arguments.recordings:
         with tempfile.TemporaryDirectory() as folder:
