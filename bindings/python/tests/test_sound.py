@@ -178,3 +178,9 @@ def test_bad_input_names_its_cause(models, call, error, cause):
 def test_the_command_has_its_name_and_its_exit_status():
     assert command("--version").stdout.split() == ["separate", separate.__version__]
     assert [command(argument, check=False).returncode for argument in ("absent.wav", "--nonsense")] == [1, 2]
+
+
+@pytest.mark.parametrize("arguments", [["edit"], ["edit", "talk.wav", "--port", "80"], ["play", "talk.wav"]])
+def test_a_command_that_the_wheel_lacks_is_not_taken_for_a_recording(arguments):
+    refused = command(*arguments, check=False)
+    assert refused.returncode == 2 and "cargo install" in refused.stderr

@@ -3,7 +3,7 @@
 import { heldClip, loadClip } from "./clips.js";
 import { peaks } from "./peaks.js";
 import { viewport } from "./player.js";
-import { touching } from "./stretches.js";
+import { isTurnOf, touching } from "./stretches.js";
 
 /** @typedef {import("./types.js").Project} Project */
 /** The lowest and the highest sample in each column. @typedef {[low: Float32Array, high: Float32Array]} Shape */
@@ -31,18 +31,19 @@ export async function fetchCloseView(project, onArrival) {
   }
 }
 
-/** The recording's outline, thinned by how little of each column is a speaker's. @param {Project} project
+/** The recording's outline, thinned by how little of each column is a source's. @param {Project} project
  * @param {number} track @param {number} columns */
 function estimated(project, track, columns) {
   const { peaksPerSecond } = project.recording;
   const outline = peaks.outline(viewport.start * peaksPerSecond, (viewport.span * peaksPerSecond) / columns, columns);
   if (track === 0) return outline;
   const shares = new Float32Array(columns);
-  for (const [start, end, speakers] of touching(project.turns, [viewport.start, viewport.end])) {
-    if (!speakers.includes(track - 1)) continue;
+  for (const turn of touching(project.turns, [viewport.start, viewport.end])) {
+    if (!isTurnOf(turn, track - 1, project.speakers)) continue;
+    const [start, end, speakers] = turn;
     const [left, right] = [Math.max(viewport.share(start), 0) * columns, Math.min(viewport.share(end), 1) * columns];
     for (let column = Math.floor(left); column < right; column++) {
-      shares[column] += (Math.min(right, column + 1) - Math.max(left, column)) / speakers.length;
+      shares[column] += (Math.min(right, column + 1) - Math.max(left, column)) / (speakers.length || 1);
     }
   }
   return outline.map((peak, column) => peak * shares[column]);
