@@ -61,7 +61,7 @@ fn a_theme_tune_goes_to_the_rest_and_speech_over_it_to_its_speaker() {
 fn a_label_of_the_rest_takes_nothing_that_is_labelled_as_a_person() {
     let studio = studio();
     studio.write("turns.txt", "0\t8\tanna\n9\t14\tben\n6\t12\t(rest)\n");
-    studio.run("talk.wav --labels turns.txt -q fast --duration 15");
+    studio.run("talk.wav --labels turns.txt -q fast --duration 15 --gate");
     let rest = studio.read("separated/talk/rest.wav");
     assert!(level_db(&rest[during(0.0, 7.9)]) < -100.0 && level_db(&rest[during(9.1, 15.0)]) < -100.0);
     assert!(largest_difference(&rest[during(8.1, 8.9)], &TALK[during(8.1, 8.9)]) < 1e-6);
