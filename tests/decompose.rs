@@ -114,3 +114,19 @@ fn what_cannot_be_done_is_refused_and_writes_nothing() {
     }
     assert!(!at.join("decomposed").exists());
 }
+
+#[test]
+fn sound_that_flac_cannot_hold_gets_advice() {
+    let (folder, [low, _]) = (tempfile::tempdir().unwrap(), notes());
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate: RATE,
+        bits_per_sample: 32,
+        sample_format: hound::SampleFormat::Float,
+    };
+    let mut writer = hound::WavWriter::create(folder.path().join("hot.wav"), spec).unwrap();
+    low.iter().for_each(|sample| writer.write_sample(20.0 * sample).unwrap());
+    writer.finalize().unwrap();
+    let done = run(folder.path(), "decompose hot.wav --rank 2 --iterations 5 --format flac").success();
+    assert!(String::from_utf8_lossy(&done.get_output().stderr).contains("--format wav"));
+}

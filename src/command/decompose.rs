@@ -9,6 +9,7 @@ use crate::{Clock, Examples, Model, Store, Training, report};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
+use super::notices;
 use super::ui::{self, Outcome};
 
 const EXAMPLES: &str = "\
@@ -102,7 +103,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let title = input.path().file_name().unwrap_or_default().to_string_lossy();
     report::decomposition_page(&page, &title, &found, &written, tracks.existing)?;
     let clipping = Notice::about_clipping(input.path(), written.clipped, written.lost);
-    Notice::about(&input).iter().chain(&clipping).for_each(|notice| super::notices::tell(notice, &[]));
+    for notice in Notice::about(&input).iter().chain(&clipping) {
+        notices::advise(notices::words(notice, &[]), notices::on_container(notice, tracks.container));
+    }
     let models = store.map_or(Ok(Vec::new()), |store| save_models(&store, &tracks, &written))?;
     print(&found, &written, &page, &models, arguments.json);
     Ok(())

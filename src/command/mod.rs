@@ -120,9 +120,9 @@ fn run(cli: Cli) -> ui::Outcome {
         #[cfg(feature = "editor")]
         Command::Edit(arguments) => edit::run(arguments),
         #[cfg(not(feature = "editor"))]
-        Command::Edit(_) => Err(ui::usage("this build has no editor; the one from `cargo install` has")),
+        Command::Edit(_) => Err(ui::usage("this build has no editor; a default `cargo install` has")),
         #[cfg(not(feature = "live"))]
-        Command::Play(_) => Err(ui::usage("this build cannot use a sound card; the one from `cargo install` can")),
+        Command::Play(_) => Err(ui::usage("this build cannot use a sound card; a default `cargo install` can")),
         Command::Train(arguments) => train::run(arguments),
         Command::Refine(arguments) => refine::run(arguments),
         #[cfg(feature = "live")]

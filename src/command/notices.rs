@@ -12,8 +12,17 @@ pub fn tell(notice: &Notice, models: &[String]) {
 
 /// Prints a notice about a request, with advice that the request has not taken already.
 pub fn tell_about(request: &Request, notice: &Notice) {
-    let advice = advice(request, notice).map_or(String::new(), |advice| format!("; {advice}"));
-    ui::notice(words(notice, &request.models) + &advice);
+    advise(words(notice, &request.models), advice(request, notice));
+}
+
+pub fn advise(words: String, advice: Option<&str>) {
+    ui::notice(words + &advice.map_or(String::new(), |advice| format!("; {advice}")));
+}
+
+/// The advice on a notice about files of this kind.
+pub fn on_container(notice: &Notice, container: Container) -> Option<&'static str> {
+    let is_lost = matches!(notice, Notice::Lost { .. }) && container == Container::Flac;
+    is_lost.then_some("--format wav keeps all of a floating-point recording")
 }
 
 pub fn words(notice: &Notice, models: &[String]) -> String {
@@ -72,11 +81,8 @@ fn advice(request: &Request, notice: &Notice) -> Option<&'static str> {
         {
             return Some("give it to --guide too, and a source that it has alone gets the sound whole");
         }
-        Notice::Lost { .. } if request.job.container == Container::Flac => {
-            return Some("--format wav keeps all of a floating-point recording");
-        }
         Notice::UnlikeExamples(_) if !is_marked => return Some("--source with stretches of it, or --rest, may help"),
-        _ => return None,
+        _ => return on_container(notice, request.job.container),
     };
     Some(match doubt {
         Doubt::Alike { .. } if is_counted || is_marked => "listen to both",

@@ -56,7 +56,9 @@ impl Learner {
             turns = self.conversation(recording, progress).follow(&known, &mut new, labels, notify)?;
         }
         let learned = sources::learn(&new, &self.training, progress, notify)?;
-        self.save(&learned)?;
+        if self.request.save {
+            self.save(&learned)?;
+        }
         known.extend(learned);
         // Models that cannot work together are refused here, once, and before a refiner is trained.
         if known.len() > 1 {
@@ -108,7 +110,7 @@ impl Learner {
     }
 
     fn save(&self, models: &[Model]) -> Result<()> {
-        if self.request.save { sources::save_models(models, &self.store, self.request.job.existing) } else { Ok(()) }
+        sources::save_models(models, &self.store, self.request.job.existing)
     }
 
     /// `is_new` says whether any of the `models` has just been learned, and `is_saved` whether those were stored.

@@ -9,7 +9,7 @@ use super::advice;
 use crate::command::ui;
 use crate::factor::{Data, Grid, Weight};
 use crate::table::{Names, Notice, Reading, Table, Values};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 type Dense = Table<Array2<f64>>;
 
@@ -77,8 +77,12 @@ impl Input {
         Reading { header, row_names, decimal_comma: self.decimal }
     }
 
-    fn table(&self, path: &Path, header: Option<bool>, row_names: Option<bool>) -> Result<Dense> {
-        let table = Table::read(path, &self.reading(header, row_names), None)?.into_dense().map_err(about(path))?;
+    fn dense(&self, path: &Path, row_names: Option<bool>) -> Result<Dense> {
+        Table::read(path, &self.reading(None, row_names), None)?.into_dense().map_err(about(path))
+    }
+
+    fn table(&self, path: &Path, row_names: Option<bool>) -> Result<Dense> {
+        let table = self.dense(path, row_names)?;
         announce(path, &table.notices);
         Ok(table)
     }
@@ -92,16 +96,15 @@ impl Input {
 
     /// A table whose first column may well count up, and is data unless it holds words or has no heading.
     pub fn list(&self, path: &Path) -> Result<Dense> {
-        match self.table(path, None, Some(false)) {
+        match self.table(path, Some(false)) {
             Ok(table) if !table.names.columns.first().is_some_and(String::is_empty) => Ok(table),
-            _ => self.table(path, None, None),
+            _ => self.table(path, None),
         }
     }
 
     /// The dictionary, with a row for each of the `rows` rows of DH, which have these names.
     pub fn dictionary(&self, path: &Path, names: &Names, rows: usize) -> Result<Dense> {
-        let table = Table::read(path, &self.reading(None, None), None)?.into_dense().map_err(about(path))?;
-        let table = table.with_rows_like(&names.rows, rows).map_err(about(path))?;
+        let table = self.dense(path, None)?.with_rows_like(&names.rows, rows).map_err(about(path))?;
         announce(path, &table.notices);
         Ok(table)
     }
@@ -145,7 +148,7 @@ impl Input {
         }
         let side = |path: &Option<PathBuf>, names: &mut Vec<String>| -> Result<_> {
             let Some(path) = path else { return Ok(None) };
-            let table = self.table(path, None, None)?;
+            let table = self.table(path, None)?;
             *names = table.names.columns;
             Ok(Some(table.values))
         };
@@ -166,17 +169,16 @@ impl Input {
             [Some(observation), Some(row), Some(column), Some(weight)] => [observation, row, column, weight],
             _ if list.values.ncols() == 4 => [0, 1, 2, 3],
             _ => {
-                return Err(Error::new(ErrorKind::Invalid, "it needs the columns observation, row, column and weight"));
+                return Err(Error::invalid("it needs the columns observation, row, column and weight"));
             }
         };
         let weight = |entry: usize| {
             let [observation, row, column, weight] = places.map(|place| list.values[[entry, place]]);
             let index = |value: f64| match value >= 0.0 && value.fract() == 0.0 {
                 true => Ok(value.min(1e15) as usize),
-                false => Err(Error::new(
-                    ErrorKind::Invalid,
-                    format!("entry {}: {value} is not an index, a whole number from 0", entry + 1),
-                )),
+                false => {
+                    Err(Error::invalid(format!("entry {}: {value} is not an index, a whole number from 0", entry + 1)))
+                }
             };
             Ok(Weight { observation: index(observation)?, row: index(row)?, column: index(column)?, weight })
         };
@@ -185,7 +187,7 @@ impl Input {
         match self.shape.as_ref().map(|shape| &shape.0[..]) {
             None => Data::weighted(values, [reach(|weight| weight.row), reach(|weight| weight.column)], &weights),
             Some(&[rows, columns]) => Data::weighted(values, [rows, columns], &weights),
-            Some(_) => Err(Error::new(ErrorKind::Invalid, "--shape takes two sizes, such as 100x200")),
+            Some(_) => Err(Error::invalid("--shape takes two sizes, such as 100x200")),
         }
     }
 }
