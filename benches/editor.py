@@ -43,11 +43,12 @@ class Editor:
     def act(self, action: object, seconds: float = 0) -> None:
         """Makes a change, or with `None` waits for the one under way, and fetches the sound at a time."""
         if action:
-            self.fetch("project", {"revision": self.status()["revision"], "action": action})
+            status = self.status()
+            self.fetch(f"session/{status['session']}/project", {"revision": status["revision"], "action": action})
         while (status := self.status())["tasks"]:
             time.sleep(0.05)
         assert not any(outcome["error"] for outcome in status["outcomes"]), status
-        self.fetch(f"sound?revision={status['revision']}&clip={int(seconds // 4)}")
+        self.fetch(f"session/{status['session']}/sound?revision={status['revision']}&clip={int(seconds // 4)}")
 
     def processor_seconds(self) -> float:
         fields = (self.process / "stat").read_text().rsplit(")", 1)[1].split()
@@ -69,7 +70,7 @@ def measure(binary: Path, recording: Path, folder: str) -> list[str]:
             editor = Editor(server)
             editor.act(None)
             first = (time.monotonic() - began, editor.processor_seconds())
-            work, waits = json.loads(editor.fetch("project")), []
+            work, waits = json.loads(editor.fetch(f"session/{editor.status()['session']}/project")), []
             seconds, everyone = work["recording"]["seconds"], list(range(len(work["speakers"])))
             places = random.Random(0)
             for _ in range(CORRECTIONS):
@@ -78,7 +79,7 @@ def measure(binary: Path, recording: Path, folder: str) -> list[str]:
                 edit = {"edit": "give", "span": [start, start + 1], "speakers": everyone}
                 waits.append(editor.timed(editor.act, {"edit": edit}, start))
             correction = tuple(statistics.median(wait[kind] for wait in waits) for kind in (0, 1))
-            export = editor.timed(editor.act, {"start": {"task": "export", "flac": False, "replace": False}})
+            export = editor.timed(editor.act, {"start": {"task": "export", "flac": False}})
             times = [f"{clock:.2f} s ({used:.2f})" for clock, used in (first, correction, max(waits), export)]
             size = next(Path(folder).glob("*/edit/work.json")).stat().st_size
             return [

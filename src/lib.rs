@@ -95,6 +95,7 @@
 pub mod command;
 
 pub use separate_audio::labels::Labels;
+pub use separate_base::results::Earlier;
 pub use separate_base::{Clock, EarlyStop, Error, ErrorKind, Existing, Progress, Result, Span, Step};
 pub use separate_engine::{
     Effort, Examples, Forecast, Job, Model, ModelInfo, Refiner, RefinerInfo, Refining, Separated, Separator, Settings,
@@ -205,8 +206,7 @@ pub mod live {
 pub mod report {
     //! Pages that open offline.
 
-    pub use separate_decompose::decomposition_page;
-    pub use separate_factor::report::FactorFolder;
+    pub use separate_factor::report::{FactorFolder, Saved};
     pub use separate_workflow::report::model_page;
 }
 

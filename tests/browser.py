@@ -6,7 +6,7 @@ python tests/browser.py target/release/separate
 import shlex
 import unittest
 
-from chromium import ASSETS, MARKUP, InBrowser
+from browsers import ASSETS, MARKUP, InBrowser
 
 MIXTURE = "separated/separate-demo/mixture.wav"
 ROW_OF_PIXELS = "document.querySelector('canvas').getContext('2d').getImageData(0, 99, 500, 1).data"

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import unittest
 
-from chromium import BINARY, MARKUP, InBrowser
+from browsers import BINARY, MARKUP, InBrowser
 from selenium.webdriver import Keys
 
 # Puts a meter between the page and the loudspeaker.
@@ -26,12 +26,11 @@ window.level = () => {
 """
 
 
-class Editor(InBrowser):
+class InEditor(InBrowser):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
         cls.talk = shutil.copy(cls.folder / "separated/separate-demo/mixture.wav", cls.folder / "talk.wav")
-        cls.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": METER})
 
     def setUp(self):
         super().setUp()
@@ -48,6 +47,7 @@ class Editor(InBrowser):
         self.addCleanup(self.browser.get, "about:blank")
         self.address = self.server.stdout.readline().strip()
         self.browser.get(self.address)
+        self.browser.execute_script(METER)
 
     def edit_talk(self):
         self.serve("talk.wav")
@@ -73,6 +73,14 @@ class Editor(InBrowser):
         minutes, seconds = self.one("#clock b").text.split(":")
         return 60 * int(minutes) + float(seconds)
 
+    def click(self, selector):
+        """Scrolls it clear of what is fixed on a small screen."""
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", self.one(selector))
+        self.one(selector).click()
+
+    def silent_lanes(self):
+        return ["silent" in lane.get_attribute("class") for lane in self.all(".lane.speaker")]
+
     def loudest_in_a_loop(self):
         """Listens from one start of the loop to the next."""
         times, levels, starts = [self.now()], [], 0
@@ -82,6 +90,10 @@ class Editor(InBrowser):
             starts += times[-1] < times[-2]
             levels += [self.evaluate("level()")] * starts
         return max(levels)
+
+
+class MainPath:
+    """What is tried in each browser."""
 
     def test_from_the_first_screen_to_the_files(self):
         self.expected_errors += ["422"]
@@ -105,7 +117,10 @@ class Editor(InBrowser):
         self.assertEqual((self.output / "talk/ben.wav").stat().st_size, self.talk.stat().st_size)
         self.assertIn("ben", (self.output / "talk/activity.txt").read_text())
         self.one("#export-stems").click()
-        self.wait_for("#exported", "already exists")
+        self.wait_for("#exported .obstacles", "activity.rttm")
+        (self.output / "talk/ben.wav").write_text("mastered")
+        self.one("#exported .replace").click()
+        self.wait_for("#exported .obstacles", "changed since")
         self.one("#exported .replace").click()
         self.wait_for("#exported", "are written")
         self.one("#save-voices").click()
@@ -129,22 +144,6 @@ class Editor(InBrowser):
         self.wait(lambda: self.evaluate("level()") > 0.05)
         self.assertTrue(1.9 < self.now() < 3.6)
 
-    def test_the_pointer_plays_selects_and_moves_turns(self):
-        self.edit_talk()
-        lane = self.all(".speaker .view")[1]
-        self.point(lane, self.share(10)).click().perform()
-        self.wait(lambda: 10.2 < self.now() < 20)
-        start = self.saved("found")[1][0]
-        self.drag(lane, self.share(start), self.share(start - 2))
-        self.wait(lambda: self.saved("corrections"))
-        [(first, last, speakers)] = self.saved("corrections")
-        self.assertEqual((round(start - first), last, speakers), (2, start, [1]))
-        self.wait(self.one("#undo").is_enabled)
-        self.point(lane, self.share(10)).double_click().perform()
-        self.wait_for("#range", f"0:{first:04.1f}"[:4])
-        self.one("#relearn").click()
-        self.wait(lambda: not self.saved("untaught"))
-
     def test_keys_alone_find_and_correct_an_overlap(self):
         self.edit_talk()
         self.press("v")
@@ -162,6 +161,33 @@ class Editor(InBrowser):
         self.press("?")
         self.wait_for("#keys[open]", "Loop the selection")
 
+    def test_the_pointer_plays_selects_and_moves_turns(self):
+        self.edit_talk()
+        lane = self.all(".speaker .view")[1]
+        self.point(lane, self.share(10)).click().perform()
+        self.wait(lambda: 9.9 < self.now() < 20)
+        start = self.saved("found")[1][0]
+        self.drag(lane, self.share(start), self.share(start + 3))
+        self.wait(self.one("#range").is_displayed)
+        self.press(Keys.ESCAPE)
+        self.one("#edges").click()
+        self.drag(lane, self.share(start), self.share(start - 2))
+        self.wait_for("#messages", "Moved the boundary")
+        self.wait(lambda: self.saved("corrections"))
+        [(first, last, speakers)] = self.saved("corrections")
+        self.assertEqual((round(start - first), last, speakers), (2, start, [1]))
+        self.wait(self.one("#undo").is_enabled)
+        self.point(lane, self.share(10)).double_click().perform()
+        self.wait_for("#range", f"0:{first:04.1f}"[:4])
+        self.one("#relearn").click()
+        self.wait(lambda: not self.saved("untaught"))
+
+
+class Firefox(MainPath, InEditor):
+    is_firefox = True
+
+
+class Chromium(MainPath, InEditor):
     def test_another_tab_is_noticed_and_a_kill_loses_nothing(self):
         self.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]
         self.edit_talk()
@@ -178,32 +204,103 @@ class Editor(InBrowser):
 
         self.server.kill()
         self.wait(self.one("#lost").is_displayed)
+        self.press("t")
+        self.assertTrue(self.evaluate("document.querySelector('#workspace').inert"))
+        self.assertFalse(self.one("#tools").is_displayed())
         self.serve()
         self.wait_for("#recent", "anna, speaker2")
         self.one("#recent button").click()
         self.wait(lambda: self.names() == ["anna", "speaker2"])
 
     def test_a_phone_can_merge_undo_and_stop_the_refiner(self):
-        self.emulate(width=390, scheme="dark")
+        self.emulate(width=390, scheme="dark", height=600)
         self.edit_talk()
         self.select(20, 30)
         self.assert_dark_and_no_wider_than_the_window()
-        self.one("#show-merge").click()
+        self.assertLessEqual(self.evaluate("document.querySelector('#steppers').getBoundingClientRect().bottom"), 600)
+        self.click("#show-merge")
         self.one("#answer").click()
         self.wait(lambda: self.names() == ["speaker1"])
-        self.one("#undo").click()
+        self.click("#undo")
         self.wait(lambda: len(self.names()) == 2)
-        self.one("#show-noise").click()
+        self.click("#show-noise")
         self.wait_for("#question[open]", "steady noise")
         self.all("#question input")[1].click()
         self.one("#answer").click()
         self.wait(lambda: self.names()[2:] == ["rest"])
-        self.one("#refine").click()
+        self.click("#refine")
         self.wait_for("[data-task=refine]", " left")
         self.wait_for("[data-task=refine]", "Refining")
         self.wait(self.one(".keep").is_enabled)
-        self.one(".keep").click()
+        self.click(".keep")
         self.wait_for("#refiner-note", "On trial mixtures")
+        self.click("#show-merge")
+        self.one("#answer").click()
+        self.wait_for("#question[open]", "lose the refiner")
+        self.one("#decline").click()
+        self.wait(lambda: not self.all("#question[open]"))
+        self.assertEqual(len(self.saved("speakers")), 2)
+
+    def test_the_loudspeaker_plays_one_person_whatever_is_soloed(self):
+        self.edit_talk()
+        self.all(".solo")[1].click()
+        self.one(".hear").click()
+        self.wait(lambda: self.evaluate("level()") > 0.05)
+        self.assertEqual(self.silent_lanes(), [False, True])
+        self.press(" ")
+        self.wait(lambda: self.silent_lanes() == [True, False])
+
+    def test_steps_start_from_the_view_and_a_far_boundary_stays(self):
+        self.edit_talk()
+        overlaps = [turn for turn in self.saved("found") if len(turn[2]) == 2]
+        self.press("++")
+        self.point(self.one("#overview"), self.share(overlaps[-1][0])).click().perform()
+        self.press("v")
+        self.wait_for("#overlaps", " of ")
+        self.assertNotIn("1 of", self.texts("#overlaps")[0])
+        self.press(" g")
+        self.press("0:02,5" + Keys.ENTER)
+        self.wait(lambda: self.now() == 2.5)
+        self.press("b")
+        self.wait_for("#messages", "no boundary within")
+        self.assertEqual(self.saved("corrections"), [])
+
+    def test_fewer_speakers_ask_about_a_name_and_an_error_goes_away(self):
+        self.expected_errors += ["422"]
+        self.edit_talk()
+        self.rename(0, "anna")
+        self.rename(1, "Anna")
+        self.wait_for("#messages", "share a file")
+        self.rename(1, "ben")
+        self.wait(lambda: not self.all(".complaint"))
+        self.one("#fewer").click()
+        self.wait_for("#question[open]", "would lose their name")
+        self.press(Keys.ENTER)
+        self.wait(lambda: self.texts("#count") == ["2"])
+        self.select(2, 5)
+        self.point(self.one("#add-speaker"), 0.5).double_click().perform()
+        self.wait(lambda: self.names() == ["anna", "ben", "speaker3"])
+        self.assertEqual(self.all(".complaint"), [])
+
+    def test_a_tab_does_not_follow_another_to_a_new_version_of_the_recording(self):
+        self.edit_talk()
+        self.rename(0, "anna")
+        self.wait(lambda: self.saved("speakers")[0]["name"] == "anna")
+        self.click("#show-merge")
+        first, version = self.browser.current_window_handle, self.folder / "version.wav"
+        version.write_bytes(self.talk.read_bytes()[:-2] + b"\x01\x01")
+        self.browser.switch_to.new_window()
+        self.browser.get(self.address)
+        self.wait(self.names)
+        self.one("#file").send_keys(str(version))
+        self.wait_for("#earlier", "anna")
+        self.wait(lambda: self.names() == ["speaker1", "speaker2"] and self.one("#carry-over").is_enabled())
+        self.one("#carry-over").click()
+        self.wait(lambda: self.names() == ["anna", "speaker2"])
+        self.browser.close()
+        self.browser.switch_to.window(first)
+        self.wait_for("#start-error", "Another tab has opened version.wav")
+        self.assertEqual(self.all("dialog[open]"), [])
 
 
 if __name__ == "__main__":

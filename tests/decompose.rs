@@ -103,7 +103,7 @@ fn what_cannot_be_done_is_refused_and_writes_nothing() {
         ("duet.wav -k 2 --group a", 2, "violin=1,3,5-8"),
         ("duet.wav -k 2 --group a=3", 1, "the rank is 2"),
         ("duet.wav -k 2 --group a=1 --group b=1-2", 1, "named twice"),
-        ("duet.wav -k 2 --group duet=1 -o . --force", 1, "the input itself"),
+        ("duet.wav -k 2 --group duet=1 -o . --force", 1, "is an input"),
         ("duet.wav -k 2 --start 9", 1, "past the end"),
         ("duet.wav -k 1 -o taken", 1, "--force"),
         ("silence.wav -k 2", 1, "silence.wav: it is silent"),
@@ -129,4 +129,15 @@ fn sound_that_flac_cannot_hold_gets_advice() {
     writer.finalize().unwrap();
     let done = run(folder.path(), "decompose hot.wav --rank 2 --iterations 5 --format flac").success();
     assert!(String::from_utf8_lossy(&done.get_output().stderr).contains("--format wav"));
+}
+
+#[test]
+fn a_lower_rank_leaves_no_components_of_the_higher() {
+    let folder = folder_with_duet();
+    let at = folder.path();
+    run(at, "decompose duet.wav -k 3 --iterations 5 -o out").success();
+    run(at, "decompose duet.wav -k 3 --iterations 5 -o out --group low=1").success();
+    let done = run(at, "decompose duet.wav -k 2 --iterations 5 -o out --force").success();
+    assert!(!at.join("out/component-3.wav").exists() && at.join("out/low.wav").exists());
+    assert!(String::from_utf8_lossy(&done.get_output().stderr).contains("low.wav"));
 }

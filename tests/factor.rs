@@ -297,7 +297,7 @@ fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
         ("--rank 2 --uncertainty x.csv", 1, "must be above 0"),
         ("--rank 2 --dictionary x.csv", 2, "the rank must be at least 8"),
         ("--rank 2 --sheet one", 1, "no variables or sheets"),
-        ("--rank 2 -o x.csv/out", 1, "not a folder"),
+        ("--rank 2 -o x.csv/out", 1, "not a directory"),
     ] {
         scratch.refuses(&format!("x.csv {flags}"), status, expected);
     }
@@ -305,7 +305,14 @@ fn what_cannot_be_done_is_refused_and_nothing_is_lost() {
     scratch.command("x.csv --rank 2").assert().success();
     let first = scratch.text("factored/x/D.csv");
     scratch.refuses("x.csv --rank 1", 1, "--force");
+    scratch.refuses("x.csv --dictionary factored/x/D.csv --force", 1, "is an input");
+    scratch.refuses("factored/x/D.csv --rank 1 -o factored/x --force", 1, "is an input");
     assert_eq!(scratch.text("factored/x/D.csv"), first);
+
+    scratch.factor("x.csv --rank 2 --restarts 2");
+    assert!(scratch.path("out/clusters.csv").exists());
+    scratch.factor("x.csv --rank 2");
+    assert!(!scratch.path("out/clusters.csv").exists());
 }
 
 /// For each true component, a column, its angle in degrees to the nearest that was found.

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use crate::audio::Container;
 use crate::decompose::{Decomposition, Group, Settings, Tracks, Written};
 use crate::workflow::Notice;
-use crate::{Clock, Examples, Model, Store, Training, report};
+use crate::{Clock, Examples, Model, Store, Training};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use separate_base::check_writable;
+use separate_engine::model::Origin;
 use serde_json::json;
 
 use super::notices;
@@ -61,7 +63,7 @@ pub struct Arguments {
     /// Another seed finds other components
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Replace files and models that are already there
+    /// Replace the unchanged results of an earlier run, and stored models
     #[arg(long)]
     force: bool,
     /// Print the result as JSON
@@ -87,43 +89,40 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut tracks = Tracks::new(arguments.output.unwrap_or(default_folder));
     (tracks.container, tracks.existing, tracks.groups) =
         (arguments.format, ui::existing(arguments.force), arguments.group);
-    // Groups have a page of their own, so that they can join the components in one folder.
-    let page = tracks.folder.join(if tracks.groups.is_empty() { "report.html" } else { "groups.html" });
+    tracks.report = true;
     tracks.check(&input, &settings)?;
-    tracks.existing.check(&page)?;
     let store = arguments.save_models.then(Store::of_user).transpose()?;
     if let Some(store) = &store {
         tracks.groups.iter().try_for_each(|group| tracks.existing.check(&store.path(&group.name)?))?;
+        check_writable(store.folder())?;
     }
 
     let (found, written) = ui::with_progress(|progress| -> crate::Result<_> {
         let found = Decomposition::new(&mut input, &settings, progress)?;
         tracks.write(&found, &mut input, progress).map(|written| (found, written))
     })?;
-    let title = input.path().file_name().unwrap_or_default().to_string_lossy();
-    report::decomposition_page(&page, &title, &found, &written, tracks.existing)?;
     let clipping = Notice::about_clipping(input.path(), written.clipped, written.lost);
-    for notice in Notice::about(&input).iter().chain(&clipping) {
+    for notice in Notice::about(&input).iter().chain(&clipping).chain(&Notice::about_earlier(&written.earlier)) {
         notices::advise(notices::words(notice, &[]), notices::on_container(notice, tracks.container));
     }
-    let models = store.map_or(Ok(Vec::new()), |store| save_models(&store, &tracks, &written))?;
-    print(&found, &written, &page, &models, arguments.json);
+    let models = store.map_or(Ok(Vec::new()), |store| save_models(&store, &tracks, &written, input.path()))?;
+    print(&found, &written, &models, arguments.json);
     Ok(())
 }
 
 /// Trains on each named group's track, as `separate train` would.
-fn save_models(store: &Store, tracks: &Tracks, written: &Written) -> crate::Result<Vec<PathBuf>> {
+fn save_models(store: &Store, tracks: &Tracks, written: &Written, input: &Path) -> crate::Result<Vec<PathBuf>> {
     let train = |(group, file): (&Group, &PathBuf)| {
         let mut examples = Examples::new();
         examples.add_path(file)?;
         ui::with_progress(|progress| Model::train(&group.name, &examples, &Training::default(), progress))
     };
     let models = tracks.groups.iter().zip(&written.files).map(train).collect::<crate::Result<Vec<_>>>()?;
-    models.iter().map(|model| store.save(model, tracks.existing)).collect()
+    models.iter().map(|model| store.save_from(model, &Origin::new(input), tracks.existing)).collect()
 }
 
-fn print(found: &Decomposition, written: &Written, page: &Path, models: &[PathBuf], as_json: bool) {
-    let shares = found.shares();
+fn print(found: &Decomposition, written: &Written, models: &[PathBuf], as_json: bool) {
+    let (shares, page) = (found.shares(), written.report.clone().unwrap_or_default());
     let tracks = written.groups.iter().zip(&written.files).map(|(group, file)| {
         (group, file.display().to_string(), group.components.iter().map(|number| shares[number - 1]).sum::<f64>())
     });

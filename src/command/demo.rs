@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use separate_base::Draft;
+use separate_base::results::{Inputs, Maker, Results};
+
 use super::sources::Quality;
 use super::ui::{self, Outcome};
 use crate::audio::{Container, Format, Metadata, Reader, Writer};
@@ -46,11 +49,12 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let (folder, tracks) = (arguments.output.join("separate-demo"), conversation()?);
     let mixed: Vec<f32> = tracks[0].iter().zip(&tracks[1]).map(|(a, b)| a + b).collect();
-    let mixture = write(folder.join("mixture.wav"), mixed)?;
-    let mut originals = Vec::new();
+    let mut drafts = draft(folder.join("mixture.wav"), mixed)?;
     for (name, track) in NAMES.iter().zip(tracks) {
-        originals.push(write(folder.join(format!("originals/{name}.wav")), track)?);
+        drafts.extend(draft(folder.join(format!("originals/{name}.wav")), track)?);
     }
+    let mut originals = Results::new(&folder, Maker::Demo, Existing::Replace, Inputs::default()).commit(drafts)?;
+    let mixture = originals.remove(0);
     ui::notice("made a conversation of two voices on one track; now finding them, with no examples");
 
     let mut request = Request::new([&mixture]);
@@ -63,9 +67,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     request.job.folder = folder;
     request.job.existing = Existing::Replace;
     request.job.for_report = true;
-    // These two voices are easy enough without the segmenter.
+    // These two voices are easy enough without the segmenter, and the originals belong in the folder.
     let mut notify = |notice| {
-        if !matches!(notice, Notice::NoSegmenter { .. }) {
+        if !matches!(notice, Notice::NoSegmenter { .. } | Notice::Left(_)) {
             super::notices::tell_about(&request, &notice);
         }
     };
@@ -114,15 +118,9 @@ fn decode(files: [&[u8]; 2]) -> Outcome<Vec<f32>> {
     Ok(speech)
 }
 
-fn write(path: PathBuf, samples: Vec<f32>) -> Outcome<PathBuf> {
-    let mut writer = Writer::new(
-        &[Some(path.clone())],
-        Container::Wav,
-        Format::new(RATE as u32, 1)?,
-        Metadata::default(),
-        Existing::Replace,
-    )?;
+fn draft(path: PathBuf, samples: Vec<f32>) -> Outcome<Vec<Draft>> {
+    let format = Format::new(RATE as u32, 1)?;
+    let mut writer = Writer::new(&[Some(path)], Container::Wav, format, Metadata::default(), Existing::Replace)?;
     writer.write(std::slice::from_ref(&samples), &samples)?;
-    writer.finish()?;
-    Ok(path)
+    Ok(writer.into_drafts()?)
 }

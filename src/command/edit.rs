@@ -38,7 +38,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     ui::say(editor.address());
     ui::notice("the editor is at that address, on this computer only; work is saved as you go, and Ctrl-C ends it");
-    if !arguments.no_open && open::that_detached(editor.address()).is_err() {
+    if !arguments.no_open && open::that_detached(editor.ticket()?).is_err() {
         ui::notice("no browser could be started, so paste the address into one");
     }
     let until_interrupted =

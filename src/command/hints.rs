@@ -18,7 +18,8 @@ pub fn is_usage(error: &(dyn std::error::Error + 'static)) -> bool {
 
 fn hint(kind: ErrorKind) -> Option<&'static str> {
     Some(match kind {
-        ErrorKind::Exists => "pass --force to replace it",
+        ErrorKind::Exists => "pass --force to replace what is there",
+        ErrorKind::Protected => "--force does not replace that, so move or delete it, or choose another folder",
         ErrorKind::TooLong => "choose a part with --start and --duration",
         ErrorKind::NoFrameRate => "give it with --fps, such as --fps 25",
         ErrorKind::NeedsWav => "use --format wav",

@@ -114,6 +114,9 @@ impl Arguments {
     fn recorder(&self, separator: &Separator) -> Outcome<(Option<Recorder>, Vec<PathBuf>)> {
         let start = |folder: &PathBuf| Recorder::new(folder, separator, self.format.into(), ui::existing(self.force));
         let recorder = self.record.as_ref().map(start).transpose()?;
+        if let Some(left) = recorder.as_ref().map(Recorder::earlier).filter(|left| !left.is_empty()) {
+            ui::notice(crate::workflow::Notice::Left(left.to_vec()));
+        }
         let files = recorder.iter().flat_map(Recorder::files).cloned().collect();
         Ok((recorder, files))
     }

@@ -7,6 +7,9 @@ use crate::{Clock, Model, Refiner, RefinerInfo, Store};
 use serde_json::{Value, json};
 
 use super::notices;
+use separate_base::results::Inputs;
+use separate_engine::model::Origin;
+
 use super::ui::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -76,13 +79,15 @@ pub fn run(Arguments { action, json }: Arguments) -> Outcome {
     let wrote = |model: &Model, path: &Path| {
         if json { ui::say(model_json(model, path)) } else { ui::say(path.display()) }
     };
+    let file_of = |name: &str| store.path(name).ok().filter(|path| path.exists()).unwrap_or(name.into());
     match action.unwrap_or(Action::List) {
         Action::List => list(&store, json)?,
         Action::Show { name, report, force } => {
             let model = store.load(&name)?;
-            show(&store, &model, &store.path(&name).ok().filter(|path| path.exists()).unwrap_or(name.into()), json)?;
+            show(&store, &model, &file_of(&name), json)?;
             if let Some(page) = report {
                 let page = page.map_or_else(|| own_name(&store, &model).map(|file| file.with_extension("html")), Ok)?;
+                Inputs::from_iter([file_of(&name)]).check(&page)?;
                 crate::report::model_page(&model, &page, ui::existing(force))?;
                 ui::notice(format_args!("wrote {}", page.display()));
             }
@@ -101,14 +106,15 @@ pub fn run(Arguments { action, json }: Arguments) -> Outcome {
             let model = if with_audio { model } else { model.without_audio() };
             let own_name = own_name(&store, &model)?;
             let path = file.or(output).map_or(own_name.clone(), |to| if to.is_dir() { to.join(own_name) } else { to });
+            Inputs::from_iter([file_of(&name)]).check(&path)?;
             model.save(&path, ui::existing(force))?;
             wrote(&model, &path);
         }
         Action::Import { file, name, force } => {
-            let model = Model::open(file)?;
+            let model = Model::open(&file)?;
             let name = name.unwrap_or_else(|| model.name().to_owned());
             let model = model.renamed(&name)?;
-            wrote(&model, &store.save(&model, ui::existing(force))?);
+            wrote(&model, &store.save_from(&model, &Origin::new(&file), ui::existing(force))?);
         }
     }
     Ok(())

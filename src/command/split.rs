@@ -93,7 +93,7 @@ struct Output {
     /// Write report.html, a page to look at the stems and listen to them
     #[arg(long)]
     report: bool,
-    /// Replace existing files
+    /// Replace the results of an earlier run, if you have not changed them
     #[arg(long)]
     force: bool,
     /// Print a line of JSON for each recording

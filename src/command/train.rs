@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::notices;
+use separate_base::check_writable;
+use separate_engine::model::Origin;
+
 use super::ui::{self, Outcome};
 use crate::workflow::{self, Notice};
 use crate::{Divergence, Examples, Model, Span, Store, Training};
@@ -86,6 +89,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     training.check().map_err(ui::usage)?;
     let (store, existing, name) = (Store::of_user()?, ui::existing(arguments.force), &arguments.name);
     existing.check(&store.path(name)?)?;
+    check_writable(store.folder())?;
 
     let mut notify = |notice| notices::tell(&notice, &[]);
     let (mut examples, mut recording) = (Examples::new(), None);
@@ -110,7 +114,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let model = ui::with_progress(|progress| Model::train(name, &examples, &training, progress))?;
     recording.iter().flat_map(Notice::about).chain(Notice::about_examples(&examples)).for_each(notify);
     let model = if arguments.no_keep_audio { model.without_audio() } else { model };
-    let path = store.save(&model, existing)?;
+    let path = store.save_from(&model, &Origin::new(&arguments.audio[0]), existing)?;
     if arguments.json {
         ui::say(super::models::model_json(&model, &path));
     } else {

@@ -63,7 +63,17 @@ fn a_batch_gives_what_each_file_gives_and_survives_a_bad_one() {
     studio.write("takes/bad.wav", "not audio\n".repeat(40));
     studio.write("takes/notes.txt", "");
     studio.refuses("takes -m woman,man -o batch", 1, &["bad.wav", "1 of 3"]);
-    assert_eq!(studio.files("batch"), ["a/man.wav", "a/woman.wav", "Ø.final/man.wav", "Ø.final/woman.wav"]);
+    assert_eq!(
+        studio.files("batch"),
+        [
+            "a/.separate-files.json",
+            "a/man.wav",
+            "a/woman.wav",
+            "Ø.final/.separate-files.json",
+            "Ø.final/man.wav",
+            "Ø.final/woman.wav"
+        ]
+    );
     studio.run("mix.wav -m man,woman --threads 1");
     assert_eq!(studio.bytes("batch/Ø.final/man.wav"), studio.bytes("separated/mix/man.wav"));
 }
@@ -86,8 +96,8 @@ fn nothing_is_overwritten_unasked() {
     studio.save("other/MIX.wav", &MAN);
     studio.refuses("mix.wav other -m woman,man -o clash", 1, &["mix.wav", "MIX.wav"]);
     studio.save("man/man.wav", &MIX);
-    studio.refuses("man/man.wav -m woman,man -o . --force", 1, &["the input itself"]);
-    assert_eq!(studio.files("clash"), [""; 0]);
+    studio.refuses("man/man.wav -m woman,man -o . --force", 1, &["is an input"]);
+    assert_eq!(studio.read("clash/mix/man.wav"), studio.read("separated/mix/man.wav"));
 }
 
 #[test]
@@ -107,7 +117,7 @@ fn a_failure_midway_leaves_earlier_stems_whole() {
         let output = shell.env("SEPARATE_MODELS", studio.path("store")).output().unwrap();
         assert!(output.status.code() == Some(1) && text(&output).contains("man."), "{}", text(&output));
     }
-    assert_eq!(studio.files("separated"), ["mix/man.wav", "mix/woman.wav"]);
+    assert_eq!(studio.files("separated"), ["mix/.separate-files.json", "mix/man.wav", "mix/woman.wav"]);
     assert_eq!(studio.bytes("separated/mix/man.wav"), before);
 }
 
@@ -119,9 +129,9 @@ fn an_interruption_or_a_kill_leaves_earlier_stems_whole() {
     studio.run("mix.wav -m woman,man");
     let before = studio.bytes("separated/mix/man.wav");
     studio.save("mix.wav", &MIX.repeat(40));
-    for (kind, files_left) in [(Signal::INT, 2), (Signal::KILL, 4)] {
+    for (kind, files_left) in [(Signal::INT, 3), (Signal::KILL, 5)] {
         let mut child = studio.command("mix.wav -m woman,man --force --iterations 300").spawn().unwrap();
-        eventually(|| studio.files("separated").len() == 4);
+        eventually(|| studio.files("separated").len() == 5);
         signal(child.id(), kind);
         assert!(!child.wait().unwrap().success());
         assert_eq!(
@@ -129,6 +139,8 @@ fn an_interruption_or_a_kill_leaves_earlier_stems_whole() {
             (files_left, before.clone())
         );
     }
+    studio.run("mix.wav -m woman,man --force --duration 1");
+    assert_eq!(studio.files("separated").len(), 3);
 }
 
 #[test]
@@ -137,7 +149,7 @@ fn a_part_is_the_same_as_in_the_whole() {
     studio.save("long.wav", &MIX.repeat(4));
     let [whole, _] = studio.split("long.wav", "");
     studio.run("long.wav -m woman,man -o part --start 0:20.5 --duration 2 --only woman");
-    assert_eq!(studio.files("part"), ["long/woman.wav"]);
+    assert_eq!(studio.files("part"), ["long/.separate-files.json", "long/woman.wav"]);
     assert_eq!(studio.read("part/long/woman.wav"), whole[41 * RATE / 2..][..2 * RATE]);
     studio.refuses("long.wav -m woman,man -o late --start 5:00", 1, &["5:00", "past the end"]);
     studio.refuses("long.wav -m woman,man --only child", 1, &["child", "woman, man"]);

@@ -126,7 +126,8 @@ def split(
         Where models are kept, and whether to keep those that are learned now.
     output, report, force
         Write the stems and their activity in `output/<the recording's name>/`, with a page to look at if `report` is
-        set. Only `force` replaces files, there or in the store. Samples have the name `samples`.
+        set. Only `force` replaces an earlier run's files, if they are unchanged, or a model in the store. Samples have
+        the name `samples`.
     progress
         Called with a `Step` now and then. An exception that it raises cancels the work.
     """

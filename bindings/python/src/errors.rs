@@ -18,7 +18,10 @@ pub fn exception(error: Error) -> PyErr {
         };
     }
     match error.kind() {
-        ErrorKind::Exists => PyFileExistsError::new_err(format!("{message}; force=True replaces it")),
+        ErrorKind::Exists => PyFileExistsError::new_err(format!("{message}; force=True replaces what is there")),
+        ErrorKind::Protected => {
+            PyFileExistsError::new_err(format!("{message}; move or delete that, or choose another output"))
+        }
         ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
         ErrorKind::NoSuchModel => PyLookupError::new_err(message),
         ErrorKind::Internal | ErrorKind::Diverged => PyRuntimeError::new_err(message),

@@ -30,6 +30,9 @@ pub enum ErrorKind {
     Unsupported,
     /// Going on would overwrite a file.
     Exists,
+    /// Going on would overwrite a file that the user has changed, or that this kind of job did not write.
+    /// [`Existing::Replace`](crate::Existing::Replace) does not allow that.
+    Protected,
     /// The progress callback asked to stop.
     Cancelled,
     /// A setting or some data is wrong, in a way that has no kind of its own.

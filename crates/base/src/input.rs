@@ -1,10 +1,10 @@
-//! Reading a whole file of bounded size.
+//! Reading a whole file.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Progress, Result};
 
 /// The text in a file's `bytes`: UTF-8, or the UTF-16 that its byte-order mark announces.
 pub fn text(path: &Path, bytes: &[u8]) -> Result<String> {
@@ -28,6 +28,21 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(declared as usize + 1);
     file.take(limit + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
     if bytes.len() as u64 > limit { Err(over("it")) } else { Ok(bytes) }
+}
+
+/// The BLAKE3 hash of all of a file, in hexadecimal.
+pub fn hash(path: &Path, progress: Progress<'_>) -> Result<String> {
+    const BLOCK: u64 = 1 << 26;
+    let metadata = path.metadata().map_err(Error::io(path))?;
+    if !metadata.is_file() {
+        return Err(Error::unsupported(path, "it is a folder or a pipe, and a file is needed"));
+    }
+    let (file, mut hasher) = (File::open(path).map_err(Error::io(path))?, blake3::Hasher::new());
+    for done in (0..metadata.len()).step_by(BLOCK as usize) {
+        progress.report("reading", done, metadata.len())?;
+        hasher.update_reader((&file).take(BLOCK)).map_err(Error::io(path))?;
+    }
+    Ok(hasher.finalize().to_string())
 }
 
 #[cfg(all(test, unix))]

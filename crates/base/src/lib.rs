@@ -11,6 +11,7 @@ mod progress;
 mod quantile;
 mod ranges;
 pub mod records;
+pub mod results;
 pub mod shell;
 mod time;
 

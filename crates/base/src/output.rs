@@ -1,12 +1,16 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use crate::{Error, ErrorKind, Result};
+
+/// A temporary file is called `.separate-XXXXXX.part`.
+const PREFIX: &str = ".separate-";
+const SUFFIX: &str = ".part";
 
 /// What to do when an output file is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +19,8 @@ pub enum Existing {
     #[default]
     Keep,
     /// Replace it, once the new file is complete. The new file gets the old one's permissions.
+    ///
+    /// In a folder of results, that holds only for an unchanged file that the same kind of job wrote.
     Replace,
 }
 
@@ -40,14 +46,7 @@ impl Draft {
     /// Starts the file, and makes its folder if need be.
     pub fn new(path: &Path, existing: Existing) -> Result<Self> {
         existing.check(path)?;
-        let folder = folder_of(path);
-        fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        // Opened like any other file, so that its permissions follow the user's umask.
-        let temporary = tempfile::Builder::new()
-            .prefix(".separate-")
-            .suffix(".part")
-            .make_in(folder, |name| File::options().read(true).write(true).create_new(true).open(name))
-            .map_err(Error::io(path))?;
+        let temporary = temporary_in(folder_of(path))?;
         if let Some(old) = path.metadata().ok().filter(fs::Metadata::is_file) {
             // A private file stays private. Memory cards and some shares have no permissions to set.
             let _ = temporary.as_file().set_permissions(old.permissions());
@@ -60,6 +59,20 @@ impl Draft {
         let draft = Self::new(path, existing)?;
         draft.file()?.write_all(bytes).map_err(Error::io(path))?;
         Ok(draft)
+    }
+
+    /// The name that it will get.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn hash(&self) -> Result<String> {
+        let hash = || {
+            let mut file = self.temporary.as_file();
+            file.rewind()?;
+            Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_string())
+        };
+        hash().map_err(Error::io(&self.path))
     }
 
     /// A handle to write through.
@@ -75,7 +88,9 @@ impl Draft {
             Existing::Replace => self.temporary.persist(&self.path),
         };
         match moved {
-            Ok(_) => {
+            Ok(file) => {
+                // Under Windows the lock would keep others from reading a file that still grows.
+                let _ = file.unlock();
                 // The new name is kept in the folder. Windows cannot open a folder, nor can anyone who may not list it.
                 if let Ok(folder) = File::open(folder_of(&self.path)) {
                     sync(&folder).map_err(Error::io(&self.path))?;
@@ -84,6 +99,35 @@ impl Draft {
             }
             Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Err(exists(&self.path)),
             Err(failure) => Err(Error::io(&self.path)(failure.error)),
+        }
+    }
+}
+
+/// A hidden file in `folder`, which is made if need be. It is locked for as long as its process lives.
+pub fn temporary_in(folder: &Path) -> Result<NamedTempFile> {
+    fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    sweep(folder);
+    let create = |name: &Path| {
+        // Opened like any other file, so that its permissions follow the user's umask.
+        let file = File::options().read(true).write(true).create_new(true).open(name)?;
+        // Another process may have swept it away before it was locked. This error asks for another name.
+        let is_swept = matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || !name.exists();
+        if is_swept { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }
+    };
+    tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, create).map_err(Error::io(folder))
+}
+
+/// Deletes the temporary files in `folder` whose processes were killed. Those that cannot be locked stay.
+pub fn sweep(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_temporary =
+            entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX));
+        if is_temporary
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(file) = File::options().write(true).open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            let _ = fs::remove_file(entry.path());
         }
     }
 }
@@ -120,7 +164,7 @@ pub fn check_writable(folder: &Path) -> Result<()> {
     if !nearest.is_dir() {
         return Err(Error::io(nearest)(std::io::ErrorKind::NotADirectory.into()));
     }
-    tempfile::Builder::new().prefix(".separate-").suffix(".part").tempfile_in(nearest).map(drop).map_err(|error| {
+    tempfile::tempfile_in(nearest).map(drop).map_err(|error| {
         // The temporary name would only confuse.
         Error::io(nearest)(error.kind().into())
     })

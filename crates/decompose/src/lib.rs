@@ -15,7 +15,6 @@ use separate_factor::{Data, Kernel, Length, Rank, Start};
 use separate_math::nmf::Divergence;
 
 pub use group::Group;
-pub use page::decomposition_page;
 pub use tracks::{Tracks, Written};
 
 const MOST_COMPONENTS: usize = 200;

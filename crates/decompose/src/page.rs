@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use askama::Template;
-use separate_base::{Existing, Result, output, shell};
+use separate_base::shell;
 use separate_report::{Chart, Curve};
 
 use crate::{Decomposition, Settings, Written};
@@ -28,14 +28,9 @@ struct Track<'a> {
     charts: Vec<String>,
 }
 
-/// Writes the page to `path`, which belongs in the tracks' folder. `written` must have been made from `found`.
-pub fn decomposition_page(
-    path: &Path,
-    title: &str,
-    found: &Decomposition,
-    written: &Written,
-    existing: Existing,
-) -> Result<()> {
+/// The page that goes to `path`, in the tracks' folder.
+pub(super) fn render(path: &Path, found: &Decomposition, written: &Written) -> String {
+    let title = &found.input.file_name().unwrap_or_default().to_string_lossy();
     let (settings, shares) = (&found.settings, found.shares());
     let smoothing = [(settings.smooth_time_ms, "ms"), (settings.smooth_frequency_hz, "Hz")];
     let mut method = format!("Rank {}, a window of {} ms, seed {}", settings.rank, settings.window_ms, settings.seed);
@@ -52,7 +47,7 @@ pub fn decomposition_page(
     let is_grouped = written.groups.iter().any(|group| !group.name.starts_with("component-"));
     let command = (!is_grouped).then(|| command(path, found, written));
     let page = Page { title, method, command, tracks: tracks.collect() };
-    output::write(path, separate_report::page(&format!("Components of {title}"), &page).as_bytes(), existing).map(drop)
+    separate_report::page(&format!("Components of {title}"), &page)
 }
 
 /// Other settings would give other components, so it has all that are not the default.

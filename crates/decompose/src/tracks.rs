@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use ndarray::Array2;
 use separate_audio::{Analyser, Bands, Container, Framing, OverlapAdd, Reader, Synthesiser, Writer};
-use separate_base::{Existing, Progress, Result, ensure, file_name};
+use separate_base::results::{Earlier, Maker, Results};
+use separate_base::{Draft, Existing, Progress, Result, ensure, file_name};
 
 use crate::frames::Frames;
-use crate::{Decomposition, Group, Settings, group};
+use crate::{Decomposition, Group, Settings, group, page};
 
 /// Which audio files to write.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,8 @@ pub struct Tracks {
     pub existing: Existing,
     /// A track for each of these, and `rest` for the components in none. Empty means a track for each component.
     pub groups: Vec<Group>,
+    /// Also writes a page on which to see and hear them.
+    pub report: bool,
 }
 
 /// What [`Tracks::write`] made.
@@ -33,6 +36,10 @@ pub struct Written {
     pub clipped: u64,
     /// Those of them at which no track had room for the excess.
     pub lost: u64,
+    /// The page, if one was wanted.
+    pub report: Option<PathBuf>,
+    /// What became of the other files that earlier runs wrote in the folder.
+    pub earlier: Earlier,
 }
 
 impl Tracks {
@@ -45,22 +52,17 @@ impl Tracks {
     pub fn check(&self, input: &Reader, settings: &Settings) -> Result<()> {
         settings.check()?;
         self.container.check(input.path(), input.format(), settings.declared_frames(input))?;
-        let own = input.path().canonicalize().ok();
-        for path in group::complete(&self.groups, settings.rank)?.iter().map(|group| self.path(group)) {
-            ensure!(
-                own.is_none() || path.canonicalize().ok() != own,
-                "{} is the input itself; choose another folder",
-                path.display()
-            );
-            self.existing.check(&path)?;
-        }
-        Ok(())
+        let mut paths: Vec<_> =
+            group::complete(&self.groups, settings.rank)?.iter().map(|group| self.path(group)).collect();
+        paths.extend(self.report_path());
+        self.results(input).check(&paths)
     }
 
     /// Writes tracks that add up to `input`, which is the recording that was decomposed, in its own format.
     pub fn write(&self, found: &Decomposition, input: &mut Reader, progress: Progress<'_>) -> Result<Written> {
         let Decomposition { spectra, activations, settings, format, .. } = found;
         self.check(input, settings)?;
+        let mut results = self.results(input);
         let (bands, framing) =
             (Bands::new(settings.window_ms, format.rate), Framing::new(settings.window_ms, format.rate));
         let whole = spectra.dim() == (bands.len(), settings.rank) && activations.nrows() == settings.rank;
@@ -68,7 +70,7 @@ impl Tracks {
         let groups = group::complete(&self.groups, settings.rank)?;
         let paths: Vec<_> = groups.iter().map(|group| Some(self.path(group))).collect();
         let metadata = input.metadata().starting_at(format.frame_at(settings.start));
-        let mut writer = Writer::new(&paths, self.container, *format, metadata, self.existing)?;
+        let mut writer = Writer::new(&paths, self.container, *format, metadata, Existing::Replace)?;
 
         let mut frames = Frames::new(input, settings, framing)?;
         let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
@@ -100,7 +102,26 @@ impl Tracks {
             frames.window.interleave(frames.finished(), &mut mixture);
             writer.write(&tracks, &mixture)?;
         }
-        Ok(Written { groups, clipped: writer.clipped(), lost: writer.lost(), files: writer.finish()? })
+        let (clipped, lost, files) = (writer.clipped(), writer.lost(), paths.into_iter().flatten().collect());
+        let mut written =
+            Written { groups, files, report: self.report_path(), clipped, lost, earlier: Earlier::default() };
+        let mut drafts = writer.into_drafts()?;
+        if let Some(path) = &written.report {
+            drafts.push(Draft::with(path, page::render(path, found, &written).as_bytes(), Existing::Replace)?);
+        }
+        results.commit(drafts)?;
+        written.earlier = results.tidy()?;
+        Ok(written)
+    }
+
+    /// Groups have a page and a maker of their own, so that they can join the components in one folder.
+    fn report_path(&self) -> Option<PathBuf> {
+        self.report.then(|| self.folder.join(if self.groups.is_empty() { "report.html" } else { "groups.html" }))
+    }
+
+    fn results(&self, input: &Reader) -> Results {
+        let maker = if self.groups.is_empty() { Maker::Components } else { Maker::Groups };
+        Results::new(&self.folder, maker, self.existing, [input.path()].iter().collect())
     }
 
     fn path(&self, group: &Group) -> PathBuf {

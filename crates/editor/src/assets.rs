@@ -22,6 +22,7 @@ const FILES: &[(&str, &str)] = separate_report::files![
     "editor/paint.js",
     "editor/peaks.js",
     "editor/player.js",
+    "editor/question.js",
     "editor/refiner.js",
     "editor/review.js",
     "editor/speakers.js",
@@ -30,6 +31,7 @@ const FILES: &[(&str, &str)] = separate_report::files![
     "editor/stretches.js",
     "editor/tasks.js",
     "editor/theme.js",
+    "editor/voices.js",
     "editor/waveform.js",
 ];
 

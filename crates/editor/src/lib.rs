@@ -73,7 +73,7 @@ impl Editor {
         let store = options.store.clone().map_or_else(Store::of_user, Ok)?;
         let server = Server::new(Workspace::new(&options.folder, store, &options.segmenter)?)?;
         if let Some(recording) = &options.recording {
-            server.open(server.workspace.locate(recording, options.track, progress)?)?;
+            server.open(server.workspace.locate(recording, options.track, progress)?, false)?;
         }
         Ok(Self { listener, guard: Arc::new(guard), server: Arc::new(server) })
     }
@@ -81,6 +81,12 @@ impl Editor {
     /// The page's address. It holds a secret, without which every request is refused.
     pub fn address(&self) -> String {
         self.guard.address()
+    }
+
+    /// An address that leads to the page once, and only for a minute. Give this one to a browser on its command line,
+    /// which other users of the computer can read.
+    pub fn ticket(&self) -> Result<String> {
+        self.guard.ticket()
     }
 
     /// Answers requests until `progress` cancels it, which is no error.

@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use futures_util::{StreamExt, stream};
-use separate_base::{Error, Progress, Result, ensure};
+use separate_base::{Error, Progress, Result, ensure, output};
 use serde::Deserialize;
 
 use crate::editing::{Edit, Kind, Task};
@@ -37,11 +37,13 @@ pub(super) fn all(server: &Arc<Server>, guard: &Arc<Guard>) -> Router {
         .route(&at("/page/{*name}"), get(async |Path(name): Path<String>| assets::named(&name)))
         .route(&at("/status"), get(status))
         .route(&at("/library"), get(library))
-        .route(&at("/project"), get(project).post(change))
-        .route(&at("/stop"), post(stop))
-        .route(&at("/peaks"), get(peaks))
-        .route(&at("/sound"), get(sound))
-        .route(&at("/exported/{name}"), get(exported))
+        .route(&at("/forget"), post(forget))
+        // Whatever is about a recording names its session.
+        .route(&at("/session/{number}/project"), get(project).post(change))
+        .route(&at("/session/{number}/stop"), post(stop))
+        .route(&at("/session/{number}/peaks"), get(peaks))
+        .route(&at("/session/{number}/sound"), get(sound))
+        .route(&at("/session/{number}/exported/{name}"), get(exported))
         .route(&at("/upload"), post(upload))
         .route(&at("/reopen"), post(reopen))
         .layer(middleware::from_fn_with_state(guard.clone(), guard::check))
@@ -56,8 +58,8 @@ async fn library(State(server): Shared) -> Reply {
     blocking(move || Ok(Json(view::library(&server.workspace)))).await
 }
 
-async fn project(State(server): Shared) -> Reply {
-    blocking(move || Ok(Json(view::project(&*server.session()?)))).await
+async fn project(State(server): Shared, Path(number): Path<u64>) -> Reply {
+    blocking(move || Ok(Json(view::project(&*server.session(number)?)))).await
 }
 
 #[derive(Deserialize)]
@@ -73,16 +75,22 @@ enum Action {
     Start(Task),
     Undo,
     Redo,
+    Answer(bool),
 }
 
-async fn change(State(server): Shared, Json(Change { revision, action }): Json<Change>) -> Reply {
+async fn change(
+    State(server): Shared,
+    Path(number): Path<u64>,
+    Json(Change { revision, action }): Json<Change>,
+) -> Reply {
     blocking(move || {
-        let session = server.session()?;
+        let session = server.session(number)?;
         match action {
             Action::Edit(edit) => session.edit(revision, edit)?,
             Action::Start(task) => session.start(revision, task)?,
             Action::Undo => session.undo(revision)?,
             Action::Redo => session.redo(revision)?,
+            Action::Answer(is_agreed) => session.answer(revision, is_agreed)?,
         }
         Ok(Json(view::project(&session)))
     })
@@ -95,8 +103,8 @@ struct Stop {
     keep: bool,
 }
 
-async fn stop(State(server): Shared, Json(Stop { kind, keep }): Json<Stop>) -> Reply<()> {
-    blocking(move || server.session().map(|session| session.stop(kind, keep))).await
+async fn stop(State(server): Shared, Path(number): Path<u64>, Json(Stop { kind, keep }): Json<Stop>) -> Reply<()> {
+    blocking(move || server.session(number).map(|session| session.stop(kind, keep))).await
 }
 
 #[derive(Deserialize)]
@@ -104,8 +112,8 @@ struct Peaks {
     from: usize,
 }
 
-async fn peaks(State(server): Shared, Query(Peaks { from }): Query<Peaks>) -> Reply<Vec<u8>> {
-    blocking(move || Ok(server.session()?.peaks().get(from..).unwrap_or_default().to_vec())).await
+async fn peaks(State(server): Shared, Path(number): Path<u64>, Query(Peaks { from }): Query<Peaks>) -> Reply<Vec<u8>> {
+    blocking(move || Ok(server.session(number)?.peaks().get(from..).unwrap_or_default().to_vec())).await
 }
 
 #[derive(Deserialize)]
@@ -114,9 +122,13 @@ struct Clip {
     clip: u32,
 }
 
-async fn sound(State(server): Shared, Query(Clip { revision, clip }): Query<Clip>) -> Reply<Vec<u8>> {
+async fn sound(
+    State(server): Shared,
+    Path(number): Path<u64>,
+    Query(Clip { revision, clip }): Query<Clip>,
+) -> Reply<Vec<u8>> {
     blocking(move || {
-        let session = server.session()?;
+        let session = server.session(number)?;
         let length = CLIP_SECONDS * u64::from(session.format.rate);
         let start = u64::from(clip) * length;
         let stems = server.listening.install(|| session.listen(revision, start..start + length))?;
@@ -126,10 +138,10 @@ async fn sound(State(server): Shared, Query(Clip { revision, clip }): Query<Clip
 }
 
 /// Only a file that the last export wrote.
-async fn exported(State(server): Shared, Path(name): Path<String>) -> Reply<Response> {
+async fn exported(State(server): Shared, Path((number, name)): Path<(u64, String)>) -> Reply<Response> {
     let (file, length) = blocking(move || {
-        let (_, outcomes) = server.session()?.tasks();
-        let mut files = outcomes.iter().filter_map(|outcome| outcome.result.as_ref().ok()).flatten();
+        let (_, outcomes) = server.session(number)?.tasks();
+        let mut files = outcomes.iter().filter_map(|outcome| outcome.result.as_ref().ok()).flat_map(|done| &done.files);
         let path = files.find(|file| view::file_name(file) == name);
         let path = path.ok_or_else(|| Error::invalid(format!("{name:?} has not been exported")))?;
         File::open(path).and_then(|file| file.metadata().map(|about| (file, about.len()))).map_err(Error::io(path))
@@ -151,29 +163,41 @@ struct Named {
     name: String,
 }
 
-async fn upload(State(server): Shared, Query(Named { name }): Query<Named>, body: Body) -> Reply<()> {
+/// Deletes a saved voice from the store.
+async fn forget(State(server): Shared, Json(Named { name }): Json<Named>) -> Reply<()> {
+    blocking(move || server.workspace.store.remove(&name)).await
+}
+
+#[derive(Deserialize)]
+struct Opening {
+    name: String,
+    #[serde(default)]
+    interrupt: bool,
+}
+
+async fn upload(State(server): Shared, Query(Opening { name, interrupt }): Query<Opening>, body: Body) -> Reply<()> {
     let within_limit = |bytes: u64| -> Result<()> {
         let limit = LARGEST_UPLOAD >> 30;
         ensure!(bytes <= LARGEST_UPLOAD, OverLimit => "{name} is over the {limit} GiB that can be dropped on the page");
         Ok(())
     };
     within_limit(body.size_hint().lower())?;
-    let (mut copy, mut bytes, mut blocks) = (server.workspace.start_copy()?, 0, body.into_data_stream());
+    let (mut copy, mut bytes, mut blocks) = (output::temporary_in(&server.workspace.root)?, 0, body.into_data_stream());
     while let Some(block) = blocks.next().await {
         let block = block.map_err(|error| Error::io(FilePath::new(&name))(io::Error::other(error)))?;
         bytes += block.len() as u64;
         within_limit(bytes)?;
         copy.as_file_mut().write_all(&block).map_err(Error::io(&server.workspace.root))?;
     }
-    blocking(move || server.open(server.workspace.locate_copy(&name, copy)?)).await
+    blocking(move || server.open(server.workspace.locate_copy(&name, copy)?, interrupt)).await
 }
 
 /// Only a recording that has a project already. `name` is that of its folder.
-async fn reopen(State(server): Shared, Json(Named { name }): Json<Named>) -> Reply<()> {
+async fn reopen(State(server): Shared, Json(Opening { name, interrupt }): Json<Opening>) -> Reply<()> {
     blocking(move || {
-        let recent = server.workspace.recent().into_iter().find(|recent| recent.folder == name);
+        let recent = server.workspace.recent().into_iter().find(|recent| view::file_name(&recent.stems) == name);
         let recent = recent.ok_or_else(|| Error::invalid(format!("the recording of {name:?} is gone")))?;
-        server.open(server.workspace.locate(&recent.recording, recent.track, Progress::NONE)?)
+        server.open(server.workspace.locate(&recent.recording, recent.track, Progress::NONE)?, interrupt)
     })
     .await
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use separate_base::{Error, ErrorKind, Result, is_same_file};
+use separate_base::{Error, ErrorKind, Result, ensure, is_same_file};
 
 use crate::editing::{Located, Session, Workspace};
 
@@ -25,15 +25,30 @@ impl Server {
         self.session.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub fn session(&self) -> Result<Arc<Session>> {
-        self.current().ok_or_else(|| Error::new(ErrorKind::Outdated, "no recording is open"))
+    /// The session that a request names. Another tab may have opened another recording since.
+    pub fn session(&self, number: u64) -> Result<Arc<Session>> {
+        let named = self.current().filter(|session| session.number == number);
+        named.ok_or_else(|| Error::new(ErrorKind::Outdated, "that recording is no longer open"))
     }
 
-    /// Opens a recording in place of the present one, which stays open if that fails.
-    pub fn open(&self, located: Located) -> Result<()> {
-        if !self.current().is_some_and(|session| is_same_file(session.stems(), &located.stems)) {
-            self.replace(Some(Session::open(located, &self.workspace)?));
+    /// Opens a recording in place of the present one, which stays open if that fails. It ends a training or an export
+    /// only if the user has agreed to `interrupt` it.
+    pub fn open(&self, located: Located, interrupt: bool) -> Result<()> {
+        if let Some(session) = self.current() {
+            let is_open = is_same_file(session.stems(), &located.stems);
+            if is_open && !session.recording_has_changed()? {
+                return Ok(());
+            }
+            ensure!(
+                interrupt || !session.is_busy(),
+                "the open recording is being worked on; wait for that, or stop it"
+            );
+            // Its folder must be free.
+            if is_open {
+                self.close();
+            }
         }
+        self.replace(Some(Session::open(located, &self.workspace)?));
         Ok(())
     }
 

@@ -1,15 +1,15 @@
 //! What the page is told. `page/editor/types.js` has the same shapes.
 
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use separate_audio::{Container, Format, mono};
 use separate_base::{Error, Span};
-use separate_engine::Stems;
+use separate_engine::{Model, Stems, Store};
 use separate_turns::{MOST_SPEAKERS, REST, SpeakerSet};
 use serde_json::{Value, json};
 
-use crate::editing::{Outcome, PEAKS_PER_SECOND, Session, Snapshot, Workspace};
+use crate::editing::{Delivery, Outcome, PEAKS_PER_SECOND, Recent, Session, Snapshot, Workspace};
 use crate::routes::{CLIP_SECONDS, LARGEST_UPLOAD};
 
 pub(super) fn error(error: &Error) -> Value {
@@ -32,14 +32,22 @@ pub(super) fn status(session: Option<&Session>) -> Value {
     })
 }
 
-fn outcome(Outcome { number, kind, result, notices }: &Outcome) -> Value {
-    let files: Vec<String> = result.iter().flatten().map(|file| file_name(file)).collect();
-    json!({ "number": number, "kind": kind, "error": result.as_ref().err().map(error), "files": files, "notices": notices })
+fn outcome(Outcome { number, kind, result }: &Outcome) -> Value {
+    let nothing = Delivery::default();
+    let Delivery { files, notices, obstacles } = result.as_ref().unwrap_or(&nothing);
+    json!({
+        "number": number,
+        "kind": kind,
+        "error": result.as_ref().err().map(error),
+        "files": files.iter().map(|file| file_name(file)).collect::<Value>(),
+        "notices": notices,
+        "obstacles": obstacles,
+    })
 }
 
 pub(super) fn project(session: &Session) -> Value {
     let snapshot = session.snapshot();
-    let Snapshot { revision, by_hand, project, mix, undo, redo } = &snapshot;
+    let Snapshot { revision, by_hand, project, mix, undo, redo, question } = &snapshot;
     let (floor, mix) = (project.floor(), mix.as_deref());
     let mut speakers = Vec::new();
     for (source, speaker) in project.speakers.iter().zip(mix.map_or(&[][..], |mix| mix.speakers())) {
@@ -85,6 +93,9 @@ pub(super) fn project(session: &Session) -> Value {
         "needsLearning": project.needs_learning,
         "gate": project.gate,
         "refiner": refiner,
+        "lineup": project.sources().map(|source| source.model.as_str()).collect::<String>(),
+        "question": question,
+        "earlier": session.earlier.as_ref().filter(|_| !project.has_decisions()).map(recent),
         "undo": undo,
         "redo": redo,
         "commands": { "wav": command(Container::Wav), "flac": command(Container::Flac) },
@@ -93,22 +104,35 @@ pub(super) fn project(session: &Session) -> Value {
 
 /// What can be opened or picked.
 pub(super) fn library(workspace: &Workspace) -> Value {
-    let mut recent = Vec::new();
-    for project in workspace.recent() {
-        let changed = project.changed.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let name = file_name(&project.recording);
-        recent
-            .push(json!({ "folder": project.folder, "name": name, "speakers": project.speakers, "changed": changed }));
-    }
+    let recent: Value = workspace.recent().iter().map(recent).collect();
     let (mut saved, mut unreadable) = (Vec::new(), Vec::new());
     for name in workspace.store.names().map_err(|error| unreadable.push(error.to_string())).unwrap_or_default() {
         match workspace.store.load(&name) {
-            Ok(model) => saved.push(json!({ "name": name, "seconds": model.seconds(), "steady": model.is_steady() })),
+            Ok(model) => saved.push(voice(&model, &workspace.store)),
             Err(error) => unreadable.push(error.to_string()),
         }
     }
     let folder = absolute(&workspace.root);
     json!({ "recent": recent, "saved": saved, "unreadable": unreadable, "folder": folder, "largestUpload": LARGEST_UPLOAD })
+}
+
+fn recent(Recent { stems, recording, speakers, changed, .. }: &Recent) -> Value {
+    json!({ "folder": file_name(stems), "name": file_name(recording), "speakers": speakers, "changed": unix_time(*changed) })
+}
+
+fn voice(model: &Model, store: &Store) -> Value {
+    let saved = store.path(model.name()).ok().and_then(|file| file.metadata().ok()?.modified().ok());
+    json!({
+        "name": model.name(),
+        "seconds": model.seconds(),
+        "steady": model.is_steady(),
+        "origin": store.origin(model).map(|origin| origin.file),
+        "saved": saved.map(unix_time),
+    })
+}
+
+fn unix_time(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 
 /// The recording and then each stem, one channel after another, as this machine's 32-bit floats.

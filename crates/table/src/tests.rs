@@ -2,7 +2,6 @@
 
 use ndarray::array;
 use rand::RngExt;
-use separate_base::Existing;
 
 use super::*;
 
@@ -122,7 +121,7 @@ fn what_is_written_reads_back_and_formulas_stay_text() {
     let names = Names { rows: list(&["=1+1", "a,\"b\"\tc"]), columns: list(&["@x", "y", "-2.5"]), corner: "id".into() };
     let values = array![[0.1 + 0.2, 1e-300, 3.0], [1e22, 5.0, 0.0]];
     for name in ["t.csv", "t.tsv", "t.npy"] {
-        let path = draft(&folder.path().join(name), values.view(), &names, Existing::Keep).unwrap().commit().unwrap();
+        let path = draft(&folder.path().join(name), values.view(), &names).unwrap().commit().unwrap();
         let table = Table::read(&path, &Reading { header: Some(true), ..Reading::default() }, None)
             .unwrap()
             .into_dense()

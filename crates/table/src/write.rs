@@ -12,8 +12,8 @@ use separate_base::{Draft, Error, Existing, Result};
 use super::{Format, Names, cell};
 
 /// The whole table under a temporary name, in the format that `path` names.
-pub fn draft(path: &Path, values: ArrayView2<'_, f64>, names: &Names, existing: Existing) -> Result<Draft> {
-    let draft = Draft::new(path, existing)?;
+pub fn draft(path: &Path, values: ArrayView2<'_, f64>, names: &Names) -> Result<Draft> {
+    let draft = Draft::new(path, Existing::Replace)?;
     let file = draft.file()?;
     match Format::of(path) {
         Format::Csv => text(file, b',', values, names),
@@ -25,8 +25,8 @@ pub fn draft(path: &Path, values: ArrayView2<'_, f64>, names: &Names, existing: 
 }
 
 /// An NPY file of shape `grid` × K under a temporary name, from K `maps` that each fill a row.
-pub fn draft_cube(path: &Path, maps: ArrayView2<'_, f64>, grid: &[usize], existing: Existing) -> Result<Draft> {
-    let draft = Draft::new(path, existing)?;
+pub fn draft_cube(path: &Path, maps: ArrayView2<'_, f64>, grid: &[usize]) -> Result<Draft> {
+    let draft = Draft::new(path, Existing::Replace)?;
     npy(draft.file()?, &[grid, &[maps.nrows()]].concat(), maps.t()).map_err(Error::io(path))?;
     Ok(draft)
 }

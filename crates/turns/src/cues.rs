@@ -21,6 +21,8 @@ pub struct Cues<'a> {
     pub others: Option<Others<'a>>,
     /// Whether the voices' labels are to be followed exactly, and not just as evidence.
     pub exact: bool,
+    /// Whether the marks are turns that were found before. Only the overlaps may then be unmarked.
+    pub take_turns: bool,
     /// Nothing is learned from these stretches.
     pub excluded: &'a [Span],
     /// These are nobody's speech, except where a label has someone.

@@ -54,8 +54,18 @@ pub fn find(
     let trained = if is_guessed && people.pairs.iter().all(|pair| pair.distinctness < evidence.counting().told) {
         Trained::NoTurns
     } else {
-        DetectorTraining { recording, evidence, annotations, owners, speakers, crowding, overlap_costs, seed }
-            .run(progress)?
+        DetectorTraining {
+            recording,
+            evidence,
+            annotations,
+            take_turns: cues.take_turns,
+            owners,
+            speakers,
+            crowding,
+            overlap_costs,
+            seed,
+        }
+        .run(progress)?
     };
     let (detector, takes_turns) = match trained {
         Trained::Detector(detector) => (Some(*detector), true),

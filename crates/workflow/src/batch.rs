@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use separate_audio::Reader;
-use separate_base::{Progress, Result, is_same_file};
+use separate_base::results::Results;
+use separate_base::{Progress, Result};
 use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Separated, Settings};
 use separate_turns::Doubt;
 
 use crate::learn::{Learned, Learner};
 use crate::notice::{Notice, Notify};
-use crate::outputs;
 use crate::report::stems_page;
 
 /// One recording, checked and ready for work.
@@ -20,6 +20,8 @@ pub(super) struct Planned {
     /// `None` if it was closed after the check.
     pub reader: Option<Reader>,
     pub job: Job,
+    /// `None` if the stems stay in memory.
+    pub results: Option<Results>,
     pub settings: Settings,
     /// What was unsure when the sources were learned from it.
     pub doubts: Vec<Doubt>,
@@ -48,7 +50,7 @@ impl Batch {
     }
 
     fn separate(&mut self, task: Planned, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
-        let Planned { path, reader, job, settings, mut doubts, told } = task;
+        let Planned { path, reader, job, results, settings, mut doubts, told } = task;
         let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
         let Learned { models, refiner, mut turns } =
             self.learn(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
@@ -62,20 +64,12 @@ impl Batch {
 
         let turns = turns.map(Arc::new);
         let recipe = Recipe { models: &models, refiner: refiner.as_ref(), turns: turns.as_ref(), settings: &settings };
-        let mut separated = job.run_recipe(&mut reader, recipe, progress).inspect_err(|_| {
-            // These only succeed on folders that the job made and left empty.
-            for folder in [job.folder.join("report"), job.folder.clone()].iter().filter(|_| !job.in_memory) {
-                let _ = std::fs::remove_dir(folder);
-            }
-        })?;
-        separated.doubts = doubts;
-        if job.for_report {
-            stems_page(&job, &separated, recipe, progress)?;
-            separated.report = Some(job.report_path());
-        }
-        if !job.in_memory {
-            self.clear_earlier(&job, recipe, &separated)?.into_iter().for_each(|file| notify(Notice::Deleted(file)));
-        }
+        let finish = |separated: &mut Separated| {
+            separated.doubts = doubts;
+            job.for_report.then(|| stems_page(&job, separated, recipe, progress)).transpose()
+        };
+        let separated = job.run_recipe(&mut reader, recipe, results, progress, finish)?;
+        Notice::about_earlier(&separated.earlier).into_iter().for_each(&mut *notify);
         // Some damage shows only when it is decoded.
         Notice::about(&reader).into_iter().filter(|notice| !told.contains(notice)).for_each(&mut *notify);
         Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
@@ -83,25 +77,6 @@ impl Batch {
             notify(Notice::UnlikeExamples(separated.input.clone()));
         }
         Ok(separated)
-    }
-
-    /// Deletes what an earlier run left that would pass for this one's, and returns those files.
-    fn clear_earlier(&self, job: &Job, recipe: Recipe<'_>, separated: &Separated) -> Result<Vec<PathBuf>> {
-        let mut written: Vec<&PathBuf> = separated.stems.iter().map(|(_, file)| file).collect();
-        written.extend(separated.label_files.iter().chain(&separated.mixture).chain(&separated.report));
-
-        // Stems that were left out on purpose stay, and so does whatever this run has read.
-        let (request, everything) = (&self.learner.request, Job { only: Vec::new(), ..job.clone() });
-        let mut wanted: Vec<PathBuf> =
-            recipe.stems().into_iter().filter_map(|name| everything.stem_path(name)).collect();
-        wanted.extend(request.files_read());
-        let may_go_stale = job.for_report
-            || job.activity
-            || request.finds_people()
-            || recipe.stems().len() > self.learned.models.len();
-        outputs::record_files(&job.folder, &written, may_go_stale, job.existing, |file| {
-            wanted.iter().any(|wanted| is_same_file(file, wanted))
-        })
     }
 
     /// What to separate a recording with: the sources that were given, and its turns and its people if they are wanted.

@@ -169,7 +169,7 @@ impl Conversation<'_> {
 
     /// What is known if only these `voices` are looked for.
     pub fn cues<'a>(&'a self, voices: &'a [Voice]) -> Cues<'a> {
-        Cues { voices, others: None, exact: false, excluded: self.excluded, rest: self.rest }
+        Cues { voices, others: None, exact: false, take_turns: false, excluded: self.excluded, rest: self.rest }
     }
 
     /// Finds the turns. If any voice has no marks, the `models` of all are listened for.

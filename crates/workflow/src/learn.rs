@@ -11,6 +11,7 @@ use crate::conversation::Conversation;
 use crate::notice::{Notice, Notify};
 use crate::refining::RefinerChoice;
 use crate::request::{Quality, Request};
+use crate::saving::save_models;
 use crate::sources::{self, Named};
 
 /// With less overlap than this in a whole recording, a refiner is not worth the wait.
@@ -110,7 +111,7 @@ impl Learner {
     }
 
     fn save(&self, models: &[Model]) -> Result<()> {
-        sources::save_models(models, &self.store, self.request.job.existing)
+        save_models(models, &self.store, &self.request.origin(), self.request.job.existing)
     }
 
     /// `is_new` says whether any of the `models` has just been learned, and `is_saved` whether those were stored.

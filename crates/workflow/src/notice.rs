@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use separate_audio::Reader;
 use separate_base::Clock;
+use separate_base::results::Earlier;
 use separate_engine::{Examples, Forecast, Model, RefinerInfo};
 use separate_turns::{Doubt, MOST_SPEAKERS, Speaker};
 
@@ -57,6 +58,8 @@ pub enum Notice {
     Lost { input: PathBuf, samples: u64 },
     /// A file of an earlier run, which would have passed for one of this run, has been deleted.
     Deleted(PathBuf),
+    /// These files of an earlier run lie beside those of this one.
+    Left(Vec<PathBuf>),
     /// The models fit this recording much worse than they fit their examples.
     UnlikeExamples(PathBuf),
 }
@@ -152,6 +155,12 @@ impl Notice {
         }
     }
 
+    /// What there is to know of the files of earlier runs.
+    pub fn about_earlier(Earlier { deleted, left }: &Earlier) -> Vec<Self> {
+        let left = (!left.is_empty()).then(|| Self::Left(left.clone()));
+        deleted.iter().cloned().map(Self::Deleted).chain(left).collect()
+    }
+
     /// Adds the doubt to `doubts` if it is one, and passes the notice on.
     #[doc(hidden)]
     pub fn keep_doubt(self, doubts: &mut Vec<Doubt>) -> Self {
@@ -245,6 +254,10 @@ impl fmt::Display for Notice {
                 write!(out, "{input}: a stem would have clipped at {samples} samples; its excess is in the others")
             }
             Self::Deleted(file) => write!(out, "deleted {}, which an earlier run wrote", file.display()),
+            Self::Left(files) => {
+                let names: Vec<_> = files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();
+                write!(out, "the folder also holds files of an earlier run: {}", names.join(", "))
+            }
             Self::UnlikeExamples(input) => {
                 let input = input.display();
                 write!(

@@ -1,7 +1,8 @@
 //! A request that has been checked whole, before anything is learned.
 
 use separate_audio::Reader;
-use separate_base::{Error, ErrorKind, Progress, Result, check_name, check_writable, ensure, is_same_file, name_key};
+use separate_base::results::Inputs;
+use separate_base::{Error, ErrorKind, Progress, Result, check_name, ensure, name_key};
 use separate_engine::model::{check_compatible, check_sizes, in_order};
 use separate_engine::{Job, Model, Separated, Store};
 use separate_turns::segmenter::Provider;
@@ -53,7 +54,7 @@ impl Request {
         training.check()?;
 
         let mut refused = Vec::new();
-        let inputs = inputs::list(self, &mut refused)?;
+        let inputs = inputs::list(self, &mut refused);
         let mut timed = None;
         if let (true, Some(first)) = (self.has_times(), inputs.first()) {
             ensure!(inputs.len() == 1, SeveralRecordings => "ranges and labels are about one recording, and several were given");
@@ -65,6 +66,9 @@ impl Request {
         let mut new_names: Vec<String> = named.new.iter().map(|source| source.name.clone()).collect();
         let given: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
         let found_names = self.speaker_names(&given)?;
+        // Nobody knows yet whether a name such as `speaker4` will be needed.
+        let least_found = self.wanted().count(given.len()).unwrap_or(1).saturating_sub(given.len());
+        let certain = new_names.len() + least_found.max(self.names.len());
         new_names.extend(found_names);
         if !self.finds_people() {
             let atoms =
@@ -82,8 +86,7 @@ impl Request {
                 .try_for_each(|name| check_compatible([first.name(), name], [&first.info.training, &training]))?;
         }
         if self.save && !new_names.is_empty() {
-            new_names.iter().try_for_each(|name| store.path(name).map(drop))?;
-            check_writable(store.folder())?;
+            self.check_saving(&new_names[..certain.min(new_names.len())], &store)?;
         }
 
         let mut names: Vec<&str> = models.iter().map(Model::name).chain(new_names.iter().map(String::as_str)).collect();
@@ -92,9 +95,12 @@ impl Request {
         }
         let mut tasks = Vec::new();
         let several = inputs.len() > 1;
+        let examples = named.new.iter().flat_map(|source| source.examples.files());
+        let read: Inputs =
+            inputs.iter().map(|input| &input.path).chain(examples).chain(&self.labels).chain(&self.guide).collect();
         for input in inputs {
             let reader = timed.as_ref().map_or_else(|| self.open(&input.path, progress), |timed| Ok(timed.reopen()));
-            match reader.and_then(|reader| self.task(input, reader, &names, notify)) {
+            match reader.and_then(|reader| self.task(input, reader, &names, &read, notify)) {
                 Ok(mut task) => {
                     // Thousands of files cannot all be held open, but a pipe cannot be opened again.
                     task.reader.take_if(|_| several && task.path.is_file());
@@ -137,23 +143,18 @@ impl Request {
         Input { path, folder }: Input,
         reader: Reader,
         names: &[&str],
+        read: &Inputs,
         notify: Notify<'_>,
     ) -> Result<Planned> {
         let (job, mut settings) = (Job { folder, ..self.job.clone() }, self.settings.clone());
         if let Some(guide) = &self.guide {
             settings.guide = Some(self.open_labels(guide, &reader, notify)?);
         }
-        job.check(&reader, names, &settings)?;
-        if !job.in_memory {
-            check_writable(&job.folder)?;
-        }
-        if let Some(guide) = &self.guide {
-            let overwritten = job.label_paths().iter().any(|written| is_same_file(written, guide));
-            ensure!(!overwritten, "{}: the activity would overwrite the guide; move it first", guide.display());
-        }
+        let results = job.results(read.clone());
+        job.check(&reader, names, &settings, results.as_ref())?;
         let told = Notice::about(&reader);
         told.iter().cloned().for_each(notify);
-        Ok(Planned { reader: Some(reader), path, job, settings, doubts: Vec::new(), told })
+        Ok(Planned { reader: Some(reader), path, job, results, settings, doubts: Vec::new(), told })
     }
 }
 

@@ -116,17 +116,6 @@ impl Request {
         }
     }
 
-    /// The files that it names to be read.
-    pub(super) fn files_read(&self) -> Vec<PathBuf> {
-        let mut files: Vec<PathBuf> = self.inputs.iter().chain(&self.labels).chain(&self.guide).cloned().collect();
-        for source in &self.sources {
-            if let Place::Path(path) = &source.place {
-                files.push(path.clone());
-            }
-        }
-        files
-    }
-
     /// Whether it speaks of times in the recording.
     pub(super) fn has_times(&self) -> bool {
         self.labels.is_some() || self.sources.iter().any(|source| matches!(source.place, Place::Spans(_)))

@@ -1,11 +1,11 @@
-//! The sources that a request wants learned: gathering their examples, learning them, and storing them.
+//! The sources that a request wants learned: gathering their examples, and learning them.
 
 use std::path::PathBuf;
 
 use separate_audio::Reader;
 use separate_audio::labels::Labels;
-use separate_base::{Existing, Progress, Result, Span, name_key};
-use separate_engine::{Examples, Model, Store, Training};
+use separate_base::{Progress, Result, Span, name_key};
+use separate_engine::{Examples, Model, Training};
 
 use crate::notice::{Notice, Notify};
 use crate::request::{Place, Request, Source};
@@ -98,18 +98,4 @@ pub(super) fn learn(
         models.push(model);
     }
     Ok(models)
-}
-
-/// Stores all the models, or none if one is in the way.
-pub fn save_models(models: &[Model], store: &Store, existing: Existing) -> Result<()> {
-    // The same request again learns the same models, and that is no conflict.
-    let is_stored = |model: &Model| store.load(model.name()).is_ok_and(|old| old.info == model.info && old.has_audio());
-    let new: Vec<&Model> = models.iter().filter(|model| !is_stored(model)).collect();
-    for model in &new {
-        existing.check(&store.path(model.name())?)?;
-    }
-    for model in new {
-        store.save(model, existing)?;
-    }
-    Ok(())
 }

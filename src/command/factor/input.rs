@@ -119,6 +119,11 @@ impl Input {
         self.through_operator(values, names, source)?.with_uncertainty(table.values.view()).map_err(about(path))
     }
 
+    /// The files that these flags name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.uncertainty, &self.left, &self.right, &self.weights].into_iter().flatten()
+    }
+
     /// Each of these flags, with its value if it was given.
     pub fn record(&self) -> Vec<(&'static str, Option<String>)> {
         let word = |flag: Option<bool>, yes: &str, no: &str| flag.map(|flag| if flag { yes } else { no }.to_owned());

@@ -16,6 +16,7 @@ use crate::Divergence;
 use crate::factor::{Example, Grid, Rank, Settings, Start, VolumeWeight, factor};
 use crate::report::FactorFolder;
 use crate::table::{Format, Table, Values};
+use crate::workflow::Notice;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,7 +59,7 @@ pub struct Arguments {
     /// csv, tsv or npy [default: the input's, or csv]
     #[arg(long)]
     format: Option<Format>,
-    /// Replace files that are already there
+    /// Replace the results of an earlier run, if you have not changed them
     #[arg(long)]
     force: bool,
     /// Print fit.json instead of a summary
@@ -132,12 +133,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut fit = ui::with_progress(|progress| factor(&data, &settings, progress)).map_err(about(&source))?;
     let warnings: Vec<String> = fit.warnings.iter().map(|warning| advice::on_warning(warning, &settings)).collect();
     fit.settings.extend(arguments.files());
-    let files = folder.save(&data, &settings, &fit, &warnings)?;
+    let saved = folder.save(&data, &settings, &fit, &warnings)?;
+    Notice::about_earlier(&saved.earlier).iter().for_each(ui::notice);
     warnings.iter().for_each(|warning| ui::notice(format_args!("warning: {warning}")));
     if arguments.json {
         ui::say(fit.to_json(&warnings));
     } else {
-        summary::print(&fit, &folder, &files);
+        summary::print(&fit, &folder, &saved.files);
     }
     Ok(())
 }
@@ -151,6 +153,8 @@ impl Arguments {
         let path = self.output.clone().unwrap_or_else(|| Path::new("factored").join(stem));
         let mut folder = FactorFolder::new(path, self.format.unwrap_or(Format::of(source)));
         folder.existing = ui::existing(self.force);
+        folder.inputs = self.matrix.iter().chain(&self.dictionary).chain(self.input.files()).cloned().collect();
+        folder.inputs.extend([self.rows.coordinates(), self.columns.coordinates()].concat());
         folder.transposed = self.input.transpose;
         folder.truth = self.example.map(|example| example.generate(self.search.seed));
         folder.title = format!("Factors of {}", name.display());

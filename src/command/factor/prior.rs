@@ -42,6 +42,10 @@ macro_rules! prior_flags {
         }
 
         impl $name {
+            pub fn coordinates(&self) -> &[PathBuf] {
+                &self.$coordinates
+            }
+
             pub fn coordinate_files(&self) -> Option<String> {
                 let files: Vec<String> =
                     self.$coordinates.iter().filter_map(|path| shown(&Some(path.clone()))).collect();

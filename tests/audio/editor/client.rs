@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -36,7 +36,10 @@ pub struct Client {
 impl Client {
     /// Waits for the first result, if a recording is named.
     pub fn start(studio: &Studio, arguments: &str) -> Self {
-        let mut command = studio.command(format!("edit --no-open {arguments}").trim());
+        Self::of(&mut studio.command(format!("edit --no-open {arguments}").trim()))
+    }
+
+    pub fn of(command: &mut Command) -> Self {
         let (mut server, mut address) =
             (command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap(), String::new());
         BufReader::new(server.stdout.take().unwrap()).read_line(&mut address).unwrap();
@@ -73,8 +76,13 @@ impl Client {
         self.send("POST", route, value.to_string().as_bytes())
     }
 
+    /// A route that is about the open recording.
+    pub fn route(&self, route: &str) -> String {
+        format!("session/{}/{route}", self.get("status").json()["session"])
+    }
+
     pub fn project(&self) -> Value {
-        self.get("project").json()
+        self.get(&self.route("project")).json()
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -89,7 +97,7 @@ impl Client {
     }
 
     pub fn act(&self, action: Value) -> Reply {
-        self.post("project", json!({ "revision": self.project()["revision"], "action": action }))
+        self.post(&self.route("project"), json!({ "revision": self.project()["revision"], "action": action }))
     }
 
     #[track_caller]
@@ -97,6 +105,21 @@ impl Client {
         let reply = self.act(json!({ "edit": edit }));
         assert_eq!(reply.status, 200, "{}", String::from_utf8_lossy(&reply.body));
         reply.json()
+    }
+
+    /// Tries again if a task ends in between.
+    pub fn edit_in_any_revision(&self, edit: Value) {
+        eventually(|| self.act(json!({ "edit": edit })).status == 200);
+    }
+
+    /// Exports, and agrees to lose whatever is in the way.
+    #[track_caller]
+    pub fn export(&self, flac: bool) -> Value {
+        let first = self.task(json!({ "task": "export", "flac": flac }));
+        match first["obstacles"][0].is_null() {
+            true => first,
+            false => self.task(json!({ "task": "export", "flac": flac, "agreed": first["obstacles"] })),
+        }
     }
 
     /// Runs a task, and returns its outcome.
@@ -122,7 +145,7 @@ impl Client {
 
     /// The recording and each stem, for the four seconds of a clip of mono sound.
     pub fn listen(&self, clip: usize) -> Vec<Vec<f32>> {
-        let bytes = self.get(&format!("sound?revision={}&clip={clip}", self.project()["revision"])).body;
+        let bytes = self.get(&self.route(&format!("sound?revision={}&clip={clip}", self.project()["revision"]))).body;
         let samples: Vec<f32> = bytes.as_chunks().0.iter().map(|bytes| f32::from_ne_bytes(*bytes)).collect();
         samples.chunks(4 * RATE).map(<[f32]>::to_vec).collect()
     }

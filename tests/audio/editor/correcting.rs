@@ -1,15 +1,11 @@
 //! What corrections and tasks do to the sound.
 
 use separate::eval::si_sdr;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::client::Client;
 use crate::conversation::{TALK, TRACKS, during, studio};
 use crate::studio::*;
-
-fn export(client: &Client) -> Value {
-    client.task(json!({ "task": "export", "flac": false, "replace": true }))
-}
 
 /// Runs the command that the page shows.
 fn run_command(studio: &Studio, client: &Client) {
@@ -21,7 +17,7 @@ fn what_is_heard_is_what_is_exported_and_what_the_command_gives() {
     let studio = studio();
     let (recording, client) = (studio.bytes("talk.wav"), Client::start(&studio, "talk.wav"));
     client.edit(json!({ "edit": "rename", "source": 0, "name": "anna" }));
-    assert_eq!(export(&client)["files"], json!(["anna.wav", "speaker2.wav", "activity.txt", "activity.rttm"]));
+    assert_eq!(client.export(false)["files"], json!(["anna.wav", "speaker2.wav", "activity.txt", "activity.rttm"]));
     let stems = ["anna", "speaker2"].map(|name| studio.read(&format!("separated/talk/{name}.wav")));
     assert!(stems.iter().zip(&*TRACKS).all(|(stem, track)| si_sdr(stem, track) > 15.0));
     // The sixth clip holds an overlap.
@@ -31,14 +27,12 @@ fn what_is_heard_is_what_is_exported_and_what_the_command_gives() {
             assert!(largest_difference(heard, &whole[clip * 4 * RATE..][..4 * RATE]) < 1e-5, "clip {clip}");
         }
     }
-    assert_eq!(client.get("exported/anna.wav").body, studio.bytes("separated/talk/anna.wav"));
+    assert_eq!(client.get(&client.route("exported/anna.wav")).body, studio.bytes("separated/talk/anna.wav"));
     run_command(&studio, &client);
     assert_eq!(studio.bytes("separated/talk/again/talk/anna.wav"), studio.bytes("separated/talk/anna.wav"));
 
-    let again = client.try_task(json!({ "task": "export", "flac": false, "replace": false }));
-    assert_eq!(again["error"]["kind"], "Exists");
     client.edit(json!({ "edit": "rename", "source": 1, "name": "ben" }));
-    export(&client);
+    client.export(false);
     assert!(studio.path("separated/talk/ben.wav").exists() && !studio.path("separated/talk/speaker2.wav").exists());
     assert_eq!(studio.bytes("talk.wav"), recording);
 }
@@ -76,7 +70,7 @@ fn corrections_are_heard_undone_and_kept_through_every_pass() {
     client.task(json!({ "task": "find", "count": 2 }));
     assert_eq!((floor(), client.names()[1].as_str()), (expected, "ben"));
 
-    export(&client);
+    client.export(false);
     run_command(&studio, &client);
     assert!(si_sdr(&studio.read("separated/talk/again/talk/ben.wav"), &studio.read("separated/talk/ben.wav")) > 10.0);
     client.edit(json!({ "edit": "clear", "span": [0, 61] }));
@@ -107,7 +101,7 @@ fn a_bad_or_stale_change_is_refused_and_changes_nothing() {
     let client = Client::start(&studio, "talk.wav");
     let stale = client.project()["revision"].clone();
     let before = client.edit(json!({ "edit": "rename", "source": 0, "name": "anna" }));
-    client.post("project", json!({ "revision": stale, "action": "undo" })).refuses(409, "has changed");
+    client.post(&client.route("project"), json!({ "revision": stale, "action": "undo" })).refuses(409, "has changed");
     for (edit, mention) in [
         (json!({ "edit": "give", "span": [1, 2], "speakers": [5] }), "not there"),
         (json!({ "edit": "give", "span": [1, 2], "speakers": [99] }), "no speaker"),
@@ -130,7 +124,9 @@ fn a_bad_or_stale_change_is_refused_and_changes_nothing() {
         let kind = client.try_task(task.clone())["error"]["kind"].clone();
         assert!(kind.is_string() && kind != "Internal", "{task}: {kind}");
     }
-    client.get(&format!("sound?revision={}&clip=4000000000", before["revision"])).refuses(422, "past the end");
+    client
+        .get(&client.route(&format!("sound?revision={}&clip=4000000000", before["revision"])))
+        .refuses(422, "past the end");
     assert_eq!(client.project(), before);
 }
 
@@ -170,11 +166,11 @@ fn a_refiner_that_is_stopped_is_kept_and_saved_with_the_voices() {
     // Corrections go on meanwhile, but the voices stay.
     client.edit(json!({ "edit": "rename", "source": 0, "name": "anna" }));
     client.act(json!({ "edit": { "edit": "merge", "speaker": 1, "into": 0 } })).refuses(422, "stop it first");
-    client.post("stop", json!({ "kind": "refine", "keep": true }));
+    client.post(&client.route("stop"), json!({ "kind": "refine", "keep": true }));
     assert!(client.wait()["error"].is_null());
     client.edit(json!({ "edit": "refined", "on": true }));
     assert!(largest_difference(&client.listen(5)[1], &plain[1]) > 1e-3);
-    client.task(json!({ "task": "save_voices", "replace": false }));
+    client.task(json!({ "task": "save_voices" }));
 
     studio.save("next.wav", &[&TALK[during(9.0, 61.0)], &TALK[during(0.0, 9.0)]].concat());
     let next = Client::start(&studio, "next.wav");
@@ -200,11 +196,7 @@ fn music_is_in_the_rest_and_a_stretch_can_be_given_to_it_and_taken_from_it() {
         assert!(separate::eval::si_sdr(&tracks[stem][within.clone()], &tracks[0][within]) > 20.0, "{clip} {stem}");
     }
     client.act(json!({ "edit": { "edit": "rename", "source": 0, "name": "Rest" } })).refuses(422, "would share a file");
-    assert!(
-        client.task(json!({ "task": "export", "flac": false, "replace": false }))["files"]
-            .to_string()
-            .contains("rest.wav")
-    );
+    assert!(client.task(json!({ "task": "export", "flac": false }))["files"].to_string().contains("rest.wav"));
 
     client.edit(json!({ "edit": "give", "span": [0.0, 36.0], "speakers": [0] }));
     assert!(client.project()["noise"].is_null());

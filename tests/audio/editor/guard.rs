@@ -5,16 +5,17 @@ use serde_json::json;
 use super::client::Client;
 use crate::studio::*;
 
-const ROUTES: [&str; 11] = [
+const ROUTES: [&str; 12] = [
     "",
     "page/editor/main.js",
     "status",
     "library",
-    "project",
-    "stop",
-    "peaks",
-    "sound",
-    "exported/a",
+    "forget",
+    "session/1/project",
+    "session/1/stop",
+    "session/1/peaks",
+    "session/1/sound",
+    "session/1/exported/a",
     "upload",
     "reopen",
 ];
@@ -47,6 +48,24 @@ fn every_route_needs_the_token_the_host_and_the_origin() {
     assert!(page.status == 200 && page.head.contains("content-security-policy: default-src 'none'"), "{}", page.head);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_browser_is_given_a_ticket_that_works_once() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let studio = Studio::empty();
+    studio.write("xdg-open", "#!/bin/sh\necho \"$1\" >given\n");
+    std::fs::set_permissions(studio.path("xdg-open"), std::fs::Permissions::from_mode(0o700)).unwrap();
+    let client = Client::of(studio.command("edit").env("PATH", studio.path("")));
+    let given = || std::fs::read_to_string(studio.path("given")).unwrap_or_default();
+    eventually(|| given().ends_with('\n'));
+    assert!(!given().contains(&client.token));
+    let path = given().trim().split_once(&client.host).unwrap().1.to_owned();
+    assert_eq!(client.raw("GET", &path, "Host: editor.example", b"").status, 403);
+    let [first, second] = [(); 2].map(|()| client.raw("GET", &path, &format!("Host: {}", client.host), b""));
+    assert!(first.status == 303 && first.head.contains(&client.token) && second.status == 403, "{}", first.head);
+}
+
 #[test]
 fn it_serves_its_own_page_and_no_other_file() {
     let studio = Studio::empty();
@@ -59,7 +78,9 @@ fn it_serves_its_own_page_and_no_other_file() {
             assert!(is_served || name == "types.js", "{name} is not built in");
         }
     }
-    for route in ["private.wav", "page/../private.wav", "page/..%2FCargo.toml", "exported/..%2F..%2Fprivate.wav"] {
+    for route in
+        ["private.wav", "page/../private.wav", "page/..%2FCargo.toml", "session/1/exported/..%2F..%2Fprivate.wav"]
+    {
         assert!((400..500).contains(&client.get(route).status), "{route}");
     }
     client.post("reopen", json!({ "name": "../private.wav" })).refuses(422, "is gone");
@@ -86,7 +107,7 @@ fn an_upload_stays_in_its_folder_and_can_be_heard_with_no_speakers() {
     assert_eq!(client.wait()["error"]["kind"], "NoSpeech");
     assert_eq!(studio.bytes("separated/_._.._hum/edit/recording/_._.._hum.wav"), studio.bytes("hum.wav"));
     assert_eq!(client.listen(0), [&hum[..4 * RATE]]);
-    eventually(|| client.get("peaks?from=0").body.len() == 600);
+    eventually(|| client.get(&client.route("peaks?from=0")).body.len() == 600);
     client.act(json!({ "edit": { "edit": "confirm", "span": [0, 1] } })).refuses(422, "no result");
 }
 
@@ -94,7 +115,7 @@ fn an_upload_stays_in_its_folder_and_can_be_heard_with_no_speakers() {
 fn what_cannot_start_says_why() {
     let studio = Studio::empty();
     studio.refuses("edit --no-open missing.wav", 1, &["missing.wav"]);
-    studio.refuses("edit --no-open .", 1, &["only a file"]);
+    studio.refuses("edit --no-open .", 1, &["a file is needed"]);
     let client = Client::start(&studio, "");
     let port = client.host.rsplit(':').next().unwrap();
     studio.refuses(&format!("edit --no-open --port {port}"), 1, &[&format!("port {port}"), "in use"]);

@@ -92,6 +92,13 @@ fn a_work_of_format_2_opens() {
 }
 
 #[test]
+fn a_work_of_format_3_opens() {
+    let studio = with_fixture();
+    studio.write(WORK, std::fs::read(source("tests/fixtures/work-3.json")).unwrap());
+    assert_eq!(Client::start(&studio, "talk.wav").names(), ["woman", "man"]);
+}
+
+#[test]
 fn a_work_that_cannot_be_read_or_is_of_another_recording_is_left_alone() {
     type Spoil = fn(&Studio, &mut Value);
     let cases: [(Spoil, &str); 5] = [

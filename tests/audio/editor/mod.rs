@@ -4,3 +4,4 @@ mod client;
 mod correcting;
 mod guard;
 mod keeping;
+mod losing;

@@ -153,6 +153,13 @@ impl Writer {
         Ok(self.files.into_iter().flatten().map(|file| file.path).collect())
     }
 
+    /// Completes every file, and leaves it to the caller to name them.
+    #[doc(hidden)]
+    pub fn into_drafts(mut self) -> Result<Vec<Draft>> {
+        self.complete()?;
+        Ok(self.files.into_iter().flatten().filter_map(|file| file.draft).collect())
+    }
+
     /// Makes the files playable as they stand, under their own names. Writing can go on.
     #[doc(hidden)]
     pub fn checkpoint(&mut self) -> Result<()> {

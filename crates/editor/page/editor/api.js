@@ -32,13 +32,14 @@ export async function fetchLibrary() {
 }
 
 /** Sends a file from the disk, and opens it. It resolves to false if it was cancelled.
- * @param {File} file @param {(share: number) => void} onProgress @param {AbortSignal} signal
+ * @param {File} file @param {boolean} interrupt Whether it may end a training or an export.
+ * @param {(share: number) => void} onProgress @param {AbortSignal} signal
  * @returns {Promise<boolean>} */
-export function upload(file, onProgress, signal) {
+export function upload(file, interrupt, onProgress, signal) {
   return new Promise((resolve, reject) => {
     // `fetch` cannot say how much has been sent.
     const sending = new XMLHttpRequest();
-    sending.open("POST", `upload?name=${encodeURIComponent(file.name)}`);
+    sending.open("POST", `upload?name=${encodeURIComponent(file.name)}&interrupt=${interrupt}`);
     sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     sending.onload = () => (sending.status === 200 ? resolve(true) : reject(refusal(sending.status, sending.response)));
     sending.onerror = () => reject(new Refusal({ kind: "Io", message: `${file.name} could not be copied` }));

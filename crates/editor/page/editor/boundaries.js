@@ -1,12 +1,23 @@
 /** What the pointer can do with turns: select one, snap to its ends, and drag them. */
 
 import { clamp } from "../shared/numbers.js";
-import { previewTurns, trackOf } from "./lanes.js";
+import { areEdgesOn, previewTurns, trackOf } from "./lanes.js";
+import { tell } from "./messages.js";
 import { transport } from "./player.js";
 import { edit, state } from "./store.js";
 import { firstAfter, isTurnOf, nearestChange, turnsOf } from "./stretches.js";
 
 /** @typedef {import("./types.js").Turn} Turn */
+
+/** The most seconds that a key pulls a boundary by. */
+const PULL = 2;
+
+/** @param {number} from @param {number} to */
+async function move(from, to, seen = state.project) {
+  if (from !== to && (await edit("move", { from, to }, seen))) {
+    tell(`Moved the boundary ${Math.abs(to - from).toFixed(2)} s ${to < from ? "earlier" : "later"}.`);
+  }
+}
 
 /** The index of the turn that starts near a time, or 0. Where changes crowd, none can be aimed at.
  * @param {Turn[]} turns @param {number} time @param {number} reach */
@@ -36,8 +47,8 @@ export const turnGestures = {
 
   grab(view, time, reach) {
     const [turns, speakers, source] = [state.project?.turns ?? [], state.project?.speakers ?? [], trackOf(view) - 1];
-    const index = changeNear(turns, time, reach);
-    if (!index) return null;
+    const [index, seen] = [changeNear(turns, time, reach), state.project];
+    if (!index || !areEdgesOn()) return null;
     const [before, after] = [turns[index - 1], turns[index]];
     if (isTurnOf(before, source, speakers) === isTurnOf(after, source, speakers)) return null;
     // It stops at the next change, and so can take a turn away altogether.
@@ -49,7 +60,7 @@ export const turnGestures = {
         );
       },
       async drop(to) {
-        if (within(to) !== after[0]) await edit("move", { from: after[0], to: within(to) });
+        await move(after[0], within(to), seen);
         previewTurns(null);
       },
       cancel: () => previewTurns(null),
@@ -57,9 +68,10 @@ export const turnGestures = {
   },
 };
 
-/** Moves the change of speakers that is nearest to the playhead there. */
+/** Moves the change of speakers that is nearest to the playhead there, if it is near. */
 export function pullBoundary() {
   const [turns, to] = [state.project?.turns ?? [], transport.position];
-  const from = turns.length > 1 ? turns[nearestChange(turns, to)][0] : to;
-  if (from !== to) edit("move", { from, to });
+  const from = turns.length > 1 ? turns[nearestChange(turns, to)][0] : Infinity;
+  if (Math.abs(to - from) <= PULL) move(from, to);
+  else tell(`There is no boundary within ${PULL} s of the playhead.`);
 }

@@ -1,7 +1,7 @@
 /** The sound, a few seconds at a time. Only the clips that were last wanted are held. */
 
 import { request } from "./api.js";
-import { listeners, state } from "./store.js";
+import { listeners, routeOf, state } from "./store.js";
 
 /** The recording, and then each stem. @typedef {AudioBuffer[]} Clip */
 
@@ -13,7 +13,8 @@ listeners.project.push(() => held.clear());
 
 /** @param {import("./types.js").Project} project @param {number} index */
 async function fetchClip({ revision, recording, speakers, noise }, index) {
-  const samples = new Float32Array(await (await request(`sound?revision=${revision}&clip=${index}`)).arrayBuffer());
+  const route = routeOf(`sound?revision=${revision}&clip=${index}`);
+  const samples = new Float32Array(await (await request(route)).arrayBuffer());
   const [tracks, channels] = [1 + speakers.length + (noise ? 1 : 0), recording.channels];
   const length = samples.length / tracks / channels;
   return Array.from({ length: tracks }, (_, track) => {

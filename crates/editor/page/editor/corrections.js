@@ -60,6 +60,8 @@ const [confirm, exclude, clear] = ["confirm", "exclude", "clear"].map((name) =>
   onSelection((span) => edit(name, { span })),
 );
 
+const addSpeaker = onSelection((span) => start("add_speaker", { span }));
+
 /** @param {"undo" | "redo"} action */
 async function travel(action) {
   const what = state.project?.[action];
@@ -120,7 +122,7 @@ export const correctionKeys = [
   { keys: ["E"], does: "It is a good example", run: markExample },
   { keys: ["X"], does: "Learn nothing from it", run: exclude },
   { keys: ["Delete", "Backspace"], shown: "Delete", does: "Forget what was said of it", run: clear },
-  { keys: ["B"], does: "Move the nearest boundary here", run: pullBoundary },
+  { keys: ["B"], does: "Move a boundary that is near to here", run: pullBoundary },
   { keys: ["Ctrl+Z"], does: "Undo", run: () => travel("undo") },
   { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], shown: "Ctrl+Shift+Z", does: "Redo", run: () => travel("redo") },
 ];
@@ -129,7 +131,8 @@ one("#confirm").onclick = confirm;
 one("#example").onclick = markExample;
 one("#exclude").onclick = exclude;
 one("#clear").onclick = clear;
-one("#add-speaker").onclick = onSelection((span) => start("add_speaker", { span }));
+// The first click of a double click has added them.
+one("#add-speaker").onclick = (event) => event.detail > 1 || addSpeaker(event);
 one("#undo").onclick = () => travel("undo");
 one("#redo").onclick = () => travel("redo");
 listeners.project.push(showProject);

@@ -3,22 +3,59 @@
 import { make, one } from "../shared/dom.js";
 import { dialog } from "./dialogs.js";
 import { complain, explained, sentence, tell } from "./messages.js";
-import { edit, isRunning, listeners, onChange, start, state } from "./store.js";
+import { edit, isRunning, listeners, onChange, routeOf, start, state } from "./store.js";
 
 /** @typedef {import("./types.js").Outcome} Outcome */
+/** @typedef {import("./types.js").Obstacle} Obstacle */
 
 const format = /** @type {HTMLSelectElement} */ (one("#format"));
 const gate = /** @type {HTMLInputElement} */ (one("#gate"));
 
 const ACTIONS = {
-  export: { slot: one("#exported"), task: "export", done: "The tracks and labels are written." },
-  save: { slot: one("#voices-saved"), task: "save_voices", done: "The voices are saved." },
+  export: {
+    slot: one("#exported"),
+    task: "export",
+    done: "The tracks and labels are written.",
+    there: "These files are there already:",
+    replace: "Replace these files",
+  },
+  save: {
+    slot: one("#voices-saved"),
+    task: "save_voices",
+    done: "The voices are saved.",
+    there: "Other voices are saved under these names:",
+    replace: "Replace these voices",
+  },
 };
 
-/** @param {keyof typeof ACTIONS} kind @param {boolean} replace */
-function run(kind, replace) {
+/** What is said of a file that is in the way. @type {Record<Obstacle["standing"], string>} */
+const REMARKS = {
+  own: "",
+  changed: "changed since it was written",
+  other: "written by a command",
+  unknown: "no record that separate wrote it",
+};
+
+/** @param {keyof typeof ACTIONS} kind @param {Obstacle[]} agreed What the user is willing to lose. */
+function run(kind, agreed) {
   ACTIONS[kind].slot.replaceChildren();
-  start(ACTIONS[kind].task, { flac: format.value === "flac", replace });
+  start(ACTIONS[kind].task, { flac: format.value === "flac", agreed });
+}
+
+/** Lists all that would be lost, over a button that agrees to it. @param {keyof typeof ACTIONS} kind
+ * @param {Obstacle[]} obstacles */
+function questionOn(kind, obstacles) {
+  const items = obstacles.map(({ name, standing, stale }) => {
+    const remark = stale
+      ? make("span", { className: "note" }, "will be deleted")
+      : make("strong", {}, REMARKS[standing]);
+    return make("li", { className: "row spread" }, name, remark);
+  });
+  const { there, replace } = ACTIONS[kind];
+  return [
+    make("div", { className: "warning obstacles" }, there, make("ul", {}, ...items)),
+    make("button", { className: "replace", onclick: () => run(kind, obstacles) }, replace),
+  ];
 }
 
 export function showExport() {
@@ -40,23 +77,22 @@ function showCommand() {
 }
 
 /** @param {Outcome} outcome */
-function showOutcome({ kind, error, files, notices }) {
+function showOutcome({ kind, error, files, notices, obstacles }) {
   if ((kind !== "export" && kind !== "save") || error?.kind === "Cancelled") return;
   const { slot, done } = ACTIONS[kind];
-  if (error?.kind === "Exists") {
-    const replace = make("button", { className: "replace", onclick: () => run(kind, true) }, "Replace what is there");
-    slot.replaceChildren(make("p", { className: "warning" }, sentence(error.message)), replace);
+  if (obstacles.length > 0) {
+    slot.replaceChildren(...questionOn(kind, obstacles));
   } else if (error) {
     slot.replaceChildren(make("p", { className: "failure" }, explained(error)));
   } else {
     const links = files.map((name) =>
-      make("a", { href: `exported/${encodeURIComponent(name)}`, download: name }, name),
+      make("a", { href: routeOf(`exported/${encodeURIComponent(name)}`), download: name }, name),
     );
     const notes = notices.map((notice) => make("p", { className: "note" }, sentence(notice)));
     slot.replaceChildren(make("strong", {}, done), make("div", { className: "row" }, ...links), ...notes);
   }
   if (dialog("#export").open) return;
-  if (error) showExport();
+  if (error || obstacles.length > 0) showExport();
   else tell(done);
 }
 
@@ -75,14 +111,17 @@ listeners.project.push((project) => {
 });
 
 listeners.outcome.push(showOutcome);
-format.onchange = showCommand;
+format.onchange = () => {
+  showCommand();
+  ACTIONS.export.slot.replaceChildren();
+};
 gate.onchange = async () => {
   await edit("gate", { on: gate.checked });
   gate.checked = state.project?.gate ?? false;
 };
 one("#show-export").onclick = showExport;
-one("#export-stems").onclick = () => run("export", false);
-one("#save-voices").onclick = () => run("save", false);
+one("#export-stems").onclick = () => run("export", []);
+one("#save-voices").onclick = () => run("save", []);
 one("#copy").onclick = () =>
   navigator.clipboard
     .writeText(one("#command").textContent)

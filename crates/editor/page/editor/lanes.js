@@ -28,7 +28,7 @@ const paint = oncePerFrame(() => {
   if (!state.project) return;
   const project = { ...state.project, turns: preview ?? state.project.turns };
   for (const [track, lane] of all(".lane").entries())
-    if (lane.clientWidth > 0) paintLane(canvasOf(lane), project, track);
+    if (lane.clientWidth > 0) paintLane(canvasOf(lane), project, track, areEdgesOn());
 });
 
 function paintView() {
@@ -49,6 +49,11 @@ export function previewTurns(turns) {
   paint();
 }
 
+/** Whether the edges of turns are shown, and can be dragged. Otherwise every drag selects. */
+export function areEdgesOn() {
+  return one("#edges").ariaPressed === "true";
+}
+
 /** The track of the lane that an element is in, or -1. @param {HTMLElement} element */
 export function trackOf(element) {
   return all(".lane").findIndex((lane) => lane.contains(element));
@@ -61,22 +66,27 @@ export function badge(speaker) {
   return element;
 }
 
-/** Plays the next of the places where a speaker is alone for long. @param {number} speaker */
+/** Plays a speaker's track alone, at the next of the places where they talk for long. @param {number} speaker */
 function introduce(speaker) {
   const times = state.project?.speakers[speaker].heardAt ?? [];
   const time = times.find((start) => start > transport.position) ?? times[0];
   if (time === undefined) return;
   transport.select(null);
-  transport.play(time, time + 6);
+  transport.playOnce(time, time + 6, () => mixer.isolate(0));
+  mixer.isolate(speaker + 1);
   if (!viewport.holds(time)) viewport.centre([time, time]);
 }
 
 /** @param {number} track */
 function nameField(track) {
   const field = make("input", { ariaLabel: `Name of source ${track}`, spellcheck: false, maxLength: 200 });
-  field.onfocus = () => field.select();
+  let seen = state.project;
+  field.onfocus = () => {
+    seen = state.project;
+    field.select();
+  };
   field.onchange = async () => {
-    const isMade = await edit("rename", { source: track - 1, name: field.value });
+    const isMade = await edit("rename", { source: track - 1, name: field.value }, seen);
     if (!isMade) field.value = field.defaultValue;
   };
   field.onkeydown = (event) => {
@@ -117,7 +127,7 @@ function makeLane(track, project) {
 /** @param {Project} project */
 function showSources(project) {
   const sources = [...project.speakers, ...(project.noise ? [project.noise] : [])];
-  const layout = `${project.speakers.length} of ${sources.length}`;
+  const layout = `${project.session}: ${project.speakers.length} of ${sources.length}`;
   if (holder.dataset.layout !== layout) {
     holder.dataset.layout = layout;
     holder.replaceChildren(...Array.from({ length: 1 + sources.length }, (_, track) => makeLane(track, project)));
@@ -174,6 +184,10 @@ export const laneKeys = [
   { keys: ["M"], does: "Mute it", run: () => mixer.mute(current) },
 ];
 
+one("#edges").onclick = () => {
+  one("#edges").ariaPressed = String(!areEdgesOn());
+  paint();
+};
 one("#hear-stems").onclick = () => mixer.compare(false);
 one("#hear-original").onclick = () => mixer.compare(true);
 listeners.project.push(showSources);

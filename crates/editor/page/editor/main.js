@@ -12,12 +12,14 @@ import { showExport } from "./export.js";
 import { laneKeys } from "./lanes.js";
 import { transport, viewport } from "./player.js";
 import { reviewKeys } from "./review.js";
-import { sync } from "./store.js";
+import { state, sync } from "./store.js";
+import "./question.js";
 import "./refiner.js";
 import "./speakers.js";
 import "./start.js";
 import "./tasks.js";
 import "./theme.js";
+import "./voices.js";
 
 /** @typedef {import("../shared/keys.js").Shortcut} Shortcut */
 
@@ -48,5 +50,6 @@ drawIcons();
 showTimeline(one("#timeline"), viewport, transport);
 followGestures(one("#timeline"), viewport, transport, turnGestures);
 followOverview(viewport);
-followKeys(Object.values(SHORTCUTS).flat(), () => !one("#workspace").hidden && !document.querySelector("dialog[open]"));
+const areKeysOn = () => !state.isLost && !one("#workspace").hidden && !document.querySelector("dialog[open]");
+followKeys(Object.values(SHORTCUTS).flat(), areKeysOn);
 sync();

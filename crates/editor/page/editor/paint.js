@@ -88,8 +88,8 @@ function hatching(context) {
 }
 
 /** Track 0 is the recording, and the speakers and the noise follow.
- * @param {HTMLCanvasElement} canvas @param {Project} project @param {number} track */
-export function paintLane(canvas, project, track) {
+ * @param {HTMLCanvasElement} canvas @param {Project} project @param {number} track @param {boolean} hasEdges */
+export function paintLane(canvas, project, track, hasEdges) {
   const context = freshContext(canvas);
   const isSpeaker = track > 0 && track <= project.speakers.length;
   const own = colour(isSpeaker ? `series-${track - 1}` : "muted");
@@ -116,6 +116,10 @@ export function paintLane(canvas, project, track) {
   paintStretches(context, theirs(project.doubts), { fill: colour("doubt"), top: -9, bottom: -5 });
   paintStretches(context, theirs(project.corrections), { fill: colour("text"), top: -8, bottom: -5 });
   paintStretches(context, theirs(marked("example")), { fill: colour("good"), top: 5, bottom: 9 });
+  if (hasEdges) {
+    const edges = turns.flat().map((time) => /** @type {Stretch} */ ([time, time]));
+    paintStretches(context, edges, { fill: colour("text"), top: 14, bottom: -14 });
+  }
   if (marked("excluded").length > 0) {
     paintStretches(context, marked("excluded"), { fill: hatching(context), opacity: 0.55, top: 5, bottom: -5 });
   }

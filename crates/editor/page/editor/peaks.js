@@ -1,7 +1,7 @@
 /** The outline of the whole waveform, which is all that the page holds of a long recording. */
 
 import { request } from "./api.js";
-import { listeners, state } from "./store.js";
+import { listeners, routeOf, state } from "./store.js";
 
 /** Each level holds the highest of every so many peaks of the level before. */
 const FAN = 16;
@@ -26,7 +26,7 @@ class Peaks extends EventTarget {
     if (measured <= known.length || this.#isFetching) return;
     this.#isFetching = true;
     // The next status brings another try.
-    const response = await request(`peaks?from=${known.length}`).catch(() => null);
+    const response = await request(routeOf(`peaks?from=${known.length}`)).catch(() => null);
     const fresh = new Uint8Array((await response?.arrayBuffer().catch(() => null)) ?? new ArrayBuffer(0));
     this.#isFetching = false;
     if (session !== state.project?.session) return;

@@ -16,6 +16,8 @@ export const transport = new Transport(engine);
 class Mixer extends EventTarget {
   tracks = 1;
   original = false;
+  /** The one track that is heard for a moment, whatever else is set, or 0. */
+  isolated = 0;
   /** @type {Set<number>} */
   soloed = new Set();
   /** @type {Set<number>} */
@@ -23,6 +25,7 @@ class Mixer extends EventTarget {
 
   /** @param {number} track */
   isHeard(track) {
+    if (this.isolated) return track === this.isolated;
     if (this.original || this.tracks === 1) return track === 0;
     return track > 0 && (this.soloed.size > 0 ? this.soloed.has(track) : !this.muted.has(track));
   }
@@ -38,6 +41,12 @@ class Mixer extends EventTarget {
   /** @param {boolean} original */
   compare(original) {
     this.original = original;
+    this.isolate(0);
+  }
+
+  /** @param {number} track */
+  isolate(track) {
+    this.isolated = track;
     engine.hear(Array.from({ length: this.tracks }, (_, track) => this.isHeard(track)));
     this.dispatchEvent(new Event("change"));
   }
@@ -64,9 +73,11 @@ engine.onError = async (error) => {
   await sync();
   if (state.project?.revision !== revision || (error instanceof Refusal && error.kind === "Outdated")) return true;
   transport.pause();
-  complain(error);
+  if (!state.isLost) complain(error);
   return false;
 };
+
+listeners.lost.push(() => transport.pause());
 
 listeners.opened.push((project) => {
   viewport.reset(project?.recording.seconds ?? 1);

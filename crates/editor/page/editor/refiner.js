@@ -33,7 +33,7 @@ listeners.project.push(({ refiner }) => {
 });
 
 listeners.outcome.push(({ kind, error }) => {
-  if (kind !== "refine" || error?.kind === "Cancelled") return;
+  if (kind !== "refine" || error?.kind === "Cancelled" || state.project?.question) return;
   if (error) complain(error);
   else if (state.project?.refiner?.used) tell("The refiner is in use. Press V to hear an overlap.");
   else tell("The refiner does no better yet, so it is switched off. Train it for longer.");

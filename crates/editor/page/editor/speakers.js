@@ -1,10 +1,9 @@
-/** Who the sources are: their number, saved voices, a noise, and two who are one. */
+/** Who the sources are: their number, two who are one, and what is doubtful about them. */
 
 import { make, one } from "../shared/dom.js";
-import { clamp, clock } from "../shared/numbers.js";
-import { fetchLibrary } from "./api.js";
-import { ask, choice } from "./dialogs.js";
-import { complain, sentence } from "./messages.js";
+import { clamp } from "../shared/numbers.js";
+import { ask } from "./dialogs.js";
+import { dated, note, warning } from "./messages.js";
 import { edit, isRunning, onChange, start, state } from "./store.js";
 
 /** @typedef {import("./types.js").Project} Project */
@@ -15,64 +14,18 @@ const PATIENCE_MS = 700;
 let wanted = 0;
 let waiting = 0;
 
-/** @param {string} text */
-const note = (text) => make("p", { className: "note" }, text);
-/** @param {string} text */
-const warning = (text) => make("p", { className: "warning" }, sentence(text));
-/** @param {number} seconds */
-const heardFor = (seconds) => make("span", { className: "note" }, `learned from ${clock(seconds)}`);
-
 /** @param {number} change */
 function recount(change) {
   if (!state.project) return;
-  const count = state.project.speakers.length;
+  const [seen, count] = [state.project, state.project.speakers.length];
   wanted = clamp((wanted || count) + change, 1, state.project.mostSpeakers);
   clearTimeout(waiting);
   waiting = setTimeout(async () => {
-    if (wanted !== count) await start("find", { count: wanted });
+    if (wanted !== count) await start("find", { count: wanted }, seen);
     waiting = 0;
     if (state.project) show(state.project);
   }, PATIENCE_MS);
   show(state.project);
-}
-
-async function pickVoices() {
-  const { saved, unreadable } = await fetchLibrary();
-  const voices = saved.filter((voice) => !voice.steady);
-  const isUsed = (/** @type {string} */ name) =>
-    state.project?.speakers.some(({ savedAs }) => savedAs === name) ?? false;
-  const boxes = voices.map(({ name, seconds }) => choice("checkbox", isUsed(name), name, heardFor(seconds)));
-  const ticked = () => voices.filter((_, index) => boxes[index].input.checked).map(({ name }) => name);
-  const advice = voices.length
-    ? "Tick those who may be in this recording. Everyone else is found too."
-    : "No voices are saved yet. Name the people in a recording, and then choose Save the voices under Export.";
-  const body = [note(advice), ...boxes.map((box) => box.row), ...unreadable.map(warning)];
-  if (await ask({ title: "Saved voices", body, answer: "Find these voices", isReady: () => ticked().length > 0 })) {
-    start("use_saved", { names: ticked() });
-  }
-}
-
-async function pickNoise() {
-  const noises = (await fetchLibrary()).saved.filter((noise) => noise.steady);
-  const [present, isRest] = [state.project?.noise, state.project?.rest ?? false];
-  const options = [
-    {
-      ...choice("radio", !isRest && !present?.savedAs, "Leave it with the voices"),
-      apply: () => edit("rest", { on: false }),
-    },
-    { ...choice("radio", isRest, "Give steady noise a track of its own"), apply: () => edit("rest", { on: true }) },
-    ...noises.map(({ name, seconds }) => ({
-      ...choice("radio", present?.savedAs === name, `Use the saved noise ${name}`, heardFor(seconds)),
-      apply: () => start("use_noise", { name }),
-    })),
-  ];
-  const picked = () => options.find(({ input }) => input.checked);
-  const before = picked();
-  const advice =
-    "Hum, hiss and fans need no example. A saved noise does best beside voices that were saved without it.";
-  const body = [...options.map(({ row }) => row), note(advice)];
-  if (await ask({ title: "Background noise", body, answer: "Apply", isReady: () => picked() !== before }))
-    picked()?.apply();
 }
 
 async function merge() {
@@ -127,6 +80,16 @@ function worded(doubt, { speakers }) {
   }
 }
 
+/** @param {Project} project @param {boolean} isBusy */
+function showEarlier({ earlier }, isBusy) {
+  one("#earlier").hidden = !earlier;
+  one("#carry-over").toggleAttribute("disabled", isBusy);
+  if (!earlier) return;
+  const project = `${earlier.name} (${earlier.speakers.join(", ")} · ${dated(earlier.changed)})`;
+  const text = `This may be a new version of ${project}: it is just as long.`;
+  if (one("#earlier > span").textContent !== text) one("#earlier > span").textContent = text;
+}
+
 /** @param {Project} project */
 function show(project) {
   const [count, isBusy] = [project.speakers.length, isRunning("learn", "refine")];
@@ -144,6 +107,7 @@ function show(project) {
   for (const [id, isAllowed] of Object.entries(allowed))
     one(`#${id}`).toggleAttribute("disabled", isBusy || !isAllowed);
   one("#learning").hidden = count === 0;
+  showEarlier(project, isBusy);
 
   const notices = state.status?.notices ?? [];
   const shown = `${project.revision} ${notices.length}`;
@@ -156,7 +120,6 @@ function show(project) {
 
 one("#fewer").onclick = () => recount(-1);
 one("#more").onclick = () => recount(1);
-one("#show-saved").onclick = () => pickVoices().catch(complain);
-one("#show-noise").onclick = () => pickNoise().catch(complain);
+one("#carry-over").onclick = () => start("carry_over");
 one("#show-merge").onclick = merge;
 onChange(show);

@@ -2,15 +2,18 @@
 
 import { all, make, one } from "../shared/dom.js";
 import { fetchLibrary, request, upload } from "./api.js";
-import { explained } from "./messages.js";
+import { ask } from "./dialogs.js";
+import { dated, explained } from "./messages.js";
 import { transport } from "./player.js";
-import { listeners, state, sync } from "./store.js";
+import { isRunning, listeners, state, sync } from "./store.js";
 
 const chooser = /** @type {HTMLInputElement} */ (one("#file"));
 const invitation = one("#drop-title").textContent;
 let largestUpload = Infinity;
 /** @type {AbortController | null} */
 let opening = null;
+/** It resolves when the recordings that were asked for have been opened. */
+let opened = Promise.resolve();
 
 /** @param {boolean} isEditing */
 function showScreen(isEditing) {
@@ -21,40 +24,63 @@ function showScreen(isEditing) {
   document.title = name ? `${name} · separate` : "separate";
 }
 
+/** @param {string} text */
+function showNote(text, className = "failure") {
+  Object.assign(one("#start-error"), { hidden: !text, textContent: text, className });
+}
+
 /** @param {unknown} error */
 function showError(error) {
-  one("#start-error").hidden = !error;
-  one("#start-error").textContent = error ? `${explained(error)} Choose a file to try again.` : "";
+  showNote(`${explained(error)} Choose a file to try again.`);
 }
 
-/** @param {string} title @param {(signal: AbortSignal) => Promise<unknown>} open It resolves to false if cancelled. */
+/** Asks whether a training or an export may be ended. */
+function mayInterrupt() {
+  const what = isRunning("refine") ? "The refiner is still training" : "An export is still running";
+  const later = isRunning("refine") ? "Train the refiner resumes it, unless you change the turns first." : "";
+  const body = [make("p", {}, `${what} for ${state.project?.recording.name}, and would stop. ${later}`)];
+  return ask({ title: "Open another recording?", body, answer: "Stop it and open" });
+}
+
+/** @param {AbortController | null} controller @param {string} text */
+function showOpening(controller, text) {
+  opening = controller;
+  one("#drop-title").textContent = text;
+  one("#choose").hidden = Boolean(controller);
+  one("#uploaded").hidden = !controller;
+  one("#uploaded").removeAttribute("value");
+  one("#cancel-upload").hidden = true;
+}
+
+/** Opens a recording, in place of any that is still on its way. `open` resolves to false if it is cancelled.
+ * @param {string} title @param {(interrupt: boolean, signal: AbortSignal) => Promise<unknown>} open */
 async function whileOpening(title, open) {
-  if (opening) return;
-  /** @param {AbortController | null} controller @param {string} text */
-  function show(controller, text) {
-    opening = controller;
-    one("#drop-title").textContent = text;
-    one("#choose").hidden = Boolean(controller);
-    one("#uploaded").hidden = !controller;
-    one("#uploaded").removeAttribute("value");
-    one("#cancel-upload").hidden = true;
-  }
-  const controller = new AbortController();
-  show(controller, title);
-  showError(null);
-  const isOpen = await open(controller.signal).catch(showError);
-  await sync();
-  show(null, invitation);
-  if (isOpen) showScreen(Boolean(state.project));
+  const interrupt = isRunning("refine", "export", "save");
+  if (interrupt && !(await mayInterrupt())) return showScreen(true);
+  // A copy is given up. Once it has all been sent, the server opens it whatever happens here.
+  if (!one("#cancel-upload").hidden) opening?.abort();
+  opened = opened.then(async () => {
+    const controller = new AbortController();
+    showScreen(false);
+    showOpening(controller, title);
+    showNote("");
+    const isOpen = await open(interrupt, controller.signal).catch(showError);
+    await sync();
+    showOpening(null, invitation);
+    if (isOpen) showScreen(Boolean(state.project));
+  });
 }
 
-/** @param {File | undefined} file */
-async function openFile(file) {
-  if (!file) return;
+/** @param {File[]} files */
+async function openFiles([file, ...others]) {
+  if (!file || state.isLost) return;
   await showStart();
   if (file.size > largestUpload) {
     const limit = `${file.name} is over the ${largestUpload / 2 ** 30} GiB that can be dropped here`;
     return showError(`${limit}. Name it after “separate edit”, which makes no copy and has no limit.`);
+  }
+  if (others.length > 0) {
+    return showNote(`You dropped ${others.length + 1} files, and the editor opens one at a time. Drop just one.`);
   }
   /** @param {number} share */
   function onProgress(share) {
@@ -62,18 +88,36 @@ async function openFile(file) {
     if (share < 1) one("#uploaded").setAttribute("value", String(share));
     else one("#uploaded").removeAttribute("value");
   }
-  await whileOpening(`Opening ${file.name}…`, (signal) => upload(file, onProgress, signal));
+  await whileOpening(`Opening ${file.name}…`, (interrupt, signal) => upload(file, interrupt, onProgress, signal));
 }
 
-/** @param {import("./types.js").Library["recent"][number]} recent */
+/** @param {import("./types.js").Recent} recent */
 function recentItem({ folder, name, speakers, changed }) {
-  const when = new Date(1000 * changed).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  const details = make("span", { className: "note" }, [speakers.join(", "), when].filter(Boolean).join(" · "));
-  const onclick = () => whileOpening(`Opening ${name}…`, () => request("reopen", { name: folder }));
+  const details = make(
+    "span",
+    { className: "note" },
+    [speakers.join(", "), dated(changed)].filter(Boolean).join(" · "),
+  );
+  function onclick() {
+    // Going back to the open recording interrupts nothing.
+    if (folder === state.project?.recording.folder.split(/[\\/]/).at(-1) && state.status?.tasks.length)
+      showScreen(true);
+    else whileOpening(`Opening ${name}…`, (interrupt) => request("reopen", { name: folder, interrupt }));
+  }
   return make("li", {}, make("button", { onclick }, name, details));
 }
 
+/** A tab does not follow another to a new recording, where its user would go on correcting unawares.
+ * @param {import("./types.js").Project | null} project */
+function onOpened(project) {
+  const isUnexpected = project && !opening && !one("#workspace").hidden;
+  if (!project || isUnexpected) showStart();
+  else showScreen(true);
+  if (isUnexpected) showNote(`Another tab has opened ${project.recording.name}. Your work here is saved.`, "warning");
+}
+
 async function showStart() {
+  showNote("");
   transport.pause();
   showScreen(false);
   const library = await fetchLibrary().catch(showError);
@@ -85,12 +129,12 @@ async function showStart() {
   one("#recent").replaceChildren(...library.recent.map(recentItem));
 }
 
-listeners.opened.push((project) => (project ? showScreen(true) : showStart()));
+listeners.opened.push(onOpened);
 one("#show-start").onclick = showStart;
 one("#choose").onclick = () => chooser.click();
 one("#cancel-upload").onclick = () => opening?.abort();
 chooser.onchange = async () => {
-  await openFile(chooser.files?.[0]);
+  await openFiles([...(chooser.files ?? [])]);
   chooser.value = "";
 };
 document.ondragover = (event) => {
@@ -103,5 +147,5 @@ document.ondrop = (event) => {
   document.body.classList.remove("dropping");
   if (!event.dataTransfer?.files.length) return;
   event.preventDefault();
-  openFile(event.dataTransfer.files[0]);
+  openFiles([...event.dataTransfer.files]);
 };

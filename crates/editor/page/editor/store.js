@@ -1,8 +1,8 @@
 /** The page's copy of what the server knows, and the one way to change it. */
 
-import { one } from "../shared/dom.js";
+import { all, one } from "../shared/dom.js";
 import { Refusal, request } from "./api.js";
-import { complain, tell } from "./messages.js";
+import { clearComplaints, refuse, tell } from "./messages.js";
 
 /** @typedef {import("./types.js").Project} Project */
 /** @typedef {import("./types.js").Status} Status */
@@ -11,10 +11,12 @@ import { complain, tell } from "./messages.js";
 /** Milliseconds between looks at the server: while it is busy, and otherwise. */
 const POLL_MS = { busy: 200, idle: 1000 };
 
-/** Both are null while no recording is open. @type {{project: Project | null, status: Status | null}} */
-export const state = { project: null, status: null };
+/** The first two are null while no recording is open. It is lost while the server does not answer.
+ * @type {{project: Project | null, status: Status | null, isLost: boolean}} */
+export const state = { project: null, status: null, isLost: false };
 
-/** Who is told of another recording or none, of a new revision, of a new status, and of a task's end. */
+/** Who is told of another recording or none, of a new revision, of a new status, of a task's end, and of the
+ * server's. */
 export const listeners = {
   /** @type {((project: Project | null) => void)[]} */
   opened: [],
@@ -24,13 +26,22 @@ export const listeners = {
   status: [],
   /** @type {((outcome: Outcome) => void)[]} */
   outcome: [],
+  /** @type {(() => void)[]} */
+  lost: [],
 };
 
 /** Requests take turns, so that each is made to the revision that the one before it gave. */
 let queue = Promise.resolve(true);
 let timer = 0;
+/** The names of the tasks that are being asked for. @type {Set<string>} */
+const starting = new Set();
 /** The number of the last outcome that was passed on, once the server has been asked. @type {number | undefined} */
 let lastOutcome;
+
+/** The address of a route that is about a recording. @param {string} route @param {{session: number} | null} about */
+export function routeOf(route, about = state.project) {
+  return `session/${about?.session ?? 0}/${route}`;
+}
 
 /** @param {Project | null} project */
 function take(project) {
@@ -49,7 +60,7 @@ async function look() {
   if (!status) {
     take(null);
   } else if (status.revision !== before?.revision) {
-    take(await (await request("project")).json());
+    take(await (await request(routeOf("project", status))).json());
     if (state.project?.byHand && state.project.session === before?.session)
       tell("The project was changed in another tab.");
   }
@@ -60,14 +71,21 @@ async function look() {
   for (const outcome of news) for (const hear of listeners.outcome) hear(outcome);
 }
 
+/** While the server is gone, the page takes no changes, since none could be saved. @param {boolean} isLost */
+function showConnection(isLost) {
+  if (isLost && !state.isLost) for (const hear of listeners.lost) hear();
+  state.isLost = isLost;
+  for (const part of all("main, nav .editing")) part.inert = isLost;
+  one("#lost").hidden = !isLost;
+  one("#saved").textContent = isLost ? "Not connected" : "Saved";
+}
+
 /** Does a job in its turn, and resolves to whether it succeeded. @param {() => Promise<void>} job */
 function inTurn(job) {
   queue = queue.then(async () => {
     const error = await job().catch((thrown) => thrown);
-    const isLost = error instanceof Refusal && error.kind === "Lost";
-    one("#lost").hidden = !isLost;
-    one("#saved").textContent = isLost ? "Not connected" : "Saved";
-    if (error && !isLost) complain(error);
+    showConnection(error instanceof Refusal && error.kind === "Lost");
+    if (error && !state.isLost) refuse(error);
     return !error;
   });
   return queue;
@@ -80,25 +98,38 @@ export async function sync() {
   timer = setTimeout(sync, state.status?.tasks.length ? POLL_MS.busy : POLL_MS.idle);
 }
 
-/** Asks for a change. It resolves to whether that was made, and saved.
- * @param {"undo" | "redo" | {edit: object} | {start: object}} action */
-export async function act(action) {
-  const isMade = await inTurn(async () => {
+/** Asks for a change to the project that the user has `seen`. It resolves to whether that was made, and saved.
+ * @param {"undo" | "redo" | {edit: object} | {start: object} | {answer: boolean}} action */
+export async function act(action, seen = state.project) {
+  const isDone = await inTurn(async () => {
+    // A change knows the speakers only by their numbers.
+    if (seen?.session === state.project?.session && seen?.lineup !== state.project?.lineup) {
+      throw new Refusal({ kind: "Outdated", message: "the speakers have changed meanwhile" });
+    }
     one("#saved").textContent = "Saving…";
-    take(await (await request("project", { revision: state.project?.revision ?? 0, action })).json());
+    const change = { revision: state.project?.revision ?? 0, action };
+    const project = await (await request(routeOf("project", seen), change)).json();
+    clearComplaints();
+    take(project);
   });
+  one("#unsaved").hidden = isDone || !state.isLost;
+  const isMade = isDone && !state.project?.question;
   await sync();
   return isMade;
 }
 
 /** @param {string} name One of those in `src/editing/edit.rs`. @param {object} fields */
-export function edit(name, fields = {}) {
-  return act({ edit: { edit: name, ...fields } });
+export function edit(name, fields = {}, seen = state.project) {
+  return act({ edit: { edit: name, ...fields } }, seen);
 }
 
-/** @param {string} name One of those in `src/editing/task.rs`. @param {object} fields */
-export function start(name, fields = {}) {
-  return act({ start: { task: name, ...fields } });
+/** A second press does nothing while the first is on its way.
+ * @param {string} name One of those in `src/editing/task.rs`. @param {object} fields */
+export async function start(name, fields = {}, seen = state.project) {
+  if (starting.has(name)) return;
+  starting.add(name);
+  await act({ start: { task: name, ...fields } }, seen);
+  starting.delete(name);
 }
 
 /** @param {import("./types.js").Kind[]} kinds */

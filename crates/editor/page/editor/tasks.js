@@ -4,13 +4,13 @@ import { all, make, one } from "../shared/dom.js";
 import { clock } from "../shared/numbers.js";
 import { request } from "./api.js";
 import { complain, counted, explained, tell } from "./messages.js";
-import { isRunning, listeners, onChange, start, state, sync } from "./store.js";
+import { isRunning, listeners, onChange, routeOf, start, state, sync } from "./store.js";
 
 /** @typedef {import("./types.js").Task} Task */
 
 /** @param {Task["kind"]} kind @param {boolean} keep */
 function stopButton(kind, keep) {
-  const onclick = () => request("stop", { kind, keep }).then(sync, complain);
+  const onclick = () => request(routeOf("stop"), { kind, keep }).then(sync, complain);
   return make("button", { className: keep ? "keep" : "cancel", onclick }, keep ? "Stop and keep" : "Cancel");
 }
 
@@ -60,7 +60,7 @@ listeners.outcome.push(({ kind, error }) => {
   const count = state.project?.speakers.length;
   if (kind !== "learn" || !count || error?.kind === "Cancelled") return;
   if (error) complain(error);
-  else
+  else if (!state.project?.question)
     tell(
       `Ready, with ${counted(count, "speaker")}${state.project?.noise ? ` and ${state.project.noise.savedAs ? "a noise" : "the rest"}` : ""}.`,
     );

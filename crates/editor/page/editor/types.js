@@ -25,6 +25,9 @@
  *   | {kind: "fewer" | "unknown_voice" | "little_speech" | "not_talk" | "no_turns"}} Warning
  */
 
+/** @typedef {{speakers: {name: string, corrections: number}[], refiner: boolean}} Loss */
+/** @typedef {{folder: string, name: string, speakers: string[], changed: number}} Recent */
+
 /**
  * @typedef {object} Project
  * @property {number} session It changes when another recording is opened.
@@ -45,13 +48,26 @@
  * @property {boolean} needsLearning
  * @property {boolean} gate
  * @property {{used: boolean, forecasts: [without: number, refined: number][]} | null} refiner
+ * @property {string} lineup It changes whenever a speaker's number may come to mean someone else.
+ * @property {Loss | null} question What a change would lose, while it waits for an answer.
+ * @property {Recent | null} earlier A project that could be carried over to this recording.
  * @property {string | null} undo
  * @property {string | null} redo
  * @property {Record<string, {line: string, readsLabels: boolean}>} commands For each kind of file.
  */
 
 /** @typedef {{kind: Kind, stage: string, done: number | null, seconds_left: number | null, stopping: boolean}} Task */
-/** @typedef {{number: number, kind: Kind, error: Fault | null, files: string[], notices: string[]}} Outcome */
+/** @typedef {{name: string, standing: "own" | "changed" | "other" | "unknown", stale: boolean}} Obstacle */
+
+/**
+ * @typedef {object} Outcome
+ * @property {number} number
+ * @property {Kind} kind
+ * @property {Fault | null} error
+ * @property {string[]} files
+ * @property {string[]} notices
+ * @property {Obstacle[]} obstacles If there are any, nothing was written.
+ */
 
 /**
  * @typedef {object} Status
@@ -65,8 +81,8 @@
 
 /**
  * @typedef {object} Library
- * @property {{folder: string, name: string, speakers: string[], changed: number}[]} recent
- * @property {{name: string, seconds: number, steady: boolean}[]} saved
+ * @property {Recent[]} recent
+ * @property {{name: string, seconds: number, steady: boolean, origin: string | null, saved: number | null}[]} saved
  * @property {string[]} unreadable
  * @property {string} folder
  * @property {number} largestUpload

@@ -4,7 +4,7 @@ use separate_base::{Clock, Error, ErrorKind, Result, Span, ensure};
 use separate_turns::SpeakerSet;
 use serde::Deserialize;
 
-use super::project::{Mark, Project};
+use super::project::{Mark, Project, Warning};
 
 /// Times are in seconds. Speakers are numbered from 0, and the noise comes after them.
 #[derive(Clone, Debug, Deserialize)]
@@ -156,7 +156,7 @@ impl Project {
         }
         self.speakers.remove(speaker);
         self.detected.remove(speaker);
-        self.warnings.retain(|warning| warning.speakers().is_empty());
+        self.warnings.retain(|warning| warning.speakers().is_empty() && *warning != Warning::Fewer);
         if self.speakers.len() == 1 {
             self.doubtful = Default::default();
         }

@@ -11,7 +11,7 @@ use super::project::Project;
 /// The folder that holds it, inside that of the stems.
 pub(super) const EDIT: &str = "edit";
 const KIND: &str = "work";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const LARGEST_FILE: u64 = 64 << 20;
 
 #[derive(Deserialize)]

@@ -4,26 +4,34 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use separate_base::{Error, Result};
+use separate_base::{Error, Progress, Result, input};
 
-/// The pieces of a file that are hashed, and their bytes. A long video is not read whole.
-const PIECES: u64 = 16;
-const PIECE: u64 = 1 << 16;
+pub(super) struct Fingerprint {
+    /// The hash of all of the file.
+    pub whole: String,
+    /// What projects of formats 1 and 2 have: a hash of the file's length, and of pieces from all over it.
+    pub sampled: String,
+}
 
-/// A hash of a file's length, and of pieces from all over it.
-pub(super) fn of(path: &Path) -> Result<String> {
-    let metadata = path.metadata().map_err(Error::io(path))?;
-    if !metadata.is_file() {
-        return Err(Error::unsupported(path, "only a file can be edited, and not a folder or a pipe"));
+impl Fingerprint {
+    pub fn of(path: &Path, progress: Progress<'_>) -> Result<Self> {
+        Ok(Self { whole: input::hash(path, progress)?, sampled: sampled(path).map_err(Error::io(path))? })
     }
-    let hash = || -> io::Result<String> {
-        let (mut file, mut hasher) = (File::open(path)?, blake3::Hasher::new());
-        hasher.update(&metadata.len().to_le_bytes());
-        for piece in 0..PIECES {
-            file.seek(SeekFrom::Start(metadata.len().saturating_sub(PIECE) * piece / (PIECES - 1)))?;
-            hasher.update_reader((&file).take(PIECE))?;
-        }
-        Ok(hasher.finalize().to_string())
-    };
-    hash().map_err(Error::io(path))
+
+    pub fn is(&self, stored: &str) -> bool {
+        stored == self.whole || stored == self.sampled
+    }
+}
+
+fn sampled(path: &Path) -> io::Result<String> {
+    const PIECES: u64 = 16;
+    const PIECE: u64 = 1 << 16;
+    let (mut file, mut hasher) = (File::open(path)?, blake3::Hasher::new());
+    let length = file.metadata()?.len();
+    hasher.update(&length.to_le_bytes());
+    for piece in 0..PIECES {
+        file.seek(SeekFrom::Start(length.saturating_sub(PIECE) * piece / (PIECES - 1)))?;
+        hasher.update_reader((&file).take(PIECE))?;
+    }
+    Ok(hasher.finalize().to_string())
 }

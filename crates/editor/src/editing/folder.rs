@@ -1,12 +1,12 @@
 //! The folder `edit`, which keeps one project and all that it has learned.
 
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use separate_audio::Reader;
-use separate_base::{Error, Existing, Result, output};
+use separate_base::{Error, Existing, Progress, Result, ensure, input, output};
 use separate_engine::model::EXTENSION;
-use separate_engine::{Model, Refiner, Store};
+use separate_engine::{Model, Refiner, Refining, Store};
 use separate_turns::Turns;
 
 use super::file::{self, EDIT, Identity};
@@ -26,13 +26,21 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    pub fn claim(located: &mut Located) -> Result<Self> {
+    /// Locks the folder, and only then reads its project, which another editor may have changed until now.
+    pub fn claim(located: &mut Located) -> Result<(Self, Project)> {
         let edit = located.stems.join(EDIT);
         fs::create_dir_all(&edit).map_err(Error::io(&edit))?;
         let lock = File::create(edit.join("lock")).map_err(Error::io(&edit))?;
         // Some network drives have no locks, and that is no reason to refuse them.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::invalid(format!("{} is open in another editor", located.recording.path().display())));
+        }
+        let mut project = Project::default();
+        if file::path(&located.stems).exists() {
+            let stored = file::read(&file::path(&located.stems))?;
+            let is_ours = located.fingerprint.is(&stored.recording.fingerprint);
+            ensure!(is_ours, "another editor has just taken the folder {}; try again", located.stems.display());
+            project = stored.project;
         }
         let mut recording = located.recording.path().to_owned();
         if let Some(copy) = located.copy.take() {
@@ -42,11 +50,30 @@ impl Folder {
             copy.persist(&recording).map_err(|failure| Error::io(&recording)(failure.error))?;
         }
         let (stems, identity) = (located.stems.clone(), located.identity.clone());
-        Ok(Self { stems, recording, learned: Store::at(edit), identity, _lock: lock })
+        Ok((Self { stems, recording, learned: Store::at(edit), identity, _lock: lock }, project))
     }
 
     pub fn track(&self) -> Option<usize> {
         self.identity.track
+    }
+
+    /// Whether the recording's file holds something else by now. One that is gone can still be read, since it is open.
+    pub fn recording_has_changed(&self, progress: Progress<'_>) -> Result<bool> {
+        Ok(self.recording.exists() && input::hash(&self.recording, progress)? != self.identity.fingerprint)
+    }
+
+    /// Copies in the models and the refiner of the project that goes with other `stems`, and returns that project.
+    pub fn copy_from(&self, stems: &Path) -> Result<Project> {
+        let (project, other) = (file::read(&file::path(stems))?.project, Store::at(stems.join(EDIT)));
+        let models: Result<Vec<Model>> =
+            project.sources().map(|source| Model::open(other.path(&source.model)?)).collect();
+        // What has been lost there is learned again.
+        let Ok(models) = models else { return Ok(project) };
+        models.iter().try_for_each(|model| self.keep_model(model).map(drop))?;
+        if let Some(refiner) = other.refiner(&models, &Refining::default())? {
+            self.learned.offer_refiner(&models, &refiner)?;
+        }
+        Ok(project)
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {
@@ -75,10 +102,11 @@ impl Folder {
         Turns::open_detector(&self.file(project.detector.as_deref().unwrap_or_default()), recording)
     }
 
-    /// Deletes what earlier tasks learned, and only undoing could have brought back.
+    /// Deletes what earlier tasks learned, and only undoing could have brought back. The user has agreed to lose any
+    /// refiner among that.
     pub fn tidy(&self, project: &Project) -> Result<()> {
         let used: Vec<&String> = project.sources().map(|source| &source.model).chain(&project.detector).collect();
-        let mut unused = Store::files_in(self.learned.folder(), separate_engine::model::EXTENSION)?;
+        let mut unused = Store::files_in(self.learned.folder(), EXTENSION)?;
         unused.retain(|file| file.file_stem().is_some_and(|stem| stem.len() == 64));
         unused.retain(|file| !used.iter().any(|hash| self.file(hash) == *file));
         for file in self.learned.refiner_files()? {

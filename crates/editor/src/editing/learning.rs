@@ -1,19 +1,18 @@
 //! The changes to a project that have to learn something first.
 
 use separate_audio::Reader;
-use separate_base::{EarlyStop, Error, Existing, Progress, Result, Span, ensure};
+use separate_base::{EarlyStop, Error, ErrorKind, Existing, Progress, Result, Span, ensure};
 use separate_engine::model::in_order;
 use separate_engine::{Effort, Examples, Model, Refining, Store};
 use separate_turns::segmenter::Provider;
-use separate_turns::{Doubt, MOST_SPEAKERS, SpeakerSet, Turns, Voice};
-use separate_workflow::{Conversation, Learning, Notice, Speakers, Wanted, save_models};
+use separate_turns::{Cues, Doubt, MOST_SPEAKERS, SpeakerSet, Turns, Voice};
+use separate_workflow::{Conversation, Learning, Notice, Speakers, Wanted};
 
 use super::folder::Folder;
+use super::learned::Learned;
 use super::mix::{Mix, redrawn};
 use super::project::{Mark, NamedModel, Project, Warning};
-
-/// What a task has learned. It is applied to the project as it is by then, since the user goes on correcting.
-pub(super) type Change = Box<dyn FnOnce(&mut Project) + Send>;
+use super::workspace::Recent;
 
 pub(super) struct Learner<'a> {
     /// The project as it was when the task began.
@@ -29,7 +28,7 @@ pub(super) struct Learner<'a> {
 
 impl Learner<'_> {
     /// Finds the people afresh: so many, or as many as there are.
-    pub fn find(&self, count: Option<usize>) -> Result<Change> {
+    pub fn find(&self, count: Option<usize>) -> Result<Learned> {
         let within = count.is_none_or(|count| (1..=MOST_SPEAKERS).contains(&count));
         ensure!(within, OverLimit => "there can be from 1 to {MOST_SPEAKERS} speakers");
         let mut doubts = Vec::new();
@@ -40,11 +39,11 @@ impl Learner<'_> {
         let turns = turns.ok_or_else(|| Error::invalid("no clear turns can be found"))?;
         let speakers = models.iter().map(|model| self.keep(model, false)).collect::<Result<_>>()?;
         let found = self.found(speakers, &turns, &doubts)?;
-        Ok(Box::new(|project| project.replace_speakers(found)))
+        Ok(Learned::Speakers(found))
     }
 
     /// Follows voices from the store, and finds everyone else. One of them may be music, which becomes the noise.
-    pub fn use_saved(&self, names: &[String]) -> Result<Change> {
+    pub fn use_saved(&self, names: &[String]) -> Result<Learned> {
         let (saved, mut doubts) = (&self.saved(names)?, Vec::new());
         in_order(saved)?;
         ensure!(saved.len() <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
@@ -72,78 +71,84 @@ impl Learner<'_> {
         }
         let mut found = Project { noise, ..self.found(speakers, &turns, &doubts)? };
         if let Some(refiner) = self.store.refiner(&models, &Refining::default())? {
-            self.folder.learned.save_refiner(&models, &refiner)?;
+            self.folder.learned.offer_refiner(&models, &refiner)?;
             found.refined = refiner.info.helps();
         }
-        Ok(Box::new(|project| project.replace_speakers(found)))
+        Ok(Learned::Speakers(found))
     }
 
     /// Finds the turns again, from all that the user has said.
-    pub fn relearn(&self, mix: &Mix) -> Result<Change> {
+    pub fn relearn(&self, mix: &Mix) -> Result<Learned> {
         let (turns, doubts) = self.find_turns(&mix.models[..self.project.speakers.len()])?;
         let mut found = self.found(self.project.speakers.clone(), &turns, &doubts)?;
         (found.corrections, found.marks) = (self.project.corrections.clone(), self.project.marks.clone());
         // New models would cost the refiner, and the minutes that it took.
-        if mix.used_refiner().is_none() {
+        if mix.refiner().is_none() {
             let models = self.models(&redrawn(turns, &found), &mix.models)?;
             found.set_models(&self.keep_all(&models)?);
         }
-        Ok(Box::new(|project| {
-            project.needs_learning = (&project.corrections, &project.marks) != (&found.corrections, &found.marks);
-            project.set_models(&found.speakers.iter().map(|speaker| speaker.model.clone()).collect::<Vec<_>>());
-            project.set_turns(found);
-        }))
+        Ok(Learned::Turns(found))
     }
 
-    /// Learns again what a project names and its folder has lost. The turns stay as they are.
-    pub fn restore(&self) -> Result<Change> {
-        let mut project = self.project.clone();
-        project.speakers.iter_mut().for_each(|speaker| speaker.saved_as = None);
+    /// Takes over the project of the `earlier` version of a recording, with its models and its refiner.
+    pub fn carry_over(&self, earlier: &Recent) -> Result<Learned> {
+        ensure!(!self.project.has_decisions(), "this project has names or corrections of its own by now");
+        let project = self.folder.copy_from(&earlier.stems)?;
+        // The detector knows the levels of the earlier sound.
+        self.restore(Project { detector: None, ..project })
+    }
+
+    /// Learns again what a `project` names and the folder lacks. The turns stay as they are.
+    pub fn restore(&self, mut project: Project) -> Result<Learned> {
         project.noise.take_if(|noise| self.folder.model(&noise.model).is_err());
+        let kept: Result<Vec<Model>> =
+            project.speakers.iter().map(|speaker| self.folder.model(&speaker.model)).collect();
+        let kept = kept.unwrap_or_default();
+        if kept.is_empty() {
+            project.speakers.iter_mut().for_each(|speaker| speaker.saved_as = None);
+        }
         let learner = Learner { project: &project.clone(), ..*self };
         let turns = match self.folder.detector(&project, self.recording) {
             Ok(turns) => turns,
             Err(_) => {
-                let (turns, _) = learner.find_turns(&[])?;
+                let (turns, _) = learner.find_turns(&kept)?;
                 (project.detector, project.detected) =
                     (Some(self.folder.keep_detector(&turns)?), turns.detected.clone());
                 turns
             }
         };
-        let models = learner.models(&redrawn(turns, &project), &[])?;
-        project.set_models(&self.keep_all(&models)?);
-        Ok(Box::new(|present| *present = project))
+        if kept.is_empty() {
+            let models = learner.models(&redrawn(turns, &project), &[])?;
+            project.set_models(&self.keep_all(&models)?);
+        }
+        Ok(Learned::Whole(project))
     }
 
     /// Adds a speaker who is alone in `span`.
-    pub fn add_speaker(&self, span: Span, mix: &Mix) -> Result<Change> {
+    pub fn add_speaker(&self, span: Span, mix: &Mix) -> Result<Learned> {
         ensure!(self.project.speakers.len() < MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
         let (mut examples, training) = (Examples::new(), Learning::default().training(mix.models.first()));
         examples.add_spans(self.recording, &[span])?;
         let model = Model::train("the new speaker", &examples, &training, self.progress)?;
         let is_new = mix.models.iter().all(|other| other.info.id != model.info.id);
         ensure!(is_new, "{span} is already the whole example of another speaker");
-        let mut speaker = self.keep(&model, false)?;
-        Ok(Box::new(move |project| {
-            speaker.name = project.unused_name(project.speakers.len());
-            project.add_example(span, project.speakers.len());
-            project.speakers.push(speaker);
-            project.detected.push(MOST_SPEAKERS);
-            project.needs_learning = true;
-        }))
+        Ok(Learned::Speaker { model: self.keep(&model, false)?, example: span })
     }
 
     /// Takes the noise from the store.
-    pub fn use_noise(&self, name: String, mix: &Mix) -> Result<Change> {
+    pub fn use_noise(&self, name: String, mix: &Mix) -> Result<Learned> {
         let models = self.saved(&[name])?;
         in_order(&[&mix.models[..self.project.speakers.len()], &models].concat())?;
-        let noise = self.keep(&models[0], true)?;
-        Ok(Box::new(|project| (project.noise, project.rest) = (Some(noise), false)))
+        Ok(Learned::Noise(self.keep(&models[0], true)?))
     }
 
     /// Learns the voices from the turns as they are now, and trains their refiner.
-    pub fn refine(&self, mix: &Mix, effort: Effort, early_stop: EarlyStop) -> Result<Change> {
+    pub fn refine(&self, mix: &Mix, effort: Effort, early_stop: EarlyStop) -> Result<Learned> {
         ensure!(mix.models.len() > 1, TooFewSources => "there is only one source, and nothing to separate it from");
+        let has_solos = (0..self.project.speakers.len()).any(|speaker| !mix.turns.solos(speaker).training.is_empty());
+        if !has_solos && let Some(error) = self.too_little_left() {
+            return Err(error);
+        }
         let mut models = self.models(&mix.turns, &mix.models)?;
         let ids = self.keep_all(&models)?;
         models.extend_from_slice(&mix.models[models.len()..]);
@@ -152,26 +157,7 @@ impl Learner<'_> {
         // The store keeps an earlier refiner that an early stop fell short of.
         let helps =
             self.folder.learned.refiner(&models, &Refining::default())?.is_some_and(|refiner| refiner.info.helps());
-        Ok(Box::new(move |project| {
-            project.set_models(&ids);
-            project.refined = helps;
-        }))
-    }
-
-    /// Keeps the voices in the store under their present names, with their refiner if one is in use.
-    pub fn save_voices(&self, mix: &Mix, existing: Existing) -> Result<()> {
-        mix.models.iter().try_for_each(|model| self.store.path(model.name()).map(drop))?;
-        if let Some(refiner) = mix.used_refiner() {
-            save_models(&mix.models, self.store, existing)?;
-            let is_bettered = self
-                .store
-                .refiner(&mix.models, &Refining::default())?
-                .is_some_and(|stored| stored.info.steps >= refiner.info.steps);
-            return if is_bettered { Ok(()) } else { self.store.save_refiner(&mix.models, refiner) };
-        }
-        let mut models = self.models(&mix.turns, &mix.models)?;
-        models.extend_from_slice(&mix.models[models.len()..]);
-        save_models(&models, self.store, existing)
+        Ok(Learned::Refiner { models: ids, helps })
     }
 
     /// Finds the turns of the project's own speakers. Saved voices are known by their `models`.
@@ -184,14 +170,15 @@ impl Learner<'_> {
         }
         let voices: Vec<Voice> = (0..self.project.speakers.len()).map(|speaker| self.project.voice(speaker)).collect();
         let turns = self.converse(None, |conversation| {
-            conversation.find(&conversation.cues(&voices), models, &mut self.listener(&mut doubts))
+            let cues = Cues { take_turns: true, ..conversation.cues(&voices) };
+            let turns = conversation.find(&cues, models, &mut self.listener(&mut doubts))?;
+            turns.ok_or_else(|| Error::invalid("no clear turns can be found; mark an example of each speaker first"))
         })?;
-        let cause = "no clear turns can be found; mark an example of each speaker first";
-        Ok((turns.ok_or_else(|| Error::invalid(cause))?, doubts))
+        Ok((turns, doubts))
     }
 
     /// A model of each speaker, from their solos. One who is saved, or never alone, keeps their `present` model.
-    fn models(&self, turns: &Turns, present: &[Model]) -> Result<Vec<Model>> {
+    pub fn models(&self, turns: &Turns, present: &[Model]) -> Result<Vec<Model>> {
         let mut models = Vec::new();
         for (speaker, NamedModel { name, saved_as, .. }) in self.project.speakers.iter().enumerate() {
             let mut solos = turns.solos(speaker);
@@ -210,13 +197,28 @@ impl Learner<'_> {
     fn converse<T>(&self, saved: Option<&Model>, ask: impl FnOnce(&Conversation<'_>) -> Result<T>) -> Result<T> {
         // New models must be able to go with those that stay.
         let partner = self.project.sources().find_map(|source| self.folder.model(&source.model).ok());
-        ask(&Conversation {
+        let answer = ask(&Conversation {
             segmenter: self.segmenter,
             training: &Learning::default().training(saved.or(partner.as_ref())),
             recording: self.recording,
             excluded: &self.project.marked(Mark::Excluded),
             rest: &self.project.corrections.spans(|speaking| speaking == SpeakerSet::NOBODY),
             progress: self.progress,
+        });
+        answer.map_err(|error| match error.kind() {
+            ErrorKind::NoSpeech | ErrorKind::TooFewExamples | ErrorKind::Invalid => {
+                self.too_little_left().unwrap_or(error)
+            }
+            _ => error,
+        })
+    }
+
+    /// Why there is no speech to learn from, if the user has excluded most of the recording.
+    fn too_little_left(&self) -> Option<Error> {
+        let excluded: f64 = self.project.marked(Mark::Excluded).iter().map(|span| span.end - span.start).sum();
+        let is_most = 2.0 * excluded > self.recording.format().seconds(self.recording.frames());
+        is_most.then(|| {
+            Error::invalid("too little speech is left beside what is marked “Don't learn”; reset some of that")
         })
     }
 

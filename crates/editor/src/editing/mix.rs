@@ -1,16 +1,14 @@
-//! The sound of a project: any few seconds of it at once, or all of it in files.
+//! The sound of a project.
 
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use separate_audio::Reader;
-use separate_base::{Progress, Result, is_same_file};
+use separate_base::{Progress, Result};
 use separate_engine::job::pass;
 use separate_engine::separator::Recipe;
-use separate_engine::{Forecast, Job, Model, Refiner, Refining, Separator, Settings, Stems};
-use separate_turns::{Speaker, Turns};
-use separate_workflow::{Notice, Notify, record_files};
+use separate_engine::{Forecast, Model, Refiner, Refining, Separator, Settings, Stems};
+use separate_turns::{REST, Speaker, Turns};
 
 use super::folder::Folder;
 use super::project::{Mark, Project};
@@ -89,25 +87,9 @@ impl Mix {
         Ok(all)
     }
 
-    /// Does the job, and returns its files.
-    pub(super) fn export(
-        &self,
-        job: &Job,
-        recording: Reader,
-        progress: Progress<'_>,
-        notify: Notify<'_>,
-    ) -> Result<Vec<PathBuf>> {
-        job.check(&recording, &self.models.iter().map(Model::name).collect::<Vec<_>>(), &Settings::default())?;
-        let run = |recipe: Recipe<'_>| job.run_recipe(&mut recording.reopen(), recipe, progress);
-        let separated = self.with_recipe(&recording, 0.0..f64::INFINITY, progress, run)?;
-        Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
-
-        let files: Vec<PathBuf> = separated.stems.into_iter().map(|stem| stem.1).chain(separated.label_files).collect();
-        let is_recording = |file: &std::path::Path| is_same_file(file, &separated.input);
-        for file in record_files(&job.folder, &files.iter().collect::<Vec<_>>(), true, job.existing, is_recording)? {
-            notify(Notice::Deleted(file));
-        }
-        Ok(files)
+    /// The names of the stems.
+    pub(super) fn stems(&self) -> Vec<&str> {
+        self.models.iter().map(Model::name).chain((self.rest || self.turns.needs_rest()).then_some(REST)).collect()
     }
 
     pub(super) fn used_refiner(&self) -> Option<&Refiner> {
@@ -115,7 +97,7 @@ impl Mix {
     }
 
     /// Gives `make` what it takes to separate these `seconds`.
-    fn with_recipe<T>(
+    pub(super) fn with_recipe<T>(
         &self,
         recording: &Reader,
         seconds: Range<f64>,

@@ -19,7 +19,7 @@ pub struct Project {
     /// The hash of the file that the turns were found with.
     #[serde(rename = "hearing")]
     pub detector: Option<String>,
-    /// Who has the floor, by the last search. Where nobody has, the sound goes to the noise or the rest.
+    /// Who has the floor, by the last search that was not told so. Where nobody has, the sound goes to the noise or the rest.
     pub found: Stretches<SpeakerSet>,
     pub doubtful: Stretches<()>,
     pub warnings: Vec<Warning>,
@@ -49,6 +49,11 @@ impl NamedModel {
     /// Whether it has a name of its own, and not just one like `speaker3`.
     pub fn is_named(&self) -> bool {
         self.name.strip_prefix("speaker").is_none_or(|number| number.parse::<usize>().is_err())
+    }
+
+    /// Whether the user gave it that name here, so that it did not come from the store.
+    pub fn has_typed_name(&self) -> bool {
+        self.is_named() && self.saved_as.as_ref() != Some(&self.name)
     }
 }
 
@@ -97,6 +102,11 @@ impl Project {
     pub fn has_voices_of(&self, other: &Self) -> bool {
         self.detector == other.detector
             && self.sources().map(|source| &source.model).eq(other.sources().map(|source| &source.model))
+    }
+
+    /// Whether the user has named anyone, or corrected anything.
+    pub fn has_decisions(&self) -> bool {
+        self.speakers.iter().any(NamedModel::is_named) || !self.corrections.is_empty() || !self.marks.is_empty()
     }
 
     /// Who has the floor, with the corrections.

@@ -1,14 +1,16 @@
 //! What takes time, and how far it has come.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use separate_base::results::Obstacle;
 use separate_base::{EarlyStop, Result, Step};
 use separate_engine::Effort;
 use serde::{Deserialize, Serialize};
+
+use super::deliver::Delivery;
 
 /// A stage must have run for this many seconds before its speed is believed.
 const SETTLING_SECONDS: f64 = 1.5;
@@ -29,6 +31,8 @@ pub enum Task {
     /// Learns again what the project's folder has lost.
     #[serde(skip)]
     Restore,
+    /// Takes the names and corrections of an earlier version of the recording.
+    CarryOver,
     /// Adds a speaker who is alone in this stretch.
     AddSpeaker {
         span: [f64; 2],
@@ -40,12 +44,15 @@ pub enum Task {
     Refine {
         effort: Effort,
     },
+    /// `agreed` are the files in its way that the user has agreed to lose.
     Export {
         flac: bool,
-        replace: bool,
+        #[serde(default)]
+        agreed: Vec<Obstacle>,
     },
     SaveVoices {
-        replace: bool,
+        #[serde(default)]
+        agreed: Vec<Obstacle>,
     },
 }
 
@@ -79,6 +86,7 @@ impl Task {
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::Relearn => "what was learned from the corrections",
+            Self::CarryOver => "what was carried over",
             Self::AddSpeaker { .. } => "the new speaker",
             Self::UseNoise { .. } => "the noise",
             Self::Refine { .. } => "the refiner",
@@ -92,9 +100,7 @@ pub struct Outcome {
     /// Each has a higher number than the one before.
     pub number: u64,
     pub kind: Kind,
-    /// The files that it wrote.
-    pub result: Result<Vec<PathBuf>>,
-    pub notices: Vec<String>,
+    pub result: Result<Delivery>,
 }
 
 /// How far a task has come.

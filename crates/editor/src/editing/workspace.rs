@@ -1,20 +1,24 @@
 //! Finding a recording's project, among the folders of stems.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use separate_audio::{Opening, Reader};
-use separate_base::{Error, Progress, Result, check_name, check_writable, file_stem};
+use separate_base::{Error, Progress, Result, check_name, check_writable, file_stem, input, is_same_file, output};
 use separate_engine::Store;
 use separate_turns::segmenter::{Provider, SegmenterSource};
 use separate_workflow::folder_name;
 use tempfile::NamedTempFile;
 
 use super::file::{self, EDIT, Identity, Stored, read};
-use super::fingerprint;
-use super::project::Project;
+use super::fingerprint::Fingerprint;
+
+/// The turns end within a frame or two of the recording's end.
+const SAME_LENGTH_SECONDS: f64 = 0.05;
 
 /// The folder that each recording gets a folder in, and the store of saved voices.
 #[derive(Clone)]
@@ -25,9 +29,9 @@ pub struct Workspace {
 }
 
 /// A recording that was edited before.
+#[derive(Clone)]
 pub struct Recent {
-    /// The name of its folder.
-    pub folder: String,
+    pub stems: PathBuf,
     pub recording: PathBuf,
     pub track: Option<usize>,
     pub speakers: Vec<String>,
@@ -38,7 +42,9 @@ pub struct Recent {
 pub struct Located {
     pub stems: PathBuf,
     pub(super) recording: Reader,
-    pub(super) project: Project,
+    pub(super) fingerprint: Fingerprint,
+    /// The latest project of another recording of the same length, which may be an earlier version of this one.
+    pub(super) earlier: Option<Recent>,
     /// Why each project under the same name could not be read. Those are left alone.
     pub(super) passed_over: Vec<Error>,
     pub(super) identity: Identity,
@@ -49,23 +55,17 @@ pub struct Located {
 impl Workspace {
     pub fn new(root: &Path, store: Store, segmenter: &SegmenterSource) -> Result<Self> {
         check_writable(root)?;
+        output::sweep(root);
         segmenter.check()?;
         Ok(Self { root: root.to_owned(), store, segmenter: Arc::new(Provider::new(segmenter)) })
     }
 
     /// Opens a recording where it is.
     pub fn locate(&self, path: &Path, track: Option<usize>, progress: Progress<'_>) -> Result<Located> {
-        let fingerprint = fingerprint::of(path)?;
+        let fingerprint = Fingerprint::of(path, progress)?;
         let recording = Reader::open_with(path, &Opening { track, ..Opening::default() }, progress)?;
         let absolute = std::path::absolute(path).map_err(Error::io(path))?;
-        self.place(recording, Identity { path: absolute.to_string_lossy().into_owned(), track, fingerprint })
-    }
-
-    /// An empty file to copy a recording into.
-    pub fn start_copy(&self) -> Result<NamedTempFile> {
-        fs::create_dir_all(&self.root).map_err(Error::io(&self.root))?;
-        let file = tempfile::Builder::new().prefix(".separate-").suffix(".part").tempfile_in(&self.root);
-        file.map_err(Error::io(&self.root))
+        self.place(recording, absolute.to_string_lossy().into_owned(), track, fingerprint)
     }
 
     /// Opens the `copy` of a recording whose file was called `name`.
@@ -73,26 +73,17 @@ impl Workspace {
         check_name(name)?;
         let name = file_stem(name);
         let recording = Reader::start(Path::new(&name), copy.path(), &Opening::default(), Progress::NONE)?;
-        let fingerprint = fingerprint::of(copy.path())?;
-        let located =
-            self.place(recording, Identity { path: format!("recording/{name}"), track: None, fingerprint })?;
-        Ok(Located { copy: Some(copy), ..located })
+        let fingerprint = Fingerprint::of(copy.path(), Progress::NONE)?;
+        Ok(Located { copy: Some(copy), ..self.place(recording, format!("recording/{name}"), None, fingerprint)? })
     }
 
-    /// The projects whose recordings are still where they were, the latest first.
+    /// The projects whose recordings are still where they were, the latest first. Of several for one file, which has
+    /// changed between them, only the latest is listed.
     pub fn recent(&self) -> Vec<Recent> {
-        let recent = |(stems, Stored { recording, project, .. }): (PathBuf, Stored)| {
-            let edit = stems.join(EDIT);
-            Some(Recent {
-                folder: stems.file_name()?.to_str()?.to_owned(),
-                recording: Some(edit.join(recording.path)).filter(|path| path.is_file())?,
-                track: recording.track,
-                speakers: project.speakers.into_iter().map(|speaker| speaker.name).collect(),
-                changed: file::path(&stems).metadata().ok()?.modified().ok()?,
-            })
-        };
-        let mut all: Vec<Recent> = self.projects().filter_map(recent).collect();
+        let mut all: Vec<Recent> = self.projects().filter_map(|(stems, stored)| Recent::new(stems, stored)).collect();
         all.sort_by_key(|recent| std::cmp::Reverse(recent.changed));
+        let mut seen = HashSet::new();
+        all.retain(|recent| recent.recording.is_file() && seen.insert((recent.recording.clone(), recent.track)));
         all
     }
 
@@ -105,21 +96,65 @@ impl Workspace {
     }
 
     /// Finds a recording's project by its content. A new recording whose name is taken gets the folder `talk-2`.
-    fn place(&self, recording: Reader, identity: Identity) -> Result<Located> {
+    fn place(
+        &self,
+        recording: Reader,
+        path: String,
+        track: Option<usize>,
+        fingerprint: Fingerprint,
+    ) -> Result<Located> {
         if recording.frames() == 0 {
             return Err(Error::malformed(recording.path(), "it holds no samples"));
         }
-        let is_same = |other: &Identity| (&other.fingerprint, other.track) == (&identity.fingerprint, identity.track);
-        if let Some((stems, Stored { project, .. })) = self.projects().find(|(_, stored)| is_same(&stored.recording)) {
-            return Ok(Located { stems, recording, project, passed_over: Vec::new(), identity, copy: None });
+        let seconds = recording.format().seconds(recording.frames());
+        let (mut own, mut versions) = (None, Vec::new());
+        for (stems, stored) in self.projects().filter(|(_, stored)| stored.recording.track == track) {
+            let end = stored.project.found.iter().last().map_or(f64::INFINITY, |(span, _)| span.end);
+            if own.is_none() && is_project_of(&stems, &stored.recording, &recording, &fingerprint) {
+                own = Some(stems);
+            } else if stored.project.has_decisions() && (end - seconds).abs() < SAME_LENGTH_SECONDS {
+                versions.extend(Recent::new(stems, stored));
+            }
         }
-        let name = folder_name(recording.path()).to_owned();
-        let (mut stems, mut number, mut passed_over) = (self.root.join(&name), 1, Vec::new());
+        let has_this_name = |other: &Recent| folder_name(&other.recording) == folder_name(recording.path());
+        let earlier = versions.into_iter().max_by_key(|other| (has_this_name(other), other.changed));
+
+        let mut passed_over = Vec::new();
+        let stems = own.unwrap_or_else(|| self.free_folder(folder_name(recording.path()), &mut passed_over));
+        let identity = Identity { path, track, fingerprint: fingerprint.whole.clone() };
+        Ok(Located { stems, recording, fingerprint, earlier, passed_over, identity, copy: None })
+    }
+
+    /// A folder that holds no project. Why any project on the way could not be read is added to `passed_over`.
+    fn free_folder(&self, name: &OsStr, passed_over: &mut Vec<Error>) -> PathBuf {
+        let (mut stems, mut number) = (self.root.join(name), 1);
         while file::path(&stems).exists() {
             passed_over.extend(read(&file::path(&stems)).err());
             number += 1;
             stems = self.root.join(format!("{}-{number}", name.to_string_lossy()));
         }
-        Ok(Located { stems, recording, project: Project::default(), passed_over, identity, copy: None })
+        stems
+    }
+}
+
+/// A sampled fingerprint misses small changes, so the project's own file decides where that is still there.
+fn is_project_of(stems: &Path, stored: &Identity, recording: &Reader, fingerprint: &Fingerprint) -> bool {
+    if stored.fingerprint != fingerprint.sampled {
+        return stored.fingerprint == fingerprint.whole;
+    }
+    let file = stems.join(EDIT).join(&stored.path);
+    is_same_file(&file, recording.path())
+        || input::hash(&file, Progress::NONE).ok().is_none_or(|hash| hash == fingerprint.whole)
+}
+
+impl Recent {
+    fn new(stems: PathBuf, Stored { recording, project, .. }: Stored) -> Option<Self> {
+        Some(Self {
+            recording: stems.join(EDIT).join(recording.path),
+            track: recording.track,
+            speakers: project.speakers.into_iter().map(|speaker| speaker.name).collect(),
+            changed: file::path(&stems).metadata().ok()?.modified().ok()?,
+            stems,
+        })
     }
 }

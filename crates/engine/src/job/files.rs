@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use separate_audio::labels::Labels;
 use separate_audio::{Reader, Writer};
-use separate_base::{Draft, Result};
+use separate_base::{Draft, Existing, Result};
 
 use super::Job;
 use crate::Stems;
@@ -21,7 +21,7 @@ impl Files {
     pub(super) fn start(job: &Job, names: &[String], input: &Reader) -> Result<Self> {
         let format = input.format();
         let metadata = input.metadata().starting_at(format.frame_at(job.start));
-        let writer = |paths: &[Option<PathBuf>]| Writer::new(paths, job.container, format, metadata, job.existing);
+        let writer = |paths: &[Option<PathBuf>]| Writer::new(paths, job.container, format, metadata, Existing::Replace);
         let stems = writer(&names.iter().map(|name| job.stem_path(name)).collect::<Vec<_>>())?;
         let tracks = names.iter().filter(|_| job.in_memory).map(|name| (name.clone(), Vec::new())).collect();
         Ok(Self { stems, tracks, mixture: job.mixture_path().map(|path| writer(&[Some(path)])).transpose()? })
@@ -38,16 +38,15 @@ impl Files {
         Ok(())
     }
 
-    /// Writes the `activity` of the recording `input`, if the job wants it, and gives every file its name.
-    pub(super) fn finish(self, job: &Job, activity: &Labels, input: &Path) -> Result<()> {
-        let mut drafts = Vec::new();
+    /// Completes every file, with the `activity` of the recording `input` if the job wants it.
+    pub(super) fn into_drafts(self, job: &Job, activity: &Labels, input: &Path) -> Result<Vec<Draft>> {
+        let mut drafts = self.stems.into_drafts()?;
         for (path, text) in job.label_paths().iter().zip([activity.to_audacity(), activity.to_rttm(input)]) {
-            drafts.push(Draft::with(path, text.as_bytes(), job.existing)?);
+            drafts.push(Draft::with(path, text.as_bytes(), Existing::Replace)?);
         }
         if let Some(mixture) = self.mixture {
-            mixture.finish()?;
+            drafts.extend(mixture.into_drafts()?);
         }
-        self.stems.finish()?;
-        drafts.into_iter().try_for_each(|draft| draft.commit().map(drop))
+        Ok(drafts)
     }
 }

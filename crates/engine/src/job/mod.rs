@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use separate_audio::labels::Labels;
 use separate_audio::{Container, Format, Reader};
-use separate_base::{Existing, Progress, Result, check_distinct, ensure, file_name, is_same_file, memory, name_key};
+use separate_base::results::{Earlier, Inputs, Maker, Results};
+use separate_base::{Draft, Existing, Progress, Result, check_distinct, ensure, file_name, memory, name_key, output};
 use separate_turns::{Doubt, REST, Speaker};
 
 use self::activity::Meter;
@@ -84,6 +85,8 @@ pub struct Separated {
     pub speakers: Vec<Speaker>,
     /// What is unsure about those turns.
     pub doubts: Vec<Doubt>,
+    /// What became of the other files that earlier runs wrote in the folder.
+    pub earlier: Earlier,
 }
 
 impl Job {
@@ -92,9 +95,25 @@ impl Job {
         Self { folder: folder.into(), ..Self::default() }
     }
 
+    /// The job's use of its folder, if it writes files.
+    #[doc(hidden)]
+    pub fn results(&self, inputs: Inputs) -> Option<Results> {
+        (!self.in_memory).then(|| Results::new(&self.folder, Maker::Stems, self.existing, inputs))
+    }
+
+    /// Every file that the job writes for these `stems`.
+    #[doc(hidden)]
+    pub fn paths(&self, stems: &[&str]) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> = stems.iter().filter_map(|name| self.stem_path(name)).collect();
+        paths.extend(self.label_paths());
+        paths.extend(self.mixture_path());
+        paths.extend(self.for_report.then(|| self.report_path()));
+        paths
+    }
+
     /// Fails if the job would, for what can be known before any work. `stems` names all that it would give.
     #[doc(hidden)]
-    pub fn check(&self, input: &Reader, stems: &[&str], settings: &Settings) -> Result<()> {
+    pub fn check(&self, input: &Reader, stems: &[&str], settings: &Settings, results: Option<&Results>) -> Result<()> {
         check_distinct(stems.iter().copied())?;
         for name in &self.only {
             ensure!(stems.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", stems.join(", "));
@@ -107,24 +126,13 @@ impl Job {
         let format = input.format();
         let after_start = input.frames().saturating_sub(format.frame_at(self.start));
         let frames = self.frames(format).min(after_start);
-        if self.in_memory {
+        let Some(results) = results else {
             ensure!(!self.for_report, "a report needs an output folder");
             let bytes = 4.0 * frames as f64 * (format.channels * stems.len()) as f64;
             return memory::room_for(bytes, || format!("holding the stems of {}", input.path().display()));
-        }
+        };
         self.container.check(input.path(), format, frames)?;
-
-        let mut outputs: Vec<PathBuf> = stems.iter().filter_map(|name| self.stem_path(name)).collect();
-        outputs.extend(self.mixture_path());
-        outputs.extend(self.label_paths());
-        outputs.extend(self.for_report.then(|| self.report_path()));
-        for path in outputs {
-            let is_input = is_same_file(&path, input.path());
-            ensure!(!is_input, "{} is the input itself; choose another folder", path.display());
-            ensure!(!path.is_dir(), "{} is a folder, where a file must go", path.display());
-            self.existing.check(&path)?;
-        }
-        Ok(())
+        results.check(&self.paths(stems))
     }
 
     /// Where the report goes.
@@ -141,13 +149,51 @@ impl Job {
         settings: &Settings,
         progress: Progress<'_>,
     ) -> Result<Separated> {
-        self.run_recipe(input, Recipe { models, refiner, turns: None, settings }, progress)
+        let (recipe, results) =
+            (Recipe { models, refiner, turns: None, settings }, self.results([input.path()].iter().collect()));
+        self.run_recipe(input, recipe, results, progress, |_| Ok(None))
     }
 
+    /// `finish` completes the result once the stems are written, and may make a report of it.
     #[doc(hidden)]
-    pub fn run_recipe(&self, input: &mut Reader, recipe: Recipe<'_>, progress: Progress<'_>) -> Result<Separated> {
+    pub fn run_recipe(
+        &self,
+        input: &mut Reader,
+        recipe: Recipe<'_>,
+        results: Option<Results>,
+        progress: Progress<'_>,
+        finish: impl FnOnce(&mut Separated) -> Result<Option<Draft>>,
+    ) -> Result<Separated> {
+        self.check(input, &recipe.stems(), recipe.settings, results.as_ref())?;
+        let Some(mut results) = results else {
+            let (mut separated, _) = self.separate(input, recipe, progress)?;
+            return finish(&mut separated).map(|_| separated);
+        };
+        output::sweep(&self.report_folder());
+        let new_folders =
+            [self.report_folder(), self.folder.clone()].map(|folder| Some(folder).filter(|folder| !folder.exists()));
+        let (mut separated, drafts) = self.separate(input, recipe, progress).inspect_err(|_| {
+            // This only succeeds on those that are still empty.
+            new_folders.iter().flatten().for_each(|folder| drop(std::fs::remove_dir(folder)));
+        })?;
+        results.commit(drafts)?;
+        if let Some(page) = finish(&mut separated)? {
+            separated.report = results.commit(vec![page])?.pop();
+        }
+        // Stems that were left out on purpose stay.
+        results.spared = Self { only: Vec::new(), ..self.clone() }.paths(&recipe.stems());
+        separated.earlier = results.tidy()?;
+        Ok(separated)
+    }
+
+    /// Separates into files that do not have their names yet.
+    fn separate(
+        &self,
+        input: &mut Reader,
+        recipe: Recipe<'_>,
+        progress: Progress<'_>,
+    ) -> Result<(Separated, Vec<Draft>)> {
         let Recipe { models, refiner, turns, settings } = recipe;
-        self.check(input, &recipe.stems(), settings)?;
         let format = input.format();
         let mut separator = Separator::from_recipe(recipe, format)?;
         let (names, framing) = (separator.names().to_vec(), separator.framing());
@@ -183,8 +229,8 @@ impl Job {
         };
         // With turns only the overlaps are fitted, and they say little of the rest.
         let comparable = !settings.rest && turns.is_none();
-        files.finish(self, &activity, input.path())?;
-        Ok(Separated {
+        let drafts = files.into_drafts(self, &activity, input.path())?;
+        let separated = Separated {
             input: input.path().to_owned(),
             stems: names.iter().filter_map(|name| Some((name.clone(), self.stem_path(name)?))).collect(),
             tracks,
@@ -201,7 +247,9 @@ impl Job {
             report: None,
             speakers: turns.map_or(Vec::new(), |turns| turns.speakers.clone()),
             doubts: Vec::new(),
-        })
+            earlier: Earlier::default(),
+        };
+        Ok((separated, drafts))
     }
 
     /// Who is active when, by the power of the stems.
@@ -219,22 +267,24 @@ impl Job {
         self.duration.map_or(u64::MAX, |seconds| format.frame_at(seconds).max(1))
     }
 
-    #[doc(hidden)]
-    pub fn stem_path(&self, name: &str) -> Option<PathBuf> {
+    fn stem_path(&self, name: &str) -> Option<PathBuf> {
         let wanted = self.only.is_empty() || self.only.iter().any(|only| name_key(only) == name_key(name));
         (wanted && !self.in_memory).then(|| self.audio_path(&self.folder, name))
     }
 
     fn mixture_path(&self) -> Option<PathBuf> {
-        self.for_report.then(|| self.audio_path(&self.folder.join("report"), "mixture"))
+        self.for_report.then(|| self.audio_path(&self.report_folder(), "mixture"))
+    }
+
+    fn report_folder(&self) -> PathBuf {
+        self.folder.join("report")
     }
 
     fn audio_path(&self, folder: &Path, name: &str) -> PathBuf {
         folder.join(file_name(name, self.container.extension()))
     }
 
-    #[doc(hidden)]
-    pub fn label_paths(&self) -> Vec<PathBuf> {
+    fn label_paths(&self) -> Vec<PathBuf> {
         ["activity.txt", "activity.rttm"]
             .iter()
             .filter(|_| self.activity && !self.in_memory)

@@ -108,6 +108,12 @@ impl Examples {
         Ok(self)
     }
 
+    /// The files that were added.
+    #[doc(hidden)]
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter()
+    }
+
     /// What reading the files found, with the file of each.
     #[doc(hidden)]
     pub fn notices(&self) -> Vec<(PathBuf, separate_audio::Notice)> {

@@ -3,6 +3,7 @@
 mod examples;
 mod file;
 mod identity;
+mod origin;
 mod profile;
 mod recording;
 mod reservoir;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use examples::Examples;
 pub use examples::Strictness;
+pub use origin::Origin;
 pub use profile::Profile;
 pub use recording::Recording;
 pub use stack::{MOST_SOURCES, Stack, check_compatible, check_sizes, in_order};

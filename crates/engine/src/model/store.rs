@@ -75,6 +75,8 @@ impl Store {
     /// Deletes a model's file, even a damaged one.
     pub(crate) fn remove_file(&self, name: &str) -> Result<()> {
         let path = self.path(name)?;
+        // Not every model has one.
+        let _ = fs::remove_file(self.origin_path(name)?);
         match fs::remove_file(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(self.missing(name)),
             outcome => outcome.map_err(Error::io(&path)),

@@ -59,6 +59,15 @@ impl Store {
         refiner.save(self.refiner_path(models, &kind), Existing::Replace)
     }
 
+    /// Stores a refiner for its `models`, unless they have one that was trained for as long.
+    #[doc(hidden)]
+    pub fn offer_refiner(&self, models: &[Model], refiner: &Refiner) -> Result<()> {
+        match self.refiner(models, &Refining::default())? {
+            Some(stored) if stored.info.steps >= refiner.info.steps => Ok(()),
+            _ => self.save_refiner(models, refiner),
+        }
+    }
+
     fn remove_checkpoint(&self, models: &[Model], refining: &Refining) -> Result<()> {
         delete(&self.checkpoint_path(models, refining)).map(drop)
     }

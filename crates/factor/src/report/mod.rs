@@ -10,7 +10,8 @@ mod tables;
 
 use std::path::PathBuf;
 
-use separate_base::{Draft, Error, Existing, Result, ensure};
+use separate_base::results::{Earlier, Maker, Results};
+use separate_base::{Draft, Existing, Result, ensure};
 use separate_table::{Format, Names};
 
 use crate::{Data, Fit, Generated, Rank, Settings};
@@ -24,6 +25,8 @@ pub struct FactorFolder {
     pub format: Format,
     /// What to do about files that are already there.
     pub existing: Existing,
+    /// The files that the fit was read from, which are never replaced or deleted.
+    pub inputs: Vec<PathBuf>,
     /// The report's heading.
     pub title: String,
     /// The names of DH's rows and columns.
@@ -38,6 +41,15 @@ pub struct FactorFolder {
     pub truth: Option<Generated>,
 }
 
+/// What [`FactorFolder::save`] did.
+#[derive(Clone, Debug)]
+pub struct Saved {
+    /// The files that it wrote.
+    pub files: Vec<PathBuf>,
+    /// What became of the other files that earlier runs wrote in the folder.
+    pub earlier: Earlier,
+}
+
 impl FactorFolder {
     /// A folder with no names, that overwrites nothing.
     pub fn new(path: impl Into<PathBuf>, format: Format) -> Self {
@@ -45,6 +57,7 @@ impl FactorFolder {
             path: path.into(),
             format,
             existing: Existing::Keep,
+            inputs: Vec::new(),
             title: "Factors".to_owned(),
             names: Names::default(),
             components: Vec::new(),
@@ -56,9 +69,6 @@ impl FactorFolder {
 
     /// Fails if [`Self::save`] would find a file in its way, so that a job can be refused before any work.
     pub fn check(&self, data: &Data, settings: &Settings) -> Result<()> {
-        if let Some(file) = self.path.ancestors().find(|path| path.is_file()) {
-            return Err(Error::invalid(format!("{} is a file, not a folder", file.display())));
-        }
         let mut tables = vec!["D", "H", "shares"];
         if data.missing() > 0 {
             tables.push("completed");
@@ -80,14 +90,14 @@ impl FactorFolder {
         if self.cube.is_some() {
             paths.extend(tables::MAPS.map(|name| self.path.join(name)));
         }
-        paths.iter().try_for_each(|path| self.existing.check(path))
+        self.results().check(&paths)
     }
 
-    /// Writes every file, and only then gives them their names. Returns their paths.
+    /// Writes every file, and only then gives them their names.
     ///
     /// `fit` must be what [`factor`](crate::factor) made of `data` and `settings`, and `warnings` are its
     /// warnings in words.
-    pub fn save(&self, data: &Data, settings: &Settings, fit: &Fit, warnings: &[String]) -> Result<Vec<PathBuf>> {
+    pub fn save(&self, data: &Data, settings: &Settings, fit: &Fit, warnings: &[String]) -> Result<Saved> {
         let [rows, columns] = data.shape();
         let named = [0, rows].contains(&self.names.rows.len()) && [0, columns].contains(&self.names.columns.len());
         let fitted = fit.d.dim() == (rows, fit.rank) && fit.h.dim() == (fit.rank, columns);
@@ -96,9 +106,14 @@ impl FactorFolder {
         let mut drafts = tables::drafts(self, data, fit)?;
         let page = separate_report::page(&self.title, &page::Page::new(self, data, settings, fit, warnings));
         for (name, text) in [("fit.json", fit.to_json(warnings) + "\n"), ("report.html", page)] {
-            drafts.push(Draft::with(&self.path.join(name), text.as_bytes(), self.existing)?);
+            drafts.push(Draft::with(&self.path.join(name), text.as_bytes(), Existing::Replace)?);
         }
-        drafts.into_iter().map(Draft::commit).collect()
+        let mut results = self.results();
+        Ok(Saved { files: results.commit(drafts)?, earlier: results.tidy()? })
+    }
+
+    fn results(&self) -> Results {
+        Results::new(&self.path, Maker::Factors, self.existing, self.inputs.iter().collect())
     }
 
     fn table_path(&self, name: &str) -> PathBuf {

@@ -30,12 +30,7 @@ pub(super) fn drafts(folder: &FactorFolder, data: &Data, fit: &Fit) -> Result<Ve
     tables.add("shares", shares.view(), &of_h)?;
     if let Some(grid) = &folder.cube {
         for (name, maps) in MAPS.into_iter().zip([&fit.h, &shares]) {
-            tables.drafts.push(separate_table::draft_cube(
-                &folder.path.join(name),
-                maps.view(),
-                grid,
-                folder.existing,
-            )?);
+            tables.drafts.push(separate_table::draft_cube(&folder.path.join(name), maps.view(), grid)?);
         }
     }
     if data.missing() > 0 {
@@ -87,7 +82,7 @@ impl Tables<'_> {
     }
 
     fn add(&mut self, name: &str, values: ArrayView2<'_, f64>, names: &Names) -> Result<()> {
-        self.drafts.push(separate_table::draft(&self.folder.table_path(name), values, names, self.folder.existing)?);
+        self.drafts.push(separate_table::draft(&self.folder.table_path(name), values, names)?);
         Ok(())
     }
 

@@ -44,7 +44,8 @@ export function showTimeline(root, viewport, transport, offset = 0) {
   const drawPlayhead = oncePerFrame(() => {
     const time = transport.position;
     // The view follows the playhead out, but leaves a user who has scrolled away, or who is studying a selection.
-    const isStudying = transport.playing && transport.selection?.some((end) => viewport.holds(end));
+    const isStudying =
+      transport.playing && transport.isWithinSelection && transport.selection?.every((end) => viewport.holds(end));
     if (viewport.holds(before) && !viewport.holds(time) && !isStudying) viewport.show(time - 0.05 * viewport.span);
     before = time;
 

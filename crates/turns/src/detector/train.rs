@@ -21,6 +21,8 @@ pub struct DetectorTraining<'a> {
     pub recording: &'a Reader,
     pub evidence: &'a Evidence,
     pub annotations: &'a Annotations,
+    /// Whether the speakers are known to take turns.
+    pub take_turns: bool,
     /// The speaker of each frame of the recording, as far as that is known.
     pub owners: &'a [Option<usize>],
     pub speakers: usize,
@@ -75,7 +77,7 @@ impl DetectorTraining<'_> {
             };
             // Without the segmenter, these rounds are all that keeps overlaps out of the solos.
             let mut path = turns(&|place| if has_segmenter { (self.overlap_costs[place] + 1.0).max(0.2) } else { 0.2 });
-            if round == 0 && all_marked && is_mostly_overlap(survey, annotations, &path) {
+            if round == 0 && all_marked && !self.take_turns && is_mostly_overlap(survey, annotations, &path) {
                 return Ok(Trained::NoTurns);
             }
             // A detector that has heard only the marks finds much that is new, and is not trusted to overrule the graph.

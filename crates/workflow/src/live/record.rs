@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 use separate_audio::{Container, Writer};
+use separate_base::results::{Inputs, Maker, Results};
 use separate_base::{Error, Existing, Result, file_name};
 use separate_engine::{Separator, Stems};
 
@@ -18,6 +19,7 @@ const CHECKPOINT_SECONDS: f64 = 0.25;
 /// Writes every stem of a stream. Whatever ends the stream, a kill or a full disk included, the files can be played.
 pub struct Recorder {
     files: Vec<PathBuf>,
+    earlier: Vec<PathBuf>,
     sender: SyncSender<Stems>,
     writing: JoinHandle<Result<()>>,
 }
@@ -28,24 +30,31 @@ impl Recorder {
         let file = |name: &String| folder.join(file_name(name, container.extension()));
         let files: Vec<PathBuf> = separator.names().iter().map(file).collect();
         let paths: Vec<_> = files.iter().cloned().map(Some).collect();
-        let format = separator.format();
+        let (format, results) = (separator.format(), Results::new(folder, Maker::Live, existing, Inputs::default()));
+        results.check(&files)?;
+        let (earlier, written) = (results.beside(&files), files.clone());
         let mut writer = Writer::live(&paths, container, format, existing)?;
         let (sender, receiver) = sync_channel(QUEUED_BLOCKS);
         let between_checkpoints = format.frame_at(CHECKPOINT_SECONDS) as usize * format.channels;
         let writing = worker::spawn(move || match write_all(&mut writer, &receiver, between_checkpoints) {
-            Ok(()) => writer.name_files(),
+            Ok(()) => writer.name_files().and_then(|()| results.record(&written)),
             Err(failure) => {
                 // The first failure is the one to report.
                 let _ = writer.roll_back();
                 Err(failure)
             }
         })?;
-        Ok(Self { files, sender, writing })
+        Ok(Self { files, earlier, sender, writing })
     }
 
     /// The files. They appear with the first sound, and grow from then on.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// The other files that earlier runs wrote in the folder. A recording cannot be made again, so they always stay.
+    pub fn earlier(&self) -> &[PathBuf] {
+        &self.earlier
     }
 
     /// Fails if writing has, and then [`Self::finish`] gives the cause.
@@ -86,7 +95,7 @@ mod tests {
     #[test]
     fn a_panic_while_recording_is_an_internal_fault() {
         let writing = worker::spawn(|| panic!("in the encoder")).unwrap();
-        let recorder = Recorder { files: Vec::new(), sender: sync_channel(1).0, writing };
+        let recorder = Recorder { files: Vec::new(), earlier: Vec::new(), sender: sync_channel(1).0, writing };
         assert_eq!(recorder.finish().unwrap_err().kind(), ErrorKind::Internal);
     }
 }

@@ -5,7 +5,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 use separate_audio::Reader;
 use separate_audio::labels::UNEXPLAINED;
-use separate_base::{Clock, Error, Progress, Result, Span, output};
+use separate_base::{Clock, Draft, Error, Existing, Progress, Result, Span};
 use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Refiner, Separated};
 use separate_report::HeatMap;
@@ -51,10 +51,10 @@ struct Lane {
     tiles: Vec<String>,
 }
 
-/// Writes [`Job::report_path`]: spectrograms, activity, players, settings and the expected quality.
+/// A draft of [`Job::report_path`]: spectrograms, activity, players, settings and the expected quality.
 ///
 /// The job must have been run [`for_report`](Job::for_report). The page plays the files beside it.
-pub fn stems_page(job: &Job, separated: &Separated, recipe: Recipe<'_>, progress: Progress<'_>) -> Result<()> {
+pub fn stems_page(job: &Job, separated: &Separated, recipe: Recipe<'_>, progress: Progress<'_>) -> Result<Draft> {
     let Recipe { models, refiner, .. } = recipe;
     let mixture = separated.mixture.as_ref().ok_or_else(|| Error::invalid("the job was not run for a report"))?;
     let format = Reader::open(mixture)?.format();
@@ -89,7 +89,7 @@ pub fn stems_page(job: &Job, separated: &Separated, recipe: Recipe<'_>, progress
         gradient: HeatMap::new(pictures[0].slice(ndarray::s![..1, ..1])).gradient(),
     };
     let html = separate_report::page(&format!("{}: stems", page.title), &page);
-    output::write(&job.report_path(), html.as_bytes(), job.existing).map(drop)
+    Draft::with(&job.report_path(), html.as_bytes(), Existing::Replace)
 }
 
 fn timeline(Separated { activity, start, stems, speakers, .. }: &Separated) -> Vec<Row<'_>> {

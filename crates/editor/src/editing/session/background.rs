@@ -1,20 +1,17 @@
 //! What a session does on other threads, while the user goes on.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use separate_audio::Container;
-use separate_base::{Error, ErrorKind, Existing, Progress, Result, ensure};
-use separate_engine::Job;
+use separate_base::{Error, ErrorKind, Progress, Result, ensure};
 
-use super::{Session, lock, next_number};
+use super::{Session, Snapshot, lock, next_number};
+use crate::editing::deliver::Delivery;
 use crate::editing::edit::inside;
 use crate::editing::learning::Learner;
-use crate::editing::mix::Mix;
 use crate::editing::peaks;
-use crate::editing::project::Project;
 use crate::editing::task::{Kind, Outcome, Running, Task};
 
 impl Session {
@@ -24,19 +21,19 @@ impl Session {
         ensure!(state.running.iter().all(|running| running.kind != kind || kind.changes_voices()), "that is under way");
         if kind.changes_voices() {
             state.check_not_learning()?;
+            state.withdraw_question();
         }
-        let (running, project, mix) = (Arc::new(Running::new(kind)), state.project.clone(), state.mix.clone());
+        let (running, began) = (Arc::new(Running::new(kind)), state.snapshot());
         let own = running.clone();
         self.spawn(move |session| {
-            let mut notices = Vec::new();
-            let perform = AssertUnwindSafe(|| session.perform(task, &project, mix.as_deref(), &own, &mut notices));
+            let perform = AssertUnwindSafe(|| session.perform(&task, began, &own));
             // A fault must not leave the task running for ever, with all that it holds up.
             let result =
                 catch_unwind(perform).unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "the task broke off")));
             let mut state = lock(&session.state);
             state.running.retain(|running| running.kind != kind);
             state.outcomes.retain(|outcome| outcome.kind != kind);
-            state.outcomes.push(Arc::new(Outcome { number: next_number(), kind, result, notices }));
+            state.outcomes.push(Arc::new(Outcome { number: next_number(), kind, result }));
         })?;
         state.running.push(running);
         Ok(())
@@ -49,46 +46,34 @@ impl Session {
         }
     }
 
-    /// Does a task, and returns the files that it wrote.
-    fn perform(
-        &self,
-        task: Task,
-        project: &Project,
-        mix: Option<&Mix>,
-        running: &Running,
-        notices: &mut Vec<String>,
-    ) -> Result<Vec<PathBuf>> {
-        let (recording, name) = (self.reader(), task.name());
-        let hear = |step: separate_base::Step<'_>| running.hear(step);
-        let progress = Progress::new(&hear);
+    /// Does a task, from the project as it `began`. It starts over if the user takes back what it learns from.
+    fn perform(&self, task: &Task, mut began: Snapshot, running: &Running) -> Result<Delivery> {
+        let (recording, hear) = (self.reader(), |step: separate_base::Step<'_>| running.hear(step));
         let (Self { folder, store, segmenter, .. }, note) = (self, &|note| lock(&self.notes).push(note));
-        let learner = Learner { project, folder, store, segmenter, note, recording: &recording, progress };
-        let mix = || mix.ok_or_else(|| Error::invalid("there is no result yet"));
-        let existing = |replace: bool| if replace { Existing::Replace } else { Existing::Keep };
-        let change = match task {
-            Task::Find { count } => learner.find(count)?,
-            Task::UseSaved { names } => learner.use_saved(&names)?,
-            Task::Relearn => learner.relearn(mix()?)?,
-            Task::Restore => learner.restore()?,
-            Task::AddSpeaker { span } => learner.add_speaker(inside(span, self.seconds())?, mix()?)?,
-            Task::UseNoise { name } => learner.use_noise(name, mix()?)?,
-            Task::Refine { effort } => learner.refine(mix()?, effort, running.early_stop.clone())?,
-            Task::SaveVoices { replace } => return learner.save_voices(mix()?, existing(replace)).map(|()| Vec::new()),
-            Task::Export { flac, replace } => {
-                let container = if flac { Container::Flac } else { Container::Wav };
-                let job = Job { container, existing: existing(replace), activity: true, ..Job::new(self.stems()) };
-                return mix()?.export(&job, self.reader(), progress, &mut |notice| notices.push(notice.to_string()));
+        loop {
+            let (project, progress) = (&*began.project, Progress::new(&hear));
+            let learner = Learner { project, folder, store, segmenter, note, recording: &recording, progress };
+            let mix = || began.mix.as_deref().ok_or_else(|| Error::invalid("there is no result yet"));
+            let earlier = || self.earlier.as_ref().ok_or_else(|| Error::invalid("there is nothing to carry over"));
+            let learned = match task {
+                Task::Find { count } => learner.find(*count)?,
+                Task::UseSaved { names } => learner.use_saved(names)?,
+                Task::Relearn => learner.relearn(mix()?)?,
+                Task::Restore => learner.restore(project.clone())?,
+                Task::CarryOver => learner.carry_over(earlier()?)?,
+                Task::AddSpeaker { span } => learner.add_speaker(inside(*span, self.seconds())?, mix()?)?,
+                Task::UseNoise { name } => learner.use_noise(name.clone(), mix()?)?,
+                Task::Refine { effort } => learner.refine(mix()?, *effort, running.early_stop.clone())?,
+                Task::SaveVoices { agreed } => return learner.save_voices(mix()?, agreed),
+                Task::Export { flac, agreed } => {
+                    return learner.export(mix()?, if *flac { Container::Flac } else { Container::Wav }, agreed);
+                }
+            };
+            if self.take_in(learned, project, task.name())? {
+                return Ok(Delivery::default());
             }
-        };
-
-        let mut state = lock(&self.state);
-        let (mut project, had_result) = (Project::clone(&state.project), state.mix.is_some());
-        change(&mut project);
-        let before = self.replace(&mut state, Arc::new(project), None)?;
-        if had_result {
-            state.remember(before, name);
+            began = self.snapshot();
         }
-        Ok(Vec::new())
     }
 
     pub(super) fn measure_peaks(&self) {

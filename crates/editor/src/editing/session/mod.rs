@@ -1,6 +1,9 @@
 //! One open recording: its project, and the history of that.
 
 mod background;
+mod history;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::path::Path;
@@ -9,21 +12,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 use separate_audio::{Container, Format, Reader};
-use separate_base::{Error, Result, ensure};
+use separate_base::{Error, Progress, Result, ensure};
 use separate_engine::{Stems, Store};
 use separate_turns::segmenter::Provider;
 use separate_workflow::Notice;
 
+use self::history::{Loss, Proposal};
 use super::command::{self, Command};
-use super::edit::Edit;
 use super::folder::Folder;
 use super::mix::Mix;
 use super::project::Project;
 use super::task::{Kind, Outcome, Running, Status, Task};
-use super::workspace::{Located, Workspace};
-
-/// The changes that can be undone.
-const HISTORY: usize = 200;
+use super::workspace::{Located, Recent, Workspace};
 
 /// Numbers sessions, revisions and outcomes, so that those of one recording cannot pass for another's.
 fn next_number() -> u64 {
@@ -35,6 +35,8 @@ pub struct Session {
     pub number: u64,
     pub format: Format,
     pub frames: u64,
+    /// The project of what may be an earlier version of the recording.
+    pub earlier: Option<Recent>,
     folder: Folder,
     store: Store,
     segmenter: Arc<Provider>,
@@ -60,6 +62,8 @@ pub struct Snapshot {
     /// What can be undone and redone.
     pub undo: Option<&'static str>,
     pub redo: Option<&'static str>,
+    /// What a change would lose, if one is waiting for the user's answer.
+    pub question: Option<Loss>,
 }
 
 struct State {
@@ -70,6 +74,7 @@ struct State {
     /// Each project with the name of the change that lies between it and the present, the nearest last.
     past: Vec<(Arc<Project>, &'static str)>,
     future: Vec<(Arc<Project>, &'static str)>,
+    question: Option<Proposal>,
     running: Vec<Arc<Running>>,
     /// The last of each kind.
     outcomes: Vec<Arc<Outcome>>,
@@ -78,8 +83,8 @@ struct State {
 impl Session {
     /// Resumes the recording's project, or starts to find its speakers.
     pub fn open(mut located: Located, workspace: &Workspace) -> Result<Arc<Self>> {
-        let folder = Folder::claim(&mut located)?;
-        let Located { recording, project, passed_over, .. } = located;
+        let (folder, project) = Folder::claim(&mut located)?;
+        let Located { recording, earlier, passed_over, .. } = located;
         folder.save(&project)?;
         folder.tidy(&project)?;
         let mut notes: Vec<String> = passed_over
@@ -107,6 +112,7 @@ impl Session {
             mix,
             past: vec![],
             future: vec![],
+            question: None,
             running: vec![],
             outcomes: vec![],
         };
@@ -114,6 +120,7 @@ impl Session {
             number: revision,
             format: recording.format(),
             frames: recording.frames(),
+            earlier,
             folder,
             store: workspace.store.clone(),
             segmenter: workspace.segmenter.clone(),
@@ -141,6 +148,15 @@ impl Session {
         &self.folder.recording
     }
 
+    pub fn recording_has_changed(&self) -> Result<bool> {
+        self.folder.recording_has_changed(Progress::NONE)
+    }
+
+    /// Whether closing would end a training or an export.
+    pub fn is_busy(&self) -> bool {
+        lock(&self.state).running.iter().any(|running| running.kind != Kind::Learn)
+    }
+
     /// Where the stems go.
     pub fn stems(&self) -> &Path {
         &self.folder.stems
@@ -157,16 +173,7 @@ impl Session {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let state = lock(&self.state);
-        let [undo, redo] = [&state.past, &state.future].map(|projects| projects.last().map(|(_, name)| *name));
-        Snapshot {
-            revision: state.revision,
-            by_hand: state.by_hand,
-            project: state.project.clone(),
-            mix: state.mix.clone(),
-            undo,
-            redo,
-        }
+        lock(&self.state).snapshot()
     }
 
     /// The tasks that are running, and how the last of each kind ended.
@@ -198,55 +205,6 @@ impl Session {
         Ok(stems)
     }
 
-    pub fn edit(&self, revision: u64, edit: Edit) -> Result<()> {
-        let (mut state, name) = (self.state_at(revision)?, edit.name());
-        ensure!(state.mix.is_some(), "there is no result to correct yet");
-        let project = state.project.edited(edit, self.seconds())?;
-        if project != *state.project {
-            let before = self.replace_by_hand(&mut state, Arc::new(project))?;
-            state.remember(before, name);
-        }
-        Ok(())
-    }
-
-    pub fn undo(&self, revision: u64) -> Result<()> {
-        let mut state = self.state_at(revision)?;
-        let Some((project, name)) = state.past.last().cloned() else { return Ok(()) };
-        let undone = self.replace_by_hand(&mut state, project)?;
-        state.past.pop();
-        state.future.push((undone, name));
-        Ok(())
-    }
-
-    pub fn redo(&self, revision: u64) -> Result<()> {
-        let mut state = self.state_at(revision)?;
-        let Some((project, name)) = state.future.last().cloned() else { return Ok(()) };
-        let before = self.replace_by_hand(&mut state, project)?;
-        state.future.pop();
-        state.past.push((before, name));
-        Ok(())
-    }
-
-    /// Like [`Self::replace`], but the voices that a task is learning from stay as they are.
-    fn replace_by_hand(&self, state: &mut State, project: Arc<Project>) -> Result<Arc<Project>> {
-        let like = state.mix.clone().filter(|_| project.has_voices_of(&state.project));
-        if like.is_none() {
-            state.check_not_learning()?;
-        }
-        let before = self.replace(state, project, like.as_deref())?;
-        state.by_hand = true;
-        Ok(before)
-    }
-
-    /// Saves a project and makes it the present one. Returns the one before. If it fails, nothing has changed.
-    fn replace(&self, state: &mut State, project: Arc<Project>, like: Option<&Mix>) -> Result<Arc<Project>> {
-        project.check()?;
-        let mix = Mix::new(&project, &self.folder, &self.reader(), like)?;
-        self.folder.save(&project)?;
-        (state.revision, state.by_hand, state.mix) = (next_number(), false, Some(Arc::new(mix)));
-        Ok(std::mem::replace(&mut state.project, project))
-    }
-
     fn state_at(&self, revision: u64) -> Result<MutexGuard<'_, State>> {
         let state = lock(&self.state);
         let is_latest = state.revision == revision && !self.closed.load(Ordering::Relaxed);
@@ -260,10 +218,17 @@ impl Session {
 }
 
 impl State {
-    fn remember(&mut self, before: Arc<Project>, name: &'static str) {
-        self.future.clear();
-        self.past.push((before, name));
-        self.past.drain(..self.past.len().saturating_sub(HISTORY));
+    fn snapshot(&self) -> Snapshot {
+        let [undo, redo] = [&self.past, &self.future].map(|projects| projects.last().map(|(_, name)| *name));
+        Snapshot {
+            revision: self.revision,
+            by_hand: self.by_hand,
+            project: self.project.clone(),
+            mix: self.mix.clone(),
+            undo,
+            redo,
+            question: self.question.as_ref().map(|proposal| proposal.loss.clone()),
+        }
     }
 
     fn check_not_learning(&self) -> Result<()> {

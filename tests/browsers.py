@@ -1,4 +1,7 @@
-"""What the tests in a real browser share. They need selenium, and chromium and chromedriver on the PATH."""
+"""What the tests in a real browser share.
+
+They need selenium, and on the PATH chromium and chromedriver, or firefox-esr, geckodriver and pulseaudio.
+"""
 
 import os
 import shutil
@@ -22,7 +25,7 @@ FLAGS = (
 )
 
 
-def start_browser(folder):
+def start_chromium(folder):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
@@ -32,15 +35,40 @@ def start_browser(folder):
     return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
 
 
+def start_sound_server(folder):
+    """Firefox plays nothing without a sound card, so this is one that leads nowhere."""
+    modules = ["module-null-sink", f"module-native-protocol-unix socket={folder}/sound auth-anonymous=1"]
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)]
+    private = {**os.environ, "HOME": str(folder), "XDG_RUNTIME_DIR": str(folder)}
+    return subprocess.Popen(command, env=private, stderr=subprocess.DEVNULL)
+
+
+def start_firefox(folder):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    for flag in ["--headless", "--width=1280", "--height=1000"]:
+        options.add_argument(flag)
+    service = webdriver.FirefoxService(
+        shutil.which("geckodriver"),
+        service_args=["--profile-root", str(folder)],
+        env={**os.environ, "PULSE_SERVER": f"unix:{folder}/sound"},
+    )
+    return webdriver.Firefox(options, service)
+
+
 class InBrowser(unittest.TestCase):
-    """A folder that holds the demo, and a browser. An error in its console fails the test."""
+    """A folder that holds the demo, and a browser. An error in Chromium's console fails the test."""
+
+    is_firefox = False
 
     @classmethod
     def setUpClass(cls):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.env = {**os.environ, "SEPARATE_MODELS": str(cls.folder / "store")}
+        if cls.is_firefox:
+            cls.addClassCleanup(cls.enterClassContext(start_sound_server(cls.folder)).terminate)
         cls.separate("demo")
-        cls.browser = start_browser(cls.folder)
+        cls.browser = (start_firefox if cls.is_firefox else start_chromium)(cls.folder)
         cls.addClassCleanup(cls.browser.quit)
 
     @classmethod
@@ -49,14 +77,17 @@ class InBrowser(unittest.TestCase):
 
     def setUp(self):
         self.expected_errors = []
-        self.emulate(width=1280, scheme="light")
+        if not self.is_firefox:
+            self.emulate(width=1280, scheme="light")
 
     def tearDown(self):
+        if self.is_firefox:
+            return
         errors = [entry["message"] for entry in self.browser.get_log("browser") if entry["level"] == "SEVERE"]
         self.assertEqual([error for error in errors if not any(part in error for part in self.expected_errors)], [])
 
-    def emulate(self, width, scheme):
-        metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    def emulate(self, width, scheme, height=900):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})

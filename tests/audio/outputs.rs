@@ -68,3 +68,61 @@ fn nohup_protects_a_run_and_ctrl_c_ends_a_wait_for_input() {
         assert_eq!(child.wait().unwrap().code(), Some(i32::from(!survives)));
     }
 }
+
+#[test]
+fn force_replaces_no_input_and_nothing_of_the_users() {
+    let studio = Studio::new();
+    studio.run("mix.wav -m woman,man --activity");
+    let before = studio.bytes("separated/mix/man.wav");
+    for flags in [
+        "-m woman -s man=separated/mix/man.wav",
+        "-m woman -s man=separated/mix",
+        "-m woman,man --activity --labels separated/mix/activity.txt",
+    ] {
+        studio.refuses(&format!("mix.wav {flags} --force"), 1, &["is an input"]);
+    }
+    studio.refuses("models export man -o store --force", 1, &["is an input"]);
+
+    studio.write("separated/mix/woman.wav", "mastered");
+    studio.write("separated/mix/rest.wav", "mine");
+    studio.refuses("mix.wav -m woman,man --rest --force", 1, &["woman.wav (changed", "rest.wav"]);
+    assert!(studio.bytes("separated/mix/woman.wav") == b"mastered" && studio.bytes("separated/mix/man.wav") == before);
+}
+
+#[test]
+fn files_of_an_earlier_run_that_stay_are_named() {
+    let studio = Studio::new();
+    studio.run("mix.wav -m woman,man");
+    for flags in ["--format flac", "--format flac --force"] {
+        let said = studio.run(&format!("mix.wav -m woman,man {flags}"));
+        assert!(said.contains("earlier run: man.wav, woman.wav"), "{said}");
+    }
+    studio.pipe("-m woman,man --pipe 16000 --record takes", &MIX[..RATE]);
+    let (_, said) = studio.pipe("-m woman --rest --pipe 16000 --record takes --force", &MIX[..RATE]);
+    assert!(said.contains("earlier run: man.wav"), "{said}");
+}
+
+#[test]
+fn a_stored_name_is_refused_before_learning_unless_the_same_request_stored_it() {
+    let studio = Studio::new();
+    let request = "mix.wav -q fast --save --atoms 8 -s a=0-3 -s b=3-6";
+    studio.run(request);
+    studio.run(&format!("{request} -o again"));
+    for refused in [request.replace("0-3", "0-2"), "mix.wav --save --names woman,man".into()] {
+        let output = studio.command(&format!("{refused} -o other")).output().unwrap();
+        let said = text(&output);
+        assert!(!output.status.success() && said.contains("--force") && !said.contains("learned"), "{said}");
+    }
+}
+
+#[test]
+fn recordings_of_one_name_get_a_folder_each() {
+    let studio = Studio::new();
+    for name in ["one.wav", "two.wav", "two.bwf", "day1/take.wav", "day2/take.wav"] {
+        studio.save(&format!("card/{name}"), &MIX[..RATE]);
+    }
+    studio.run("card -m woman,man --only man");
+    let mut stems = studio.files("separated");
+    stems.retain(|file| file.ends_with(".wav"));
+    assert_eq!(stems, ["day1-take", "day2-take", "one", "two-bwf", "two-wav"].map(|name| format!("{name}/man.wav")));
+}
