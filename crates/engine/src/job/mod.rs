@@ -141,6 +141,8 @@ impl Job {
     }
 
     /// Does the job. If it fails or is cancelled, it leaves no new file and spoils no old one.
+    ///
+    /// With [`Existing::Replace`] it also deletes the unchanged files of an earlier job that it does not write again.
     pub fn run(
         &self,
         input: &mut Reader,
