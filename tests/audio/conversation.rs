@@ -103,7 +103,7 @@ fn a_recording_alone_gives_a_track_for_each_person() {
 fn names_are_saved_and_threads_or_a_part_change_no_sample() {
     let studio = studio();
     studio.run("talk.wav --names anna,ben -q fast --save --threads 3");
-    assert_eq!(studio.files("store"), ["anna.safetensors", "ben.safetensors"]);
+    assert_eq!(studio.files("store"), ["anna.origin.json", "anna.safetensors", "ben.origin.json", "ben.safetensors"]);
     studio.run("talk.wav --speakers 2 --names anna,ben -q fast --threads 1 --start 20 --duration 25 -o part");
     let (whole, part) = (studio.read("separated/talk/ben.wav"), studio.read("part/talk/ben.wav"));
     assert!(whole[during(20.0, 45.0)] == part[..]);

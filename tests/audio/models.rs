@@ -113,7 +113,10 @@ fn of_processes_that_race_for_a_name_one_wins() {
     let start = |seed| studio.command(&format!("train prize mix.wav --iterations 20 --seed {seed}")).spawn().unwrap();
     let racers: Vec<_> = (0..4).map(start).collect();
     assert_eq!(racers.into_iter().filter_map(|mut racer| racer.wait().unwrap().success().then_some(())).count(), 1);
-    assert_eq!(studio.files("store"), ["man.safetensors", "prize.safetensors", "woman.safetensors"]);
+    assert_eq!(
+        studio.files("store"),
+        ["man.safetensors", "prize.origin.json", "prize.safetensors", "woman.safetensors"]
+    );
     studio.run("models show prize");
 }
 

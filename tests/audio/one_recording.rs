@@ -126,7 +126,7 @@ fn activity_finds_the_turns_and_reads_back_as_a_guide() {
     studio.refuses(
         "turns.wav -m woman,man -o first --force --activity --guide first/turns/activity.txt",
         1,
-        &["overwrite the guide"],
+        &["activity.txt", "is an input"],
     );
 }
 
