@@ -74,7 +74,8 @@ class InEditor(InBrowser):
         return 60 * int(minutes) + float(seconds)
 
     def click(self, selector):
-        """Scrolls it clear of what is fixed on a small screen."""
+        """Waits until it is on, and scrolls it clear of what is fixed on a small screen."""
+        self.wait(self.one(selector).is_enabled)
         self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", self.one(selector))
         self.one(selector).click()
 
@@ -112,11 +113,11 @@ class MainPath:
         buttons = [MARKUP, "ben", "Both", "Rest"]
         self.wait(lambda: [text.split("\n")[-1] for text in self.texts("#give button")] == buttons)
         self.press("e", held=Keys.CONTROL)
-        self.one("#export-stems").click()
+        self.click("#export-stems")
         self.wait_for("#exported", "ben.wav")
         self.assertEqual((self.output / "talk/ben.wav").stat().st_size, self.talk.stat().st_size)
         self.assertIn("ben", (self.output / "talk/activity.txt").read_text())
-        self.one("#export-stems").click()
+        self.click("#export-stems")
         self.wait_for("#exported .obstacles", "activity.rttm")
         (self.output / "talk/ben.wav").write_text("mastered")
         self.one("#exported .replace").click()
@@ -179,7 +180,7 @@ class MainPath:
         self.wait(self.one("#undo").is_enabled)
         self.point(lane, self.share(10)).double_click().perform()
         self.wait_for("#range", f"0:{first:04.1f}"[:4])
-        self.one("#relearn").click()
+        self.click("#relearn")
         self.wait(lambda: not self.saved("untaught"))
 
 
@@ -273,11 +274,12 @@ class Chromium(MainPath, InEditor):
         self.wait_for("#messages", "share a file")
         self.rename(1, "ben")
         self.wait(lambda: not self.all(".complaint"))
-        self.one("#fewer").click()
+        self.click("#fewer")
         self.wait_for("#question[open]", "would lose their name")
         self.press(Keys.ENTER)
         self.wait(lambda: self.texts("#count") == ["2"])
         self.select(2, 5)
+        self.wait(self.one("#add-speaker").is_enabled)
         self.point(self.one("#add-speaker"), 0.5).double_click().perform()
         self.wait(lambda: self.names() == ["anna", "ben", "speaker3"])
         self.assertEqual(self.all(".complaint"), [])
