@@ -45,9 +45,9 @@ pub struct Arguments {
     output: Output,
     #[command(flatten)]
     enrolment: Enrolment,
-    /// How long to train a refiner, if one is needed
-    #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = "Learning")]
-    effort: Effort,
+    /// Train a refiner for this long. A conversation otherwise gets as long as its overlaps are worth
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Learning")]
+    effort: Option<Effort>,
     #[command(flatten)]
     learning: Learning,
 }
@@ -145,13 +145,14 @@ impl Arguments {
         request.turns = (self.turns || self.no_turns).then_some(self.turns);
         request.segmenter = self.segmenter.into();
         request.settings = self.selection.settings()?;
-        request.quality = self.selection.quality.map(Into::into);
+        request.quality =
+            self.selection.quality.map(Into::into).or(self.effort.map(|_| crate::workflow::Quality::Best));
         request.models = self.selection.models;
         request.sources = self.enrolment.source;
         request.labels = self.enrolment.labels;
         request.save = self.enrolment.save;
         request.guide = self.guide;
-        request.effort = self.effort.into();
+        request.effort = self.effort.unwrap_or_default().into();
         request.learning = self.learning.settings()?;
         request.job = self.output.into_job();
         request.job.gate = self.gate;

@@ -10,5 +10,5 @@ pub mod separator;
 
 pub use job::{Job, Separated};
 pub use model::{Examples, Model, ModelInfo, Store, Training};
-pub use refiner::{Effort, Forecast, Refiner, RefinerInfo, Refining};
+pub use refiner::{Effort, Forecast, Purpose, Refiner, RefinerInfo, Refining};
 pub use separator::{Separator, Settings, Stems, Strength};

@@ -3,7 +3,7 @@
 use separate_audio::{Format, Reader};
 use separate_base::{Progress, Result};
 use separate_engine::model::in_order;
-use separate_engine::{Model, Refiner, Refining, Separator, Store, Training};
+use separate_engine::{Effort, Model, Purpose, Refiner, Refining, Separator, Store, Training};
 use separate_turns::Turns;
 use separate_turns::segmenter::Provider;
 
@@ -130,10 +130,23 @@ impl Learner {
             notify(Notice::UsingRefiner { causal: refiner.info.causal });
             return Ok(Some(refiner.clone()));
         }
+        // Beside a noise, a refiner has to work on every frame, and not only where two people talk.
+        let talk = turns.filter(|turns| is_new && turns.noises.is_empty());
+        let purpose = match talk {
+            Some(_) if is_saved || !request.follows_turns() => Purpose::Speakers,
+            Some(_) => Purpose::Overlaps,
+            None => Purpose::Sources,
+        };
+        let mut refining =
+            Refining { effort: request.effort, seed: request.learning.seed, purpose, ..Refining::default() };
+        let is_asked = is_saved || request.quality.is_some() || request.effort != Effort::default();
+        if let Some(turns) = talk.filter(|_| !is_asked) {
+            refining = refining.worth(turns.overlap_seconds());
+        }
         let choice = RefinerChoice {
             stored_only: false,
             quality: request.quality,
-            refining: Refining { effort: request.effort, seed: request.learning.seed, ..Refining::default() },
+            refining,
             by_default: is_new,
             // Voices that are saved may overlap in the next recording.
             needless: !is_saved && turns.is_some_and(|turns| turns.overlap_seconds() < LEAST_OVERLAP_SECONDS),

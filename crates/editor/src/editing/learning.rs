@@ -3,7 +3,7 @@
 use separate_audio::Reader;
 use separate_base::{EarlyStop, Error, ErrorKind, Existing, Progress, Result, Span, ensure};
 use separate_engine::model::in_order;
-use separate_engine::{Effort, Examples, Model, Refining, Store};
+use separate_engine::{Effort, Examples, Model, Purpose, Refining, Store};
 use separate_turns::segmenter::Provider;
 use separate_turns::{Cues, Doubt, MOST_SPEAKERS, SpeakerSet, Turns, Voice};
 use separate_workflow::{Conversation, Learning, Notice, Speakers, Wanted};
@@ -152,7 +152,9 @@ impl Learner<'_> {
         let mut models = self.models(&mix.turns, &mix.models)?;
         let ids = self.keep_all(&models)?;
         models.extend_from_slice(&mix.models[models.len()..]);
-        let refining = Refining { effort, early_stop, ..Refining::default() };
+        // It may be saved with the voices, and then serves other recordings too.
+        let purpose = if models.len() == self.project.speakers.len() { Purpose::Speakers } else { Purpose::Sources };
+        let refining = Refining { effort, early_stop, purpose, ..Refining::default() };
         self.folder.learned.refine(&models, &refining, Existing::Keep, self.progress)?;
         // The store keeps an earlier refiner that an early stop fell short of.
         let helps =

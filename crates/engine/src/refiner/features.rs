@@ -22,39 +22,52 @@ pub struct Frames<'a> {
     pub channels: usize,
 }
 
-/// From a `fit` of the `frames`, writes the dictionaries' `scores` and the network's `features`.
-///
-/// A score is a source's log-ratio to the last source. The features are the log amplitudes, the roots of the
-/// activations, each source's contrast with the last, and the steps in phase between the filtered bins.
-pub fn write_features(
-    stack: &Stack,
-    fit: &Fit,
-    frames: Frames<'_>,
-    mut scores: ArrayViewMut2<'_, f32>,
-    mut features: ArrayViewMut2<'_, f32>,
-) {
-    let (bands, activations) = (frames.amplitudes.ncols(), fit.gains());
-    stack.parts(fit, scores.view_mut());
+/// Writes the log amplitudes at the start of each row of `features`, and the steps in phase between the filtered bins at its
+/// end.
+pub fn write_spectrum(frames: Frames<'_>, mut features: ArrayViewMut2<'_, f32>) {
+    let first_phase = features.ncols() + 2 - frames.low_bins.ncols() / frames.channels;
     vectorized(
         #[inline(always)]
         || {
             for (frame, gain) in frames.gains.iter().enumerate() {
-                let (levels, rest) = row_mut(features.view_mut(), frame).split_at_mut(bands);
-                let (roots, rest) = rest.split_at_mut(activations.ncols());
-                let (contrasts, phases) = rest.split_at_mut(scores.ncols() - bands);
-                let scale = gain * fit.mean(frame);
+                let (levels, phases) = row_mut(features.view_mut(), frame).split_at_mut(first_phase);
                 for (level, amplitude) in levels.iter_mut().zip(row(frames.amplitudes, frame)) {
                     *level = math::ln(amplitude * gain + 0.02) / 1.5 + 1.0;
                 }
+                write_phase_steps(bytemuck::cast_slice(row(frames.low_bins, frame)), frames.channels, *gain, phases);
+            }
+        },
+    );
+}
+
+/// From a `fit` of some frames, writes the dictionaries' `scores`, and the `features` that follow the amplitudes.
+///
+/// A score is a source's log-ratio to the last source. The features are the roots of the activations, and each source's
+/// contrast with the last.
+pub fn write_fit(
+    stack: &Stack,
+    fit: &Fit,
+    gains: &[f32],
+    mut scores: ArrayViewMut2<'_, f32>,
+    mut features: ArrayViewMut2<'_, f32>,
+) {
+    let (bands, activations) = (stack.bands.len(), fit.gains());
+    stack.parts(fit, scores.view_mut());
+    vectorized(
+        #[inline(always)]
+        || {
+            for (frame, gain) in gains.iter().enumerate() {
+                let (roots, contrasts) = row_mut(features.view_mut(), frame)[bands..].split_at_mut(activations.ncols());
+                let scale = gain * fit.mean(frame);
                 for (root, activation) in roots.iter_mut().zip(row(activations, frame)) {
                     *root = (activation * scale).sqrt();
                 }
-                let (others, last) = row_mut(scores.view_mut(), frame).split_at_mut(contrasts.len());
+                let first_of_last = scores.ncols() - bands;
+                let (others, last) = row_mut(scores.view_mut(), frame).split_at_mut(first_of_last);
                 for (source, contrasts) in others.chunks_exact_mut(bands).zip(contrasts.chunks_exact_mut(bands)) {
                     compare(source, last, scale, contrasts);
                 }
                 last.fill(0.0);
-                write_phase_steps(bytemuck::cast_slice(row(frames.low_bins, frame)), frames.channels, *gain, phases);
             }
         },
     );

@@ -6,14 +6,14 @@ use ndarray::{Array1, Dim};
 use separate_audio::{Format, check_delay};
 use separate_base::archive::{Archive, Contents, Kind, Load};
 use separate_base::{Existing, Result, output};
-use separate_math::network::{BlockKind, Optimiser, State, Weights};
+use separate_math::network::{Optimiser, State, Weights};
 use serde::{Deserialize, Serialize};
 
-use super::shape::Shape;
+use super::shape::{BlockKind, Shape};
 use super::{Refiner, RefinerInfo};
 use crate::model::MOST_SOURCES;
 
-const REFINER: Kind = Kind { name: "refiner", version: 2 };
+const REFINER: Kind = Kind { name: "refiner", version: 3 };
 const CHECKPOINT: Kind = Kind { name: "checkpoint", version: 2 };
 
 #[derive(Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Refiner {
         let archive = Archive::open(path.as_ref(), REFINER, Load::Numbers)?;
         let Header { info, shape, .. }: Header = match archive.version() {
             1 => archive.content::<Header<FirstShape>>()?.into(),
-            2 => archive.content()?,
+            2 | 3 => archive.content()?,
             _ => return Err(archive.unknown_version()),
         };
         let sizes = [shape.bands, shape.atoms, shape.width, shape.iterations];
@@ -118,8 +118,8 @@ fn add_vectors(contents: &mut Contents, prefix: &str, vectors: &[Array1<f32>]) {
 
 fn read_weights(archive: &Archive, prefix: &str, shape: &Shape) -> Result<Weights> {
     let mut matrices = Vec::new();
-    for (index, layer) in shape.architecture().layers().iter().enumerate() {
-        matrices.push(archive.numbers(&format!("{prefix}matrix.{index}"), Dim([layer.inputs, layer.outputs]))?);
+    for (index, size) in shape.architecture().matrices().iter().enumerate() {
+        matrices.push(archive.numbers(&format!("{prefix}matrix.{index}"), Dim([size.inputs, size.outputs]))?);
     }
     Ok(Weights { matrices, vectors: read_vectors(archive, prefix, shape)? })
 }

@@ -215,9 +215,9 @@ fn through_softmax(masks: &mut [f32], by_mask: &[f32], mean: &mut [f32]) {
 mod tests {
     use rand::RngExt;
 
-    use super::super::shape::Shape;
+    use super::super::shape::{BlockKind, Shape};
     use super::*;
-    use separate_math::network::{BlockKind, Excerpts, Gradient, Pass, TrainingNet, Weights};
+    use separate_math::network::{Excerpts, Gradient, Pass, TrainingNet, Weights};
     use separate_simd::Precision;
 
     const FRAMES: usize = 7;

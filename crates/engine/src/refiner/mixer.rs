@@ -13,15 +13,27 @@ use separate_simd::{math, vectorized};
 use super::excerpt::Excerpt;
 use super::material::{FRAMES, Material, STRIDE, excerpt_samples};
 use super::scene::{Part, Scene};
+use super::speed::{Player, restore_colour};
 
 /// The mean power in a band of a source at its usual level.
 const SOURCE_POWER: f32 = 2.0;
+/// The frames in which a speed glides from one value to another: about a syllable.
+const GLIDE_FRAMES: usize = 8;
+
+/// What mixtures are made for.
+#[derive(Clone, Copy)]
+pub(super) enum Round {
+    /// `augmentation` is as for [`Scene::draw`].
+    Training { augmentation: f64 },
+    /// They are of the examples that were kept out.
+    Trial,
+}
 
 /// One thread's memory for mixing.
 pub(super) struct Mixer<'a> {
     material: &'a Material,
-    /// For each source.
-    speeds: Vec<Vec<Analyser>>,
+    player: Player,
+    analyser: Analyser,
     level: Level,
     samples: Vec<f32>,
     /// Only for lopsided frames.
@@ -59,19 +71,21 @@ impl<'a> Mixer<'a> {
     pub fn new(material: &'a Material) -> Self {
         Self {
             material,
-            speeds: material.sources.iter().map(|source| source.speeds.clone()).collect(),
+            player: Player::new(GLIDE_FRAMES * material.delayed.hops(STRIDE)),
+            analyser: Analyser::for_masking(material.delayed),
             level: Level::new(material.framing),
             samples: vec![0.0; material.rooms.size()],
             remeasurer: material.delayed.is_lopsided().then(|| Remeasurer::new(material.delayed)),
         }
     }
 
-    /// Draws a scene and plays it. `augmentation` is as for [`Scene::draw`].
-    pub fn mix(&mut self, random: &mut Random, augmentation: f64, out: Mixed<'_>) {
-        let Material { sources, bands, framing, noise, .. } = self.material;
-        let scene = Scene::draw(random, bands, sources.len(), FRAMES, augmentation);
-        for (source, part) in scene.parts.iter().enumerate() {
-            self.play(random, source, part, scene.reverberant, out.excerpt);
+    /// Draws a scene and plays it.
+    pub fn mix(&mut self, random: &mut Random, round: Round, out: Mixed<'_>) {
+        let Material { sources, purpose, bands, framing, noise, .. } = self.material;
+        let augmentation = if let Round::Training { augmentation } = round { augmentation } else { 0.0 };
+        let mut scene = Scene::draw(random, bands, sources.len(), *purpose, augmentation);
+        for (source, part) in scene.parts.iter_mut().enumerate() {
+            self.play(random, source, part, round, scene.reverberant, out.excerpt);
         }
         let sounding = scene.parts.iter().filter(|part| !part.heard.is_empty());
         let power: f32 = sounding.map(|part| SOURCE_POWER * part.gain * part.gain).sum();
@@ -86,41 +100,46 @@ impl<'a> Mixer<'a> {
     }
 
     /// Writes one source's spectra.
-    fn play(&mut self, random: &mut Random, index: usize, part: &Part, reverberant: bool, excerpt: &mut Excerpt) {
+    fn play(
+        &mut self,
+        random: &mut Random,
+        index: usize,
+        part: &mut Part,
+        round: Round,
+        reverberant: bool,
+        excerpt: &mut Excerpt,
+    ) {
         let (Material { rooms, bands, .. }, source) = (self.material, &self.material.sources[index]);
         let Part { gain, heard, filter } = part;
         let own = index * bands.bins()..(index + 1) * bands.bins();
         if heard.is_empty() {
             return excerpt.sources.iter_mut().for_each(|frame| frame[own.clone()].fill(Complex32::ZERO));
         }
+        let pool = source.held_out.as_ref().filter(|_| matches!(round, Round::Trial)).unwrap_or(&source.pool);
         // The filter leaves the source's level as it was, within reason. Half a spectrum has a quarter of the power.
         let passed = math::sum_pairs(filter, &source.colour, |gain, share| gain * gain * share).max(0.01);
-        let scale = gain * (4.0 * SOURCE_POWER * bands.len() as f32 / passed).sqrt() / source.pool.level;
+        let scale = *gain * (4.0 * SOURCE_POWER * bands.len() as f32 / passed).sqrt() / pool.level;
         let scale = if random.random() { scale } else { -scale };
 
-        let analyser = &mut self.speeds[index][random.random_range(0..source.speeds.len())];
-        let framing = analyser.framing();
+        let framing = self.analyser.framing();
         let (size, hop, length) = (framing.window(), framing.hops(STRIDE), excerpt_samples(framing));
-        let samples = if reverberant {
-            source.pool.draw(random, &mut self.samples);
-            rooms.reverberate(random, &mut self.samples);
-            &mut self.samples[rooms.lead_in..][..length]
-        } else {
-            source.pool.draw(random, &mut self.samples[..length]);
-            &mut self.samples[..length]
-        };
+        let mut samples = &mut self.samples[..if reverberant { rooms.size() } else { length }];
+        let speed = self.player.play(pool, source.speeds, random, samples);
+        if reverberant {
+            rooms.reverberate(random, samples);
+            samples = &mut samples[rooms.lead_in..][..length];
+        }
         vectorized(
             #[inline(always)]
             || {
+                restore_colour(&source.colour, speed, filter);
                 if heard.len() < FRAMES {
                     fade(samples, heard.start * hop + size / 2..heard.end * hop + size / 2, size / 3);
                 }
                 close_loop(samples, FRAMES * hop, hop / 2);
                 for (frame, spectra) in excerpt.sources.iter_mut().enumerate() {
-                    let (out, bins) = (&mut spectra[own.clone()], analyser.analyse(&samples[frame * hop..]));
-                    out.iter_mut().zip(bins).zip(filter).for_each(|((out, bin), gain)| *out = bin * (gain * scale));
-                    // A shorter window has fewer bins.
-                    out[bins.len().min(own.len())..].fill(Complex32::ZERO);
+                    let (out, bins) = (&mut spectra[own.clone()], self.analyser.analyse(&samples[frame * hop..]));
+                    out.iter_mut().zip(bins).zip(&*filter).for_each(|((out, bin), gain)| *out = bin * (gain * scale));
                 }
             },
         );

@@ -1,4 +1,4 @@
-//! A small network that corrects the dictionaries' mask, trained for one set of sources on mixtures of their examples.
+//! A small network that makes better masks than the dictionaries, trained for one set of sources on mixtures of their examples.
 
 mod excerpt;
 mod features;
@@ -11,14 +11,16 @@ mod mixer;
 mod pool;
 mod rooms;
 mod scene;
+mod schedule;
 mod settings;
 mod shape;
 mod shard;
+mod speed;
 mod store;
 mod train;
 mod waveform;
 
-pub use features::{Frames, write_features};
+pub use features::{Frames, write_fit, write_spectrum};
 pub use filter::{Filter, Neighbours};
 use separate_base::{Progress, Result};
 use separate_math::network::{Net, Weights};
@@ -27,7 +29,7 @@ use serde::{Deserialize, Serialize};
 use shape::Shape;
 
 use crate::model::{Model, Stack};
-pub use settings::{Effort, Refining};
+pub use settings::{Effort, Purpose, Refining};
 
 /// The trained network for one set of models.
 #[derive(Clone)]
@@ -98,7 +100,7 @@ impl RefinerInfo {
 impl Refiner {
     /// Trains a refiner on mixtures of the models' own examples, and measures what to expect of it.
     pub fn train(models: &[Model], refining: &Refining, progress: Progress<'_>) -> Result<Self> {
-        forecast::measure(models, train::train(models, refining, progress)?)
+        forecast::measure(models, train::train(models, refining, progress)?, refining.purpose)
     }
 
     /// What the refiner is for, and what to expect of it.

@@ -7,6 +7,9 @@ use separate_audio::Bands;
 use separate_math::random::Random;
 use separate_simd::{math, vectorized};
 
+use super::material::FRAMES;
+use super::settings::Purpose;
+
 /// The shares of scenes in which one source is alone, one is much quieter, and some only put in a word.
 const ALONE: f64 = 0.08;
 const QUIET: f64 = 0.1;
@@ -35,7 +38,10 @@ pub(super) struct Part {
 
 impl Scene {
     /// `augmentation`, from 0 to 1, scales the chances of a room, a microphone, a telephone line and noise.
-    pub fn draw(random: &mut Random, bands: &Bands, sources: usize, frames: usize, augmentation: f64) -> Self {
+    pub fn draw(random: &mut Random, bands: &Bands, sources: usize, purpose: Purpose, augmentation: f64) -> Self {
+        // The examples have that conversation's own room, and its turns say when someone is alone.
+        let is_plain = purpose == Purpose::Overlaps;
+        let augmentation = if is_plain { 0.0 } else { augmentation };
         let [reverberant, microphone, telephone, noisy] =
             [ROOM, MICROPHONE, TELEPHONE, NOISE].map(|chance| random.random_bool(chance * augmentation));
         let mut line = vec![1.0; bands.bins()];
@@ -45,17 +51,20 @@ impl Scene {
         if telephone {
             band_limit(random, bands, &mut line);
         }
-        let (kind, odd_one): (f64, _) = (random.random(), random.random_range(0..sources));
+        let (kind, odd_one) = (if is_plain { 1.0 } else { random.random() }, random.random_range(0..sources));
+        let partner = (odd_one + random.random_range(1..sources)) % sources;
         let part = |source: usize| {
-            let (mut decibels, mut heard, mut filter) = (random.random_range(-2.5..2.5), 0..frames, line.clone());
-            if kind < ALONE {
+            let (mut decibels, mut heard, mut filter) = (random.random_range(-2.5..2.5), 0..FRAMES, line.clone());
+            if purpose.is_talk() && source != odd_one && source != partner {
+                heard = 0..0;
+            } else if kind < ALONE {
                 heard = if source == odd_one || (sources > 2 && random.random_bool(0.3)) { heard } else { 0..0 };
             } else if kind < ALONE + QUIET {
                 decibels -= if source == odd_one { random.random_range(4.0..20.0) } else { 0.0 };
             } else if kind < ALONE + QUIET + INTERJECTION && (source == odd_one || random.random_bool(0.3)) {
                 // The excerpt is a loop, so this is also the end of one turn and the start of the next.
-                let length = random.random_range(frames / 8..frames - 2);
-                let start = random.random_range(1..frames - length);
+                let length = random.random_range(FRAMES / 8..FRAMES - 2);
+                let start = random.random_range(1..FRAMES - length);
                 heard = start..start + length;
                 decibels -= if random.random() { random.random_range(0.0..12.0) } else { 0.0 };
             }

@@ -26,6 +26,25 @@ impl std::fmt::Display for Effort {
     }
 }
 
+/// What a refiner will be used on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// Any mixture of the sources, which may be voices, noises or instruments.
+    #[default]
+    Sources,
+    /// Conversations of people who were learned from one.
+    Speakers,
+    /// The overlaps in that one conversation, and nothing else.
+    Overlaps,
+}
+
+impl Purpose {
+    /// Whether it is for spontaneous talk, in which two are heard at most, and seldom sound as they did in the examples.
+    pub(super) fn is_talk(self) -> bool {
+        self != Self::Sources
+    }
+}
+
 /// How a refiner is trained.
 #[derive(Clone, Debug, Default)]
 pub struct Refining {
@@ -43,9 +62,27 @@ pub struct Refining {
     pub checkpoint: Option<PathBuf>,
     /// Ends the training early, after a few steps more to settle, with a refiner that can be used.
     pub early_stop: EarlyStop,
+    #[doc(hidden)]
+    pub purpose: Purpose,
+    /// Ends the training early when it no longer gains on the examples that were kept out.
+    #[doc(hidden)]
+    pub while_gaining: bool,
 }
 
+/// The steps that any overlap is worth, those that each second of it adds, and the most. The first keeps a minute of talk
+/// within half a minute on two cores, and the last an hour within two minutes.
+const LEAST_STEPS: usize = 600;
+const STEPS_A_SECOND: f64 = 4.0;
+const MOST_STEPS: usize = 2200;
+
 impl Refining {
+    /// The same, for no longer than `seconds` of overlap are worth.
+    #[doc(hidden)]
+    pub fn worth(self, seconds: f64) -> Self {
+        let steps = (LEAST_STEPS + (STEPS_A_SECOND * seconds) as usize).min(MOST_STEPS);
+        Self { effort: Effort::Quick, steps: Some(steps), while_gaining: true, ..self }
+    }
+
     /// The same, as it applies to some models: a delay makes it causal, and one of a window or more is none.
     #[doc(hidden)]
     pub fn applied_to(&self, models: &[Model]) -> Self {

@@ -6,15 +6,18 @@ use separate_math::nmf::Fit;
 use separate_math::random::Random;
 
 use super::excerpt::Excerpt;
-use super::features::{Frames, write_features};
+use super::features::{Frames, write_fit, write_spectrum};
 use super::loss::{Errors, Loss};
 use super::material::{FRAMES, Material};
-use super::mixer::{Mixed, Mixer};
+use super::mixer::{Mixed, Mixer, Round};
+use super::settings::Purpose;
 use super::shape::Shape;
 use crate::model::Stack;
 
-/// The excerpts in a shard.
-pub(super) const EXCERPTS: usize = 2;
+/// The excerpts in a shard. One that is cut into patches is about as much work as two that are not.
+pub(super) fn excerpts(purpose: Purpose) -> usize {
+    if purpose.is_talk() { 1 } else { 2 }
+}
 
 /// One thread's memory for working on shards. It keeps nothing from one to the next.
 pub(super) struct ShardWorker<'a> {
@@ -32,23 +35,24 @@ pub(super) struct ShardWorker<'a> {
 
 impl<'a> ShardWorker<'a> {
     pub fn new(material: &'a Material, stack: &'a Stack, shape: &'a Shape, architecture: &Architecture) -> Self {
-        let (rows, bands) = (EXCERPTS * FRAMES, &material.bands);
+        let count = excerpts(material.purpose);
+        let (rows, bands) = (count * FRAMES, &material.bands);
         Self {
             stack,
             shape,
             mixer: Mixer::new(material),
-            excerpts: (0..EXCERPTS).map(|_| Excerpt::new(FRAMES, shape.sources, bands.bins())).collect(),
+            excerpts: (0..count).map(|_| Excerpt::new(FRAMES, shape.sources, bands.bins())).collect(),
             amplitudes: Array2::zeros((rows, bands.len())),
             gains: vec![0.0; rows],
             low_bins: Array2::zeros((rows, 2 * shape.filter().bins_read())),
             fit: stack.dictionary.room(rows),
-            pass: Pass::new(architecture, EXCERPTS, Excerpts { frames: FRAMES, looped: true }),
+            pass: Pass::new(architecture, count, Excerpts { frames: FRAMES, looped: true }),
             loss: Loss::new(bands, shape.filter(), material.judged, FRAMES),
         }
     }
 
-    /// Draws mixtures, and puts them through the dictionaries as the separator would.
-    pub fn prepare(&mut self, random: &mut Random, augmentation: f64) {
+    /// Draws mixtures, and shows them to the network as the separator would.
+    pub fn prepare(&mut self, random: &mut Random, round: Round) {
         for (index, excerpt) in self.excerpts.iter_mut().enumerate() {
             let frames = index * FRAMES..(index + 1) * FRAMES;
             let out = Mixed {
@@ -57,23 +61,29 @@ impl<'a> ShardWorker<'a> {
                 low_bins: self.low_bins.slice_mut(s![frames.clone(), ..]),
                 gains: &mut self.gains[frames],
             };
-            self.mixer.mix(random, augmentation, out);
+            self.mixer.mix(random, round, out);
         }
         let (amplitudes, low_bins) = (self.amplitudes.view(), self.low_bins.view());
-        self.stack.dictionary.fit(amplitudes, None, self.shape.iterations, &mut self.fit);
-        let frames = Frames { amplitudes, gains: &self.gains, low_bins, channels: 1 };
-        let scores = self.pass.prior.slice_mut(s![.., self.shape.filter().weights()..]);
-        write_features(self.stack, &self.fit, frames, scores, self.pass.features.view_mut());
+        write_spectrum(Frames { amplitudes, gains: &self.gains, low_bins, channels: 1 }, self.pass.features.view_mut());
+        if self.shape.sees_fit() {
+            self.stack.dictionary.fit(amplitudes, None, self.shape.iterations, &mut self.fit);
+            let scores = self.pass.prior.slice_mut(s![.., self.shape.filter().weights()..]);
+            write_fit(self.stack, &self.fit, &self.gains, scores, self.pass.features.view_mut());
+        }
     }
 
-    /// Sets the `gradient` on the mixtures that were prepared.
-    pub fn learn(&mut self, learner: &TrainingNet, gradient: &mut Gradient) -> Errors {
+    /// The network's errors on the mixtures that were prepared.
+    pub fn separate(&mut self, learner: &TrainingNet) -> Errors {
         let mut errors = Errors::default();
         self.pass.forward(&learner.net);
         for (excerpt, scores) in self.excerpts.iter().zip(self.pass.scores.axis_chunks_iter_mut(Axis(0), FRAMES)) {
             self.loss.gradient(excerpt, scores, &mut errors);
         }
-        self.pass.backward(learner, gradient);
         errors
+    }
+
+    /// Sets the `gradient` of the loss on the mixtures that were separated.
+    pub fn learn(&mut self, learner: &TrainingNet, gradient: &mut Gradient) {
+        self.pass.backward(learner, gradient);
     }
 }

@@ -37,6 +37,8 @@ struct Fitter {
     iterations: usize,
     role: Option<Role>,
     refined: bool,
+    /// Whether a refiner is shown the fit.
+    shows_fit: bool,
 }
 
 /// One tile's rows of all that the stage writes.
@@ -67,7 +69,13 @@ impl Fitting {
             first_score: layout.filter.weights(),
             misfits: delay_line(2),
             workers: Workers::new(capacity.threads, || stack.dictionary.room(TILE.min(capacity.frames))),
-            fitter: Fitter { stack, iterations, role, refined: refiner.is_some() },
+            fitter: Fitter {
+                stack,
+                iterations,
+                role,
+                refined: refiner.is_some(),
+                shows_fit: shape.is_some_and(|shape| shape.sees_fit()),
+            },
         }
     }
 
@@ -147,13 +155,16 @@ impl Fitter {
             return take_logs(fit, out.scores);
         }
 
-        if floor.is_some() {
-            // The refiner learned from fits without the floor.
-            dictionary.fit(amplitudes, None, iterations, fit);
-        }
         let (gains, low_bins) = (&fresh.gains[out.frames], fresh.low_bins.slice(rows));
         let frames = Frames { amplitudes, gains, low_bins, channels: fresh.channels };
-        refiner::write_features(&self.stack, fit, frames, out.scores, out.features);
+        refiner::write_spectrum(frames, out.features.view_mut());
+        if self.shows_fit {
+            if floor.is_some() {
+                // The refiner learned from fits without the floor.
+                dictionary.fit(amplitudes, None, iterations, fit);
+            }
+            refiner::write_fit(&self.stack, fit, gains, out.scores, out.features);
+        }
     }
 }
 

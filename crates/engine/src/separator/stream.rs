@@ -227,7 +227,7 @@ impl Separator {
         let (gains, low_bins) = (&self.tracking.gains[..frames], self.analysis.low_bins.fresh(frames));
         let fresh = Frames { amplitudes, gains, low_bins, channels: self.layout.channels };
         self.fitting.run(fresh, &self.tracking, is_needed);
-        if let Some(refining) = &mut self.refining {
+        if let Some(refining) = self.refining.as_mut().filter(|_| is_needed(&(0..frames))) {
             refining.run(self.fitting.features.slice(s![..frames, ..]), self.fitting.scores.delayed_mut(frames));
         }
         self.masking.run(&self.layout, &self.analysis, &self.fitting, self.origin, frames);

@@ -26,3 +26,14 @@ pub fn flat(matrix: &Array2<f32>) -> &[f32] {
 pub fn flat_mut(matrix: &mut Array2<f32>) -> &mut [f32] {
     matrix.as_slice_mut().expect(LAYOUT)
 }
+
+/// The same for some whole rows.
+#[inline(always)]
+pub fn values(matrix: ArrayView2<'_, f32>) -> &[f32] {
+    matrix.to_slice().expect(LAYOUT)
+}
+
+#[inline(always)]
+pub fn values_mut(matrix: ArrayViewMut2<'_, f32>) -> &mut [f32] {
+    matrix.into_slice().expect(LAYOUT)
+}

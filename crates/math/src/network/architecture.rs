@@ -1,56 +1,99 @@
-//! The sizes of a network, and the numbers that it learns.
+//! The layers of a network, and the numbers that it learns.
+
+use std::ops::Range;
 
 use ndarray::{Array1, Array2};
 use rand::RngExt;
-use serde::{Deserialize, Serialize};
 
+use super::layer::Layer;
 use super::taps::{TAPS, Taps};
 
-/// A layer in, gated residual blocks that each see three frames, and a layer out.
+/// Layers in, residual blocks, and layers out.
 ///
 /// Its output is added to a row of prior scores, which it first weighs by a learned trust.
 #[derive(Clone, Debug)]
 pub struct Architecture {
     pub inputs: usize,
-    pub width: usize,
-    /// For each block, the frames between the three that it sees.
-    pub dilations: Vec<usize>,
-    pub causal: bool,
-    pub blocks: BlockKind,
-    /// The length of a row of scores.
+    pub prior: Prior,
+    pub(super) layers: Vec<Placed>,
+    pub(super) entry: Range<usize>,
+    pub(super) blocks: Vec<Range<usize>>,
+    pub(super) exit: Range<usize>,
+}
+
+/// A row of scores. The network's outputs are added to the first of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Prior {
     pub scores: usize,
     /// How many of them, from the first, have no prior.
     pub unguided: usize,
-    /// How many of them, from the first, it adds to.
-    pub outputs: usize,
     /// The length of the trust, which repeats along the scores that have a prior.
     pub trusts: usize,
 }
 
-/// How a block makes its values and gates from three frames.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum BlockKind {
-    /// One matrix takes all three.
-    Dense,
-    /// A matrix takes each alone, and each output then weighs its own three values. That is a third of the work.
-    Separable,
+/// A layer in its place.
+#[derive(Clone, Debug)]
+pub(super) struct Placed {
+    pub layer: Layer,
+    /// The values of a frame before it and after it.
+    pub inputs: usize,
+    pub outputs: usize,
+    /// The place of its vector among the weights, if it has one. An affine layer's matrix has the same.
+    pub weights: usize,
 }
 
 /// The size of one matrix of weights.
-pub struct Layer {
+pub struct Matrix {
     pub inputs: usize,
     pub outputs: usize,
+    /// The rows that belong to one frame. They are fewer than all if it takes three frames side by side.
+    pub(super) tap_rows: usize,
 }
 
 impl Architecture {
-    /// What each block sees.
-    pub(super) fn taps(&self) -> impl DoubleEndedIterator<Item = Taps> + ExactSizeIterator {
-        (0..self.dilations.len()).map(|block| self.taps_of(block))
+    /// Only the blocks may see other frames, each through one layer at most.
+    pub fn new(inputs: usize, entry: Vec<Layer>, blocks: Vec<Vec<Layer>>, exit: Vec<Layer>, prior: Prior) -> Self {
+        let (mut layers, mut size) = (Vec::new(), inputs);
+        let mut place = |part: Vec<Layer>| {
+            let start = layers.len();
+            for layer in part {
+                let (inputs, outputs) = (size, layer.size_after(size));
+                layers.push(Placed { layer, inputs, outputs, weights: 0 });
+                size = outputs;
+            }
+            start..layers.len()
+        };
+        let (entry, blocks, exit) = (place(entry), blocks.into_iter().map(&mut place).collect(), place(exit));
+        let mut architecture = Self { inputs, prior, layers, entry, blocks, exit };
+        let (mut matrices, mut tap_weights) = (0.., architecture.trust() + 1..);
+        for placed in &mut architecture.layers {
+            let next = match placed.layer {
+                Layer::Affine { .. } => matrices.next(),
+                Layer::Weigh { .. } => tap_weights.next(),
+                _ => None,
+            };
+            placed.weights = next.unwrap_or(0);
+        }
+        architecture
     }
 
-    pub(super) fn taps_of(&self, block: usize) -> Taps {
-        Taps::new(self.dilations[block], self.causal)
+    /// The values of a frame between blocks.
+    pub(super) fn hidden(&self) -> usize {
+        self.layers[self.exit.start].inputs
+    }
+
+    /// The values of a frame that come out.
+    pub(super) fn outputs(&self) -> usize {
+        self.layers[self.exit.end - 1].outputs
+    }
+
+    /// The most values that a frame has anywhere.
+    pub(super) fn widest(&self) -> usize {
+        self.layers.iter().fold(self.inputs, |most, placed| most.max(placed.outputs))
+    }
+
+    fn taps(&self) -> impl Iterator<Item = Taps> {
+        self.layers.iter().filter_map(|placed| placed.layer.taps())
     }
 
     /// The future frames that a frame's scores depend on.
@@ -63,43 +106,34 @@ impl Architecture {
         self.taps().map(Taps::behind).sum()
     }
 
-    pub fn layers(&self) -> Vec<Layer> {
-        let mut layers = vec![Layer { inputs: self.inputs, outputs: self.width }];
-        let inputs = match self.blocks {
-            BlockKind::Dense => TAPS * self.width,
-            BlockKind::Separable => self.width,
-        };
-        layers.extend(self.dilations.iter().map(|_| Layer { inputs, outputs: 2 * self.width }));
-        layers.push(Layer { inputs: self.width, outputs: self.outputs });
-        layers
+    /// The size of each of the [`Weights::matrices`].
+    pub fn matrices(&self) -> Vec<Matrix> {
+        let (mut matrices, mut frames) = (Vec::new(), 1);
+        for placed in &self.layers {
+            if let Layer::Affine { inputs, outputs, .. } = placed.layer {
+                matrices.push(Matrix { inputs, outputs, tap_rows: inputs / frames });
+            }
+            frames = if matches!(placed.layer, Layer::Frames { .. }) { TAPS } else { 1 };
+        }
+        matrices
     }
 
     /// The length of each of the [`Weights::vectors`].
     pub fn vectors(&self) -> Vec<usize> {
-        let mut lengths: Vec<usize> = self.layers().iter().map(|layer| layer.outputs).collect();
-        lengths.push(self.trusts);
-        if self.blocks == BlockKind::Separable {
-            lengths.extend(self.dilations.iter().map(|_| TAPS * 2 * self.width));
+        let (mut lengths, mut tap_weights) = (Vec::new(), vec![self.prior.trusts]);
+        for placed in &self.layers {
+            match placed.layer {
+                Layer::Affine { biases, .. } => lengths.push(biases),
+                Layer::Weigh { .. } => tap_weights.push(TAPS * placed.inputs),
+                _ => {}
+            }
         }
-        lengths
+        [lengths, tap_weights].concat()
     }
 
     /// The place of the trust among the vectors.
     pub(super) fn trust(&self) -> usize {
-        self.dilations.len() + 2
-    }
-
-    /// The place among the vectors of a separable block's weights on its taps.
-    pub(super) fn tap_weights(&self, block: usize) -> usize {
-        self.trust() + 1 + block
-    }
-
-    /// The length of a row that a block's taps see.
-    pub(super) fn tapped(&self) -> usize {
-        match self.blocks {
-            BlockKind::Dense => self.width,
-            BlockKind::Separable => 2 * self.width,
-        }
+        self.layers.iter().filter(|placed| matches!(placed.layer, Layer::Affine { .. })).count()
     }
 }
 
@@ -107,13 +141,13 @@ impl Architecture {
 #[derive(Clone)]
 pub struct Weights {
     pub matrices: Vec<Array2<f32>>,
-    /// Each layer's bias, then the trust in the prior, then each separable block's weights on one tap after another.
+    /// Each matrix's bias, then the trust in the prior, then each [`Layer::Weigh`]'s weights on one tap after another.
     pub vectors: Vec<Array1<f32>>,
 }
 
 impl Weights {
     pub fn zeros(architecture: &Architecture) -> Self {
-        let matrices = architecture.layers().iter().map(|layer| Array2::zeros((layer.inputs, layer.outputs))).collect();
+        let matrices = architecture.matrices().iter().map(|size| Array2::zeros((size.inputs, size.outputs))).collect();
         Self { matrices, vectors: architecture.vectors().into_iter().map(Array1::zeros).collect() }
     }
 
@@ -125,9 +159,10 @@ impl Weights {
             matrix.mapv_inplace(|_| random.random_range(-bound..bound));
         }
         weights.vectors[architecture.trust()].fill(1.0);
-        for (vector, taps) in weights.vectors[architecture.tap_weights(0)..].iter_mut().zip(architecture.taps()) {
-            for (index, weight) in vector.iter_mut().enumerate() {
-                let is_present = index / architecture.tapped() == taps.present();
+        for placed in &architecture.layers {
+            let Layer::Weigh { taps } = placed.layer else { continue };
+            for (index, weight) in weights.vectors[placed.weights].iter_mut().enumerate() {
+                let is_present = index / placed.inputs == taps.present();
                 *weight = random.random_range(-0.7..0.7) + if is_present { 0.5 } else { 0.0 };
             }
         }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use separate_simd::{PANEL, Packed, Precision, math, sum_transposed, vectorized};
 
 use super::architecture::Architecture;
-use crate::linalg::rows::row;
+use crate::linalg::rows::values;
 
 pub struct Gradient {
     /// For each layer, its input and the gradient in its output.
@@ -21,7 +21,7 @@ pub struct Gradient {
 impl Gradient {
     pub fn new(architecture: &Architecture, precision: Precision) -> Self {
         Self {
-            factors: vec![Default::default(); architecture.layers().len()],
+            factors: vec![Default::default(); architecture.matrices().len()],
             vectors: architecture.vectors().into_iter().map(Array1::zeros).collect(),
             precision,
         }
@@ -34,7 +34,7 @@ impl Gradient {
         let by_bias = self.cleared(layer);
         vectorized(
             #[inline(always)]
-            || (0..by_output.nrows()).for_each(|frame| math::add_scaled(by_bias, 1.0, row(by_output, frame))),
+            || values(by_output).chunks_exact(by_bias.len()).for_each(|part| math::add_scaled(by_bias, 1.0, part)),
         );
     }
 

@@ -1,43 +1,29 @@
-//! The network's layers. Rows are frames.
+//! Running each kind of layer. Values lie frame after frame.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use std::ops::Range;
+
+use ndarray::ArrayView2;
 use rayon::prelude::*;
 use separate_simd::{Packed, Precision, math, multiply, vectorized};
 
-use super::architecture::{Architecture, BlockKind, Weights};
+use super::architecture::{Architecture, Placed, Weights};
+use super::layer::Layer;
 use super::taps::{Excerpts, TAPS, weigh};
-use crate::linalg::rows::{row, row_mut};
 
 /// Weights, packed to be run.
 pub struct Net {
     pub architecture: Architecture,
-    layers: Vec<Packed>,
-    vectors: Vec<Vec<f32>>,
+    matrices: Vec<Packed>,
+    pub(super) vectors: Vec<Vec<f32>>,
 }
 
-/// What a block is shown.
+/// What a layer is shown.
 #[derive(Clone, Copy)]
 pub(super) struct Sight<'a> {
-    /// The rows from [`Net::prepare`].
-    pub tapped: ArrayView2<'a, f32>,
-    /// The first of them whose output is wanted.
+    pub values: &'a [f32],
+    /// The first of the frames whose output is wanted.
     pub first: usize,
     pub excerpts: Excerpts,
-}
-
-/// The memory that a block works in.
-pub(super) struct Gating {
-    /// Three frames side by side. Empty for a separable block.
-    pub gathered: Array2<f32>,
-    /// Values, then gates.
-    pub gates: Array2<f32>,
-}
-
-impl Gating {
-    pub fn new(&Architecture { width, blocks, .. }: &Architecture, rows: usize) -> Self {
-        let gathered = if blocks == BlockKind::Dense { TAPS * width } else { 0 };
-        Self { gathered: Array2::zeros((rows, gathered)), gates: Array2::zeros((rows, 2 * width)) }
-    }
 }
 
 impl Net {
@@ -45,103 +31,130 @@ impl Net {
     pub fn new(architecture: &Architecture, weights: &Weights, precision: Precision) -> Self {
         Self {
             architecture: architecture.clone(),
-            layers: weights.matrices.iter().map(|matrix| Packed::new(matrix.view(), precision)).collect(),
+            matrices: weights.matrices.iter().map(|matrix| Packed::new(matrix.view(), precision)).collect(),
             vectors: weights.vectors.iter().map(|vector| vector.to_vec()).collect(),
         }
     }
 
     pub fn set(&mut self, weights: &Weights, precision: Precision) {
-        self.layers
+        self.matrices
             .par_iter_mut()
             .zip(&weights.matrices)
-            .for_each(|(layer, matrix)| layer.set(matrix.view(), precision));
+            .for_each(|(packed, matrix)| packed.set(matrix.view(), precision));
         self.vectors = weights.vectors.iter().map(|vector| vector.to_vec()).collect();
     }
 
-    /// The first layer.
-    pub fn enter(&self, features: ArrayView2<'_, f32>, mut hidden: ArrayViewMut2<'_, f32>) {
-        self.affine(0, features, hidden.view_mut(), |out, value| *out = if value > 0.0 { value } else { 0.0 });
-    }
-
-    /// Writes the rows that a block's taps will see, from its normalised input.
-    pub(super) fn prepare(&self, block: usize, normalised: ArrayView2<'_, f32>, mut tapped: ArrayViewMut2<'_, f32>) {
-        match self.architecture.blocks {
-            BlockKind::Dense => tapped.assign(&normalised),
-            BlockKind::Separable => self.affine(block + 1, normalised, tapped, |out, value| *out = value),
-        }
-    }
-
-    /// Adds a block's output to `hidden`, for some frames of what it `sees`.
-    pub(super) fn block(&self, block: usize, sees: Sight<'_>, gating: &mut Gating, mut hidden: ArrayViewMut2<'_, f32>) {
-        let (architecture, rows) = (&self.architecture, s![..hidden.nrows(), ..]);
-        let Sight { tapped, first, excerpts } = sees;
-        let (taps, mut gates) = (architecture.taps_of(block), gating.gates.slice_mut(rows));
-        match architecture.blocks {
-            BlockKind::Dense => {
-                for index in 0..hidden.nrows() {
-                    taps.gather(tapped, first + index, excerpts, row_mut(gating.gathered.view_mut(), index));
-                }
-                self.affine(block + 1, gating.gathered.slice(rows), gates.view_mut(), |out, value| *out = value);
-            }
-            BlockKind::Separable => vectorized(
-                #[inline(always)]
-                || {
-                    for index in 0..hidden.nrows() {
-                        let seen = std::array::from_fn(|tap| taps.seen(first + index, tap, excerpts));
-                        weigh(tapped, seen, self.tap_weights(block), row_mut(gates.view_mut(), index));
-                    }
-                },
-            ),
-        }
+    /// Fills `out` with one layer's output, for as many frames as it has room for.
+    pub(super) fn run(&self, layer: usize, Sight { values, first, excerpts }: Sight<'_>, out: &mut [f32]) {
+        let Placed { layer, inputs: size, outputs, weights } = &self.architecture.layers[layer];
+        let present = &values[first * size..][..out.len() / outputs * size];
         vectorized(
             #[inline(always)]
-            || {
-                for frame in 0..hidden.nrows() {
-                    let (values, gates) = row(gates.view(), frame).split_at(self.architecture.width);
-                    for ((hidden, value), gate) in row_mut(hidden.view_mut(), frame).iter_mut().zip(values).zip(gates) {
-                        *hidden += value * sigmoid(*gate);
+            || match layer {
+                Layer::Affine { inputs, outputs, .. } => self.affine(*weights, rows(present, *inputs), *outputs, out),
+                Layer::Rectify => {
+                    out.iter_mut().zip(present).for_each(|(out, value)| *out = if *value > 0.0 { *value } else { 0.0 });
+                }
+                Layer::Normalise { width } => {
+                    for (row, out) in present.chunks_exact(*width).zip(out.chunks_exact_mut(*width)) {
+                        let (mean, scale) = moments(row);
+                        out.iter_mut().zip(row).for_each(|(out, value)| *out = (value - mean) * scale);
+                    }
+                }
+                Layer::Gate { width } => {
+                    for (row, out) in present.chunks_exact(2 * width).zip(out.chunks_exact_mut(*width)) {
+                        let (values, gates) = row.split_at(*width);
+                        for ((out, value), gate) in out.iter_mut().zip(values).zip(gates) {
+                            *out = value * sigmoid(*gate);
+                        }
+                    }
+                }
+                Layer::Pick(places) => {
+                    for (frame, out) in present.chunks_exact(*size).zip(out.chunks_exact_mut(*outputs)) {
+                        out.iter_mut().zip(places).for_each(|(out, place)| *out = *frame.get(*place).unwrap_or(&0.0));
+                    }
+                }
+                Layer::Neighbours { width } => {
+                    for (frame, out) in present.chunks_exact(*size).zip(out.chunks_exact_mut(*outputs)) {
+                        for (start, out) in (0..).step_by(*width).zip(out.chunks_exact_mut(TAPS * width)) {
+                            let (seen, gap) = neighbourhood(start, *width, *size);
+                            if seen.len() < out.len() {
+                                out.fill(0.0);
+                            }
+                            copy(Some(&frame[seen]), &mut out[gap..]);
+                        }
+                    }
+                }
+                Layer::Frames { width, taps } => {
+                    for (frame, out) in (first..).zip(out.chunks_exact_mut(*outputs)) {
+                        let seen = taps.seen(frame, excerpts);
+                        for (start, out) in (0..).step_by(*width).zip(out.chunks_exact_mut(TAPS * width)) {
+                            for (seen, out) in seen.iter().zip(out.chunks_exact_mut(*width)) {
+                                copy(seen.map(|seen| &values[seen * size + start..]), out);
+                            }
+                        }
+                    }
+                }
+                Layer::Weigh { taps } => {
+                    for (frame, out) in (first..).zip(out.chunks_exact_mut(*outputs)) {
+                        weigh(values, taps.seen(frame, excerpts), &self.vectors[*weights], out);
                     }
                 }
             },
         );
     }
 
-    pub(super) fn tap_weights(&self, block: usize) -> &[f32] {
-        &self.vectors[self.architecture.tap_weights(block)]
-    }
-
-    /// The last layer: turns the prior `scores` into the network's.
-    pub fn leave(&self, hidden: ArrayView2<'_, f32>, mut scores: ArrayViewMut2<'_, f32>) {
-        let trust = &self.vectors[self.architecture.trust()];
-        for frame in 0..scores.nrows() {
-            let (unguided, guided) = row_mut(scores.view_mut(), frame).split_at_mut(self.architecture.unguided);
+    /// Turns the prior `scores` into the network's, from the `outputs` of its last layer.
+    pub(super) fn correct(&self, outputs: &[f32], scores: &mut [f32]) {
+        let (prior, trust) = (self.architecture.prior, &self.vectors[self.architecture.trust()]);
+        let outputs = outputs.chunks_exact(self.architecture.outputs());
+        for (scores, outputs) in scores.chunks_exact_mut(prior.scores).zip(outputs) {
+            let (unguided, guided) = scores.split_at_mut(prior.unguided);
             unguided.fill(0.0);
             for part in guided.chunks_exact_mut(trust.len()) {
                 part.iter_mut().zip(trust).for_each(|(score, trust)| *score *= trust);
             }
+            math::add_scaled(scores, 1.0, outputs);
         }
-        self.affine(self.layers.len() - 1, hidden, scores, |out, value| *out += value);
     }
 
     #[inline(always)]
-    fn affine(
-        &self,
-        layer: usize,
-        input: ArrayView2<'_, f32>,
-        mut out: ArrayViewMut2<'_, f32>,
-        merge: impl Fn(&mut f32, f32),
-    ) {
+    fn affine(&self, index: usize, input: ArrayView2<'_, f32>, width: usize, out: &mut [f32]) {
+        let biases = &self.vectors[index];
         multiply(
             input,
-            &self.layers[layer],
+            &self.matrices[index],
             #[inline(always)]
-            |frame, first, values| {
-                let outs = row_mut(out.view_mut(), frame)[first..].iter_mut();
-                for ((out, value), bias) in outs.zip(values).zip(&self.vectors[layer][first..]) {
-                    merge(out, value + bias);
+            |row, first, values| {
+                let start = row * width + first;
+                let biases = &biases[if biases.len() == width { first } else { start % biases.len() }..];
+                for ((out, value), bias) in out[start..].iter_mut().zip(values).zip(biases) {
+                    *out = value + bias;
                 }
             },
         );
+    }
+}
+
+/// Some values as rows of `width`.
+#[inline(always)]
+pub(super) fn rows(values: &[f32], width: usize) -> ArrayView2<'_, f32> {
+    ArrayView2::from_shape((values.len() / width, width), values).expect("the rows lie within the values")
+}
+
+/// The values of the row at `start` and of those beside it, in a frame of `size`, and how many are missing before them.
+#[inline(always)]
+pub(super) fn neighbourhood(start: usize, width: usize, size: usize) -> (Range<usize>, usize) {
+    (start.saturating_sub(width)..size.min(start + 2 * width), width.saturating_sub(start))
+}
+
+/// Fills `out` from the start of `values`, or with zeros.
+#[inline(always)]
+fn copy(values: Option<&[f32]>, out: &mut [f32]) {
+    match values {
+        // The addition keeps this a loop. Rows are too short for a call to pay.
+        Some(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = value + 0.0),
+        None => out.fill(0.0),
     }
 }
 
@@ -150,12 +163,10 @@ pub fn sigmoid(x: f32) -> f32 {
     1.0 / (1.0 + math::exp(-x))
 }
 
-/// Writes `hidden` at a mean of zero and a variance of one, and returns the scale that took.
+/// The mean of a row, and the scale that gives it a variance of one.
 #[inline(always)]
-pub(super) fn normalise(hidden: &[f32], out: &mut [f32]) -> f32 {
-    let mean = math::sum(hidden) / hidden.len() as f32;
-    let variance = math::sum_pairs(hidden, hidden, |value, _| (value - mean) * (value - mean)) / hidden.len() as f32;
-    let scale = 1.0 / (variance + 1e-5).sqrt();
-    out.iter_mut().zip(hidden).for_each(|(out, value)| *out = (value - mean) * scale);
-    scale
+pub(super) fn moments(row: &[f32]) -> (f32, f32) {
+    let mean = math::sum(row) / row.len() as f32;
+    let variance = math::sum_pairs(row, row, |value, _| (value - mean) * (value - mean)) / row.len() as f32;
+    (mean, 1.0 / (variance + 1e-5).sqrt())
 }

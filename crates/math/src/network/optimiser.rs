@@ -48,13 +48,13 @@ impl State {
     /// Takes a step down the sum of the `gradients`.
     pub fn descend(&mut self, architecture: &Architecture, gradients: &[&Gradient], rate: f32) {
         let Self { step, weights: Weights { matrices, vectors }, optimiser: Optimiser { momentum, squares } } = self;
+        let sizes = architecture.matrices();
         let step_matrices = || {
             let matrices = matrices.par_iter_mut().zip(&mut momentum.matrices).enumerate().with_max_len(1);
             matrices.for_each(|(layer, (matrix, momentum))| {
                 let direction = with_momentum(gradients, layer, momentum);
                 // A dense block's three taps are orthogonalised one by one, which is much cheaper.
-                let is_block = (1..=architecture.dilations.len()).contains(&layer);
-                let height = if is_block { architecture.width } else { matrix.nrows() };
+                let height = sizes[layer].tap_rows;
                 let pieces =
                     matrix.axis_chunks_iter_mut(Axis(0), height).zip(direction.axis_chunks_iter(Axis(0), height));
                 pieces.for_each(|(weights, direction)| muon(weights, direction.to_owned(), rate));
@@ -64,7 +64,7 @@ impl State {
             let vectors = vectors.par_iter_mut().zip(&mut momentum.vectors).zip(squares).enumerate();
             vectors.for_each(|(index, ((vector, means), squares))| {
                 let sum = gradients.iter().fold(Array1::zeros(vector.len()), |sum, share| sum + &share.vectors[index]);
-                let rate = if index >= architecture.tap_weights(0) { TAP_SPEED * rate } else { rate };
+                let rate = if index > architecture.trust() { TAP_SPEED * rate } else { rate };
                 adam(vector, &sum, [means, squares], rate, *step);
             });
         };

@@ -1,9 +1,6 @@
 //! Which three frames a block of the network sees, in training and in use.
 
-use ndarray::ArrayView2;
 use separate_simd::math;
-
-use crate::linalg::rows::row;
 
 /// The frames that a block sees at once.
 pub(super) const TAPS: usize = 3;
@@ -28,8 +25,8 @@ impl Excerpts {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Taps {
+#[derive(Clone, Copy, Debug)]
+pub struct Taps {
     /// The frames from one tap to the next.
     dilation: usize,
     /// The tap that is the present frame: the middle one, or the last if the network is causal.
@@ -55,42 +52,32 @@ impl Taps {
         self.present
     }
 
-    /// The frame that one tap of `frame` sees, if any.
+    /// The frame that each tap of `frame` sees, if any.
     #[inline(always)]
-    pub fn seen(self, frame: usize, tap: usize, excerpts: Excerpts) -> Option<usize> {
-        excerpts.shift(frame, self.offset(tap))
+    pub fn seen(self, frame: usize, excerpts: Excerpts) -> [Option<usize>; TAPS] {
+        std::array::from_fn(|tap| excerpts.shift(frame, self.offset(tap)))
     }
 
-    /// The frame that sees `frame` through one tap, if any.
+    /// The frame that sees `frame` through each tap, if any.
     #[inline(always)]
-    pub fn seeing(self, frame: usize, tap: usize, excerpts: Excerpts) -> Option<usize> {
-        excerpts.shift(frame, -self.offset(tap))
+    pub fn seeing(self, frame: usize, excerpts: Excerpts) -> [Option<usize>; TAPS] {
+        std::array::from_fn(|tap| excerpts.shift(frame, -self.offset(tap)))
     }
 
     #[inline(always)]
     fn offset(self, tap: usize) -> isize {
         (tap * self.dilation) as isize - self.behind() as isize
     }
-
-    /// Writes the rows that `frame` sees side by side. A tap that sees no frame sees zeros.
-    #[inline(always)]
-    pub fn gather(self, rows: ArrayView2<'_, f32>, frame: usize, excerpts: Excerpts, out: &mut [f32]) {
-        for (tap, out) in out.chunks_exact_mut(rows.ncols()).enumerate() {
-            match self.seen(frame, tap, excerpts) {
-                Some(seen) => out.copy_from_slice(row(rows, seen)),
-                None => out.fill(0.0),
-            }
-        }
-    }
 }
 
-/// Writes the sum of some `rows`, one for each tap, each times that tap's part of the `weights`.
+/// Writes the sum of some `frames` of the `values`, one for each tap, each times that tap's part of the `weights`.
 #[inline(always)]
-pub(super) fn weigh(rows: ArrayView2<'_, f32>, frames: [Option<usize>; TAPS], weights: &[f32], out: &mut [f32]) {
+pub(super) fn weigh(values: &[f32], frames: [Option<usize>; TAPS], weights: &[f32], out: &mut [f32]) {
+    let size = out.len();
     if let [Some(first), Some(second), Some(third)] = frames {
-        let (early, rest) = weights.split_at(out.len());
-        let (middle, late) = rest.split_at(out.len());
-        let values = row(rows, first).iter().zip(row(rows, second)).zip(row(rows, third));
+        let (early, rest) = weights.split_at(size);
+        let (middle, late) = rest.split_at(size);
+        let values = values[first * size..].iter().zip(&values[second * size..]).zip(&values[third * size..]);
         let weights = early.iter().zip(middle).zip(late);
         for ((out, ((first, second), third)), ((early, middle), late)) in out.iter_mut().zip(values).zip(weights) {
             *out = early * first + middle * second + late * third;
@@ -98,9 +85,9 @@ pub(super) fn weigh(rows: ArrayView2<'_, f32>, frames: [Option<usize>; TAPS], we
         return;
     }
     out.fill(0.0);
-    for (frame, weights) in frames.into_iter().zip(weights.chunks_exact(rows.ncols())) {
+    for (frame, weights) in frames.into_iter().zip(weights.chunks_exact(size)) {
         if let Some(frame) = frame {
-            math::add_products(out, weights, row(rows, frame));
+            math::add_products(out, weights, &values[frame * size..]);
         }
     }
 }

@@ -18,7 +18,9 @@ use rayon::prelude::*;
 use separate_audio::Reader;
 use separate_base::{Progress, Result, pieces};
 use separate_math::linalg::rows::{row, row_mut};
-use separate_math::network::{Architecture, BlockKind, Excerpts, Gradient, Pass, State, TrainingNet, learning_rate};
+use separate_math::network::{
+    Architecture, Excerpts, Gradient, Layer, Pass, Prior, State, Taps, TrainingNet, learning_rate,
+};
 use separate_math::random::seeded;
 use separate_simd::{Precision, vectorized};
 
@@ -35,6 +37,7 @@ pub(super) use self::train::{DetectorTraining, Trained};
 /// A batch is this many shards of this many scenes, each shard with its own seed, whatever the number of threads.
 const SHARDS: usize = 4;
 const SHARD_SCENES: usize = 3;
+const WIDTH: usize = 64;
 const LEARNING_RATE: f32 = 0.016;
 /// The frames that are listened to in one job, and the jobs that are read at a time.
 const STRETCH: usize = 480;
@@ -64,17 +67,13 @@ struct Shard {
 impl Detector {
     pub fn new(features: Features, speakers: usize, seed: u64) -> Self {
         let scores = speakers * (1 + features.zones());
-        let architecture = Architecture {
-            inputs: features.bands(),
-            width: 64,
-            dilations: vec![1, 3],
-            causal: false,
-            blocks: BlockKind::Dense,
-            scores,
-            unguided: 0,
-            outputs: scores,
-            trusts: scores,
-        };
+        let architecture = Architecture::new(
+            features.bands(),
+            vec![Layer::affine(features.bands(), WIDTH), Layer::Rectify],
+            [1, 3].map(|dilation| Layer::dense_block(WIDTH, Taps::new(dilation, false))).into(),
+            vec![Layer::affine(WIDTH, scores)],
+            Prior { scores, unguided: 0, trusts: scores },
+        );
         let state = State::initial(&architecture, seed);
         let learner = TrainingNet::new(&architecture, &state.weights, Precision::Fast);
         Self { features, speakers, learner, state, seed }
