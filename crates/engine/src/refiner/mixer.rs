@@ -83,9 +83,9 @@ impl<'a> Mixer<'a> {
     pub fn mix(&mut self, random: &mut Random, round: Round, out: Mixed<'_>) {
         let Material { sources, purpose, bands, framing, noise, .. } = self.material;
         let augmentation = if let Round::Training { augmentation } = round { augmentation } else { 0.0 };
-        let mut scene = Scene::draw(random, bands, sources.len(), *purpose, augmentation);
-        for (source, part) in scene.parts.iter_mut().enumerate() {
-            self.play(random, source, part, round, scene.reverberant, out.excerpt);
+        let scene = Scene::draw(random, bands, sources.len(), *purpose, augmentation);
+        for (source, part) in scene.parts.iter().enumerate() {
+            self.play(random, source, part, round, out.excerpt);
         }
         let sounding = scene.parts.iter().filter(|part| !part.heard.is_empty());
         let power: f32 = sounding.map(|part| SOURCE_POWER * part.gain * part.gain).sum();
@@ -100,17 +100,9 @@ impl<'a> Mixer<'a> {
     }
 
     /// Writes one source's spectra.
-    fn play(
-        &mut self,
-        random: &mut Random,
-        index: usize,
-        part: &mut Part,
-        round: Round,
-        reverberant: bool,
-        excerpt: &mut Excerpt,
-    ) {
+    fn play(&mut self, random: &mut Random, index: usize, part: &Part, round: Round, excerpt: &mut Excerpt) {
         let (Material { rooms, bands, .. }, source) = (self.material, &self.material.sources[index]);
-        let Part { gain, heard, filter } = part;
+        let Part { gain, heard, filter, reverberant, is_uneven } = part;
         let own = index * bands.bins()..(index + 1) * bands.bins();
         if heard.is_empty() {
             return excerpt.sources.iter_mut().for_each(|frame| frame[own.clone()].fill(Complex32::ZERO));
@@ -118,28 +110,29 @@ impl<'a> Mixer<'a> {
         let pool = source.held_out.as_ref().filter(|_| matches!(round, Round::Trial)).unwrap_or(&source.pool);
         // The filter leaves the source's level as it was, within reason. Half a spectrum has a quarter of the power.
         let passed = math::sum_pairs(filter, &source.colour, |gain, share| gain * gain * share).max(0.01);
-        let scale = *gain * (4.0 * SOURCE_POWER * bands.len() as f32 / passed).sqrt() / pool.level;
+        let scale = gain * (4.0 * SOURCE_POWER * bands.len() as f32 / passed).sqrt() / pool.level;
         let scale = if random.random() { scale } else { -scale };
 
         let framing = self.analyser.framing();
         let (size, hop, length) = (framing.window(), framing.hops(STRIDE), excerpt_samples(framing));
-        let mut samples = &mut self.samples[..if reverberant { rooms.size() } else { length }];
-        let speed = self.player.play(pool, source.speeds, random, samples);
-        if reverberant {
+        let mut samples = &mut self.samples[..if *reverberant { rooms.size() } else { length }];
+        let speeds = if *is_uneven { source.speeds.livelier() } else { source.speeds };
+        let (speed, mut filter) = (self.player.play(pool, speeds, random, samples), filter.clone());
+        if *reverberant {
             rooms.reverberate(random, samples);
             samples = &mut samples[rooms.lead_in..][..length];
         }
         vectorized(
             #[inline(always)]
             || {
-                restore_colour(&source.colour, speed, filter);
+                restore_colour(&source.colour, speed, &mut filter);
                 if heard.len() < FRAMES {
                     fade(samples, heard.start * hop + size / 2..heard.end * hop + size / 2, size / 3);
                 }
                 close_loop(samples, FRAMES * hop, hop / 2);
                 for (frame, spectra) in excerpt.sources.iter_mut().enumerate() {
                     let (out, bins) = (&mut spectra[own.clone()], self.analyser.analyse(&samples[frame * hop..]));
-                    out.iter_mut().zip(bins).zip(&*filter).for_each(|((out, bin), gain)| *out = bin * (gain * scale));
+                    out.iter_mut().zip(bins).zip(&filter).for_each(|((out, bin), gain)| *out = bin * (gain * scale));
                 }
             },
         );

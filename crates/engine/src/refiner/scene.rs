@@ -22,7 +22,6 @@ const NOISE: f64 = 0.1;
 
 pub(super) struct Scene {
     pub parts: Vec<Part>,
-    pub reverberant: bool,
     /// A noise's gain in each bin, and its power as a share of the sources'.
     pub noise: Option<(Vec<f32>, f32)>,
 }
@@ -34,6 +33,9 @@ pub(super) struct Part {
     pub heard: Range<usize>,
     /// Its gain in each bin.
     pub filter: Vec<f32>,
+    pub reverberant: bool,
+    /// Whether the scene is not just everyone at once.
+    pub is_uneven: bool,
 }
 
 impl Scene {
@@ -70,7 +72,13 @@ impl Scene {
             }
             // Colour is much of what tells two voices apart, so each gets only a little of its own.
             colour(random, bands, if microphone { 2.0 } else { 0.5 }, &mut filter);
-            Part { gain: 10.0_f32.powf(decibels / 20.0), heard, filter }
+            Part {
+                gain: 10.0_f32.powf(decibels / 20.0),
+                heard,
+                filter,
+                reverberant,
+                is_uneven: kind < ALONE + QUIET + INTERJECTION,
+            }
         };
         let parts = (0..sources).map(part).collect();
         let noise = noisy.then(|| {
@@ -79,7 +87,7 @@ impl Scene {
             shape(bands, &mut line, |hertz| -slope * math::ln(1.0 + hertz / 150.0));
             (line, 10.0_f32.powf(random.random_range(-3.2..-0.8)))
         });
-        Self { parts, reverberant, noise }
+        Self { parts, noise }
     }
 }
 

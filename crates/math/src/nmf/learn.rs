@@ -6,12 +6,15 @@ use rand::distr::weighted::WeightedIndex;
 use rayon::prelude::*;
 use separate_base::{Error, ErrorKind, Progress, Result};
 
+use super::start::centres;
 use super::{Dictionary, Objective};
 use crate::random::seeded;
 
 /// A batch is cut into this many shards, each with its own seed, whatever the number of threads.
 const SHARDS: usize = 8;
 const SHARD_ROWS: usize = 96;
+/// The rows that the first atoms are made from.
+const CLUSTERED_ROWS: usize = 4096;
 /// Updates of a batch's activations before the atoms move.
 const ITERATIONS: usize = 8;
 /// A row's chance of being drawn is its sum to this power.
@@ -51,8 +54,8 @@ pub fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Progress<'
         drawn.rows_mut().into_iter().zip(chosen).for_each(|(mut out, row)| out.assign(&data.row(row)));
         drawn
     };
-    let mut atoms = draw(&early, 0, learning.atoms);
     let mut random = seeded(learning.seed, u64::MAX);
+    let mut atoms = centres(draw(&early, 0, CLUSTERED_ROWS.max(learning.atoms)), learning.atoms, &mut random);
     for mut atom in atoms.rows_mut() {
         let mean = atom.sum() / atom.len() as f32;
         atom.mapv_inplace(|value| value / mean + 0.05 * random.random::<f32>());
@@ -104,7 +107,7 @@ fn update(atoms: &mut Array2<f32>, up: &Array2<f32>, down: &Array2<f32>) {
     normalise(atoms);
 }
 
-fn normalise(atoms: &mut Array2<f32>) {
+pub(super) fn normalise(atoms: &mut Array2<f32>) {
     for mut atom in atoms.rows_mut() {
         let scale = 1.0 / atom.dot(&atom).sqrt();
         atom.mapv_inplace(|value| (value * scale).max(LEAST));

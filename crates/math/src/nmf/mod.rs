@@ -4,6 +4,7 @@ mod dictionary;
 mod divergence;
 mod learn;
 pub mod solve;
+mod start;
 
 pub use dictionary::{Dictionary, Fit, ITERATIONS, Objective};
 pub use divergence::Divergence;
