@@ -56,14 +56,20 @@ def read_rttm(path: Path, frames: int) -> dict[str, Turns]:
     return rows
 
 
+def levelled_sides(call: Path, late: int = 0) -> tuple[Signal, Turns, int]:
+    """A call's two sides at one level, their turns, and their rate. The second side is `late` by so many seconds."""
+    (a, rate), (b, _) = soundfile.read(call / "a.flac"), soundfile.read(call / "b.flac")
+    step = rate // FRAME_RATE
+    length = min(a.size, b.size) // step * step
+    sides = np.array([a[:length], np.roll(b[:length], late * rate)])
+    turns = np.array([speech(side, rate) for side in sides])
+    return 0.05 * sides / sides.std(axis=1, where=np.repeat(turns, step, axis=1), keepdims=True), turns, rate
+
+
 def conversations(folder: Path) -> Iterator[Conversation]:
     for call in sorted(path.parent for path in folder.glob("*/a.flac")):
-        (a, rate), (b, _) = soundfile.read(call / "a.flac"), soundfile.read(call / "b.flac")
-        sides = [a[: b.size], b[: a.size]]
-        turns = np.array([speech(side, rate) for side in sides])
-        spoken = [np.flatnonzero(np.repeat(row, rate // FRAME_RATE)) for row in turns]
-        mixture = sum(0.05 * side / side[where].std() for side, where in zip(sides, spoken, strict=True))
-        yield Conversation(call.name, np.asarray(mixture), rate, turns)
+        sides, turns, rate = levelled_sides(call)
+        yield Conversation(call.name, sides.sum(axis=0), rate, turns)
     for labels in sorted(folder.glob("*/truth.rttm")):
         mixture, rate = soundfile.read(next(labels.parent.glob("talk.*")))
         rows = read_rttm(labels, len(mixture) * FRAME_RATE // rate)

@@ -36,12 +36,12 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Effort {
-    /// A fifth of the usual work
+    /// A fifth of the usual steps
     Quick,
     /// The usual length
     #[default]
     Normal,
-    /// Up to eight times the usual work
+    /// Up to ten times the usual work
     Long,
 }
 

@@ -261,6 +261,8 @@ fn labels_guide_the_turns_beside_a_noise_and_say_so_if_they_cannot() {
 fn people_who_never_overlap_get_no_refiner_even_without_turns() {
     let studio = Studio::empty();
     studio.save("polite.wav", &[&TALK[during(0.0, 20.5)], &TALK[during(23.0, 39.3)]].concat());
-    let said = studio.run("polite.wav --speakers 2 --no-turns --effort quick");
+    let said = studio.run("polite.wav --speakers 2 --no-turns");
     assert!(said.contains("no refiner is needed") && !said.contains("training a refiner"), "{said}");
+    let said = studio.run("polite.wav --speakers 2 --effort quick --force");
+    assert!(said.contains("using the refiner"), "{said}");
 }

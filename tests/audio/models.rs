@@ -136,9 +136,11 @@ fn files_of_format_one_open_whole_and_mean_the_same() {
 }
 
 #[test]
-fn a_refiner_of_format_two_opens_whole_and_means_the_same() {
+fn refiners_of_later_formats_open_whole_and_mean_the_same() {
     let models = separate::Store::at(source("tests/fixtures/store-1")).load_all(&["woman", "man"]).unwrap();
-    let refiner = Refiner::open(source("tests/fixtures/refiner-2.safetensors")).unwrap();
-    let stems = Separator::new(&models, Some(&refiner), mono(), &Settings::default()).unwrap().split(&MIX).unwrap();
-    assert!((si_sdr(&stems[0], &WOMAN) - 7.67).abs() < 0.05, "{}", si_sdr(&stems[0], &WOMAN));
+    for (format, recorded) in [(2, 7.67), (3, 8.30)] {
+        let refiner = Refiner::open(source(&format!("tests/fixtures/refiner-{format}.safetensors"))).unwrap();
+        let stems = Separator::new(&models, Some(&refiner), mono(), &Settings::default()).unwrap().split(&MIX).unwrap();
+        assert!((si_sdr(&stems[0], &WOMAN) - recorded).abs() < 0.05, "{}", si_sdr(&stems[0], &WOMAN));
+    }
 }

@@ -4,8 +4,11 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use separate::eval::si_sdr;
-use separate::{ErrorKind, Existing, Progress, Refining, Separator, Settings, Step};
+use separate::{ErrorKind, Existing, Progress, Refiner, Refining, Separator, Settings, Step};
 
+use separate_engine::Purpose;
+
+use crate::conversation::{self, TRACKS, during};
 use crate::studio::*;
 
 #[test]
@@ -16,6 +19,40 @@ fn a_brief_training_beats_the_dictionaries_on_unseen_speech() {
     let (fast, best) = (score(None), score(Some(&REFINER)));
     assert!(best > fast + 1.0, "{best} against {fast}");
     assert!(REFINER.info().helps() && REFINER.info().optimistic);
+}
+
+#[test]
+fn by_default_a_conversation_gets_a_brief_training_that_cleans_its_overlaps() {
+    let studio = conversation::studio();
+    let score = |flags: &str| {
+        studio.run(format!("talk.wav --names woman,man --force --report {flags}").trim_end());
+        let overlaps = |track: &[f32]| [&track[during(21.0, 22.5)], &track[during(42.0, 43.0)]].concat();
+        si_sdr(&overlaps(&studio.read("separated/talk/man.wav")), &overlaps(&TRACKS[1]))
+    };
+    let (fast, default) = (score("--quality fast"), score(""));
+    assert!(default > fast + 0.5, "{default} against {fast}");
+    assert!(String::from_utf8_lossy(&studio.bytes("separated/talk/report.html")).contains("quick effort"));
+}
+
+#[test]
+fn a_refiner_for_talk_is_the_same_on_any_threads_and_serves_other_rates_and_three_people() {
+    let studio = Studio::new();
+    studio.run("train third mix.wav --iterations 5");
+    let models = studio.store().load_all(&["woman", "man", "third"]).unwrap();
+    let refining = Refining { steps: Some(6), purpose: Purpose::Speakers, ..Refining::default() };
+    let [refiner, again] = [1, 5].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| Refiner::train(&models, &refining, Progress::NONE).unwrap())
+    });
+    assert_eq!(refiner.info(), again.info());
+    assert!(refiner.info().sources.iter().all(|source| source.best_db.is_finite() && source.best_db != 0.0));
+    for (rate, channels) in [(6000, 1), (44_100, 2)] {
+        let format = separate::audio::Format::new(rate, channels).unwrap();
+        let mut separator = Separator::new(&models, Some(&refiner), format, &Settings::default()).unwrap();
+        let stems = separator.split(&MIX[..40_000]).unwrap();
+        assert!(largest_difference(&add(&add(&stems[0], &stems[1]), &stems[2]), &MIX[..40_000]) < 1e-5);
+        assert!(stems.iter().all(|stem| si_sdr(stem, &MIX[..40_000]) > 0.0), "a stem has lost its share at {rate} Hz");
+    }
 }
 
 #[test]
@@ -42,7 +79,7 @@ fn a_refiner_that_does_harm_is_used_only_when_asked_for() {
     let studio = Studio::new();
     studio.run("refine -m woman,man --steps 1");
     let file = studio.store().refiner_files().unwrap().remove(0);
-    let stored = separate::Refiner::open(&file).unwrap();
+    let stored = Refiner::open(&file).unwrap();
     assert!(!stored.info().helps(), "one step from random weights should not help: {:?}", stored.info());
     assert!(studio.run("mix.wav -m woman,man").contains("the refiner is not used"));
     assert!(studio.run("mix.wav -m woman,man --force --quality best").contains("using the refiner"));

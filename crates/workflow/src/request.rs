@@ -52,8 +52,8 @@ pub struct Request {
     pub save: bool,
     /// Where models and refiners are kept. `None` means [`Store::of_user`].
     pub store: Option<Store>,
-    /// `None` means a refiner for sources that are learned now, unless they never overlap, and otherwise one only if
-    /// it is stored.
+    /// `None` means a refiner for sources that are learned now, and otherwise one only if it is stored. In a conversation
+    /// it then trains for as long as the overlaps are worth, unless it is saved or `effort` is changed.
     pub quality: Option<Quality>,
     /// How long a refiner trains, if one is needed.
     pub effort: Effort,

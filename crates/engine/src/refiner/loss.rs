@@ -250,7 +250,8 @@ mod tests {
     fn a_nan_in_a_score_or_a_source_reaches_the_loss() {
         for (score, bin) in [(None, None), (Some(1), None), (Some(16), None), (Some(22), None), (None, Some(3))] {
             let (shape, mut loss, mut excerpt) = problem(2, false, BlockKind::Separable, None);
-            let (mut scores, mut total) = (Array2::zeros((FRAMES, shape.architecture().scores)), Errors::default());
+            let (mut scores, mut total) =
+                (Array2::zeros((FRAMES, shape.architecture().prior.scores)), Errors::default());
             score.into_iter().for_each(|score| scores[(2, score)] = f32::NAN);
             bin.into_iter().for_each(|bin: usize| excerpt.sources[2][bin].re = f32::NAN);
             loss.gradient(&excerpt, scores.view_mut(), &mut total);

@@ -11,12 +11,12 @@ use crate::Model;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
-    /// A fifth of the usual work.
+    /// A fifth of the usual steps.
     Quick,
     /// A minute or two on two cores.
     #[default]
     Normal,
-    /// Up to eight times the usual work, on a wider network.
+    /// Up to ten times the usual work, on a wider network.
     Long,
 }
 

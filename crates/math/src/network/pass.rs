@@ -107,3 +107,54 @@ pub(super) fn add(out: &mut [f32], values: &[f32]) {
         || math::add_scaled(out, 1.0, values),
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use separate_simd::Precision;
+
+    use super::super::{Layer, Prior, Taps, Weights};
+    use super::*;
+
+    #[test]
+    fn gradients_through_patches_match_finite_differences() {
+        let first = Layer::Affine { inputs: 3, outputs: 4, biases: 12 };
+        let entry = vec![Layer::Pick(vec![9, 0, 1, 1, 2, 3, 3, 4, 9]), first];
+        let overview = vec![Layer::affine(4, 2), Layer::affine(6, 12)];
+        let blocks = vec![Layer::neighbour_block(4), Layer::dense_block(4, Taps::new(2, false)), overview];
+        let exit = vec![Layer::affine(4, 2), Layer::Pick(vec![4, 0, 2, 2, 1])];
+        let architecture = Architecture::new(5, entry, blocks, exit, Prior { scores: 7, unguided: 7, trusts: 1 });
+        let mut random = crate::random::seeded(1, 0);
+        let mut pass = Pass::new(&architecture, 2, Excerpts { frames: 5, looped: true });
+        let (mut weights, mut by_scores) = (Weights::zeros(&architecture), pass.scores.clone());
+        fn entries(weights: &mut Weights) -> Vec<&mut f32> {
+            weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect()
+        }
+        for value in entries(&mut weights).into_iter().chain(&mut pass.features).chain(&mut by_scores) {
+            *value = random.random_range(-1.0..1.0);
+        }
+        let mut run = |weights: &Weights| {
+            let learner = TrainingNet::new(&architecture, weights, Precision::Full);
+            let mut gradient = Gradient::new(&architecture, Precision::Full);
+            pass.forward(&learner.net);
+            let loss = (&pass.scores * &by_scores).sum();
+            pass.scores.assign(&by_scores);
+            pass.backward(&learner, &mut gradient);
+            (loss, gradient)
+        };
+        let (gradient, mut exact) = (run(&weights).1, Weights::zeros(&architecture));
+        for (layer, matrix) in exact.matrices.iter_mut().enumerate() {
+            Gradient::sum_matrix(&[&gradient], layer, matrix);
+        }
+        exact.vectors = gradient.vectors;
+        for (index, exact) in entries(&mut exact).into_iter().enumerate() {
+            let mut moved = |step: f32| {
+                let mut weights = weights.clone();
+                *entries(&mut weights)[index] += step;
+                run(&weights).0
+            };
+            let measured = (moved(0.004) - moved(-0.004)) / 0.008;
+            assert!((measured - *exact).abs() < 5e-3 + 0.01 * exact.abs(), "{index}: {measured} against {exact}");
+        }
+    }
+}
