@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use separate_audio::{Bands, Framing, resample};
 use separate_base::{Error, ErrorKind, Result, around};
 use separate_math::random::seeded;
-use separate_simd::math;
 
 use super::pool::Pool;
 use super::rooms::Rooms;
@@ -27,8 +26,6 @@ const MOST_SAMPLES: usize = 200 << 20;
 const TRIAL_SECONDS: usize = 30;
 /// People talk over each other at pitches that their solo turns may never reach.
 const TALK_SPEEDS: Speeds = Speeds { spread: 0.18, glide: 0.07 };
-/// An instrument will play the same notes again, so they are left in tune.
-const IN_TUNE_SPEEDS: Speeds = Speeds { spread: 0.004, glide: 0.0 };
 /// The bins on each side that a source's colour is averaged over, twice.
 const COLOUR_REACH: usize = 4;
 
@@ -66,15 +63,9 @@ impl Material {
         let judged_rate = rate.min(if delayed.is_lopsided() { 2 * JUDGED_RATE } else { JUDGED_RATE });
         let source = |model: &&Model| {
             let (pool, held_out) = pools(model, rate, MOST_SAMPLES / models.len())?;
-            let powers = bands.per_bin(model.profile.mean.view());
-            let colour = smoothed(&smoothed(&powers));
-            let speeds = if purpose.is_talk() {
-                TALK_SPEEDS
-            } else if is_in_tune(&powers, &colour, bands) {
-                IN_TUNE_SPEEDS
-            } else {
-                Speeds { spread: spread(framing.duration(frames) / model.info.seconds as f32), glide: 0.0 }
-            };
+            let colour = smoothed(&smoothed(&bands.per_bin(model.profile.mean.view())));
+            let passes = framing.duration(frames) / model.info.seconds as f32;
+            let speeds = if purpose.is_talk() { TALK_SPEEDS } else { Speeds { spread: spread(passes), glide: 0.0 } };
             Ok(SourceSound { pool, held_out, colour, speeds })
         };
         // Two at a time, since decoding takes memory.
@@ -137,14 +128,6 @@ fn pools(model: &Model, rate: u32, most: usize) -> Result<(Pool, Option<Pool>)> 
 fn smoothed(powers: &[f32]) -> Vec<f32> {
     let near = |bin: usize| &powers[around(bin, COLOUR_REACH, powers.len())];
     (0..powers.len()).map(|bin| near(bin).iter().sum::<f32>() / near(bin).len() as f32).collect()
-}
-
-/// Whether a source keeps to the notes of a scale. Its mean spectrum then has their peaks, where a voice's is smooth.
-fn is_in_tune(powers: &[f32], smoothed: &[f32], bands: &Bands) -> bool {
-    let bins = (0..powers.len()).filter(|bin| (500.0..2000.0).contains(&bands.hertz(*bin)));
-    let ripples: Vec<f32> = bins.map(|bin| ((powers[bin] + 1e-12) / (smoothed[bin] + 1e-12)).ln()).collect();
-    // The mean square is up to 0.25 for voices, and from 0.9 for a guitar and a violin.
-    math::dot(&ripples, &ripples) > 0.5 * ripples.len() as f32
 }
 
 /// The samples under an excerpt's windows.

@@ -102,7 +102,7 @@ impl<'a> Mixer<'a> {
     /// Writes one source's spectra.
     fn play(&mut self, random: &mut Random, index: usize, part: &Part, round: Round, excerpt: &mut Excerpt) {
         let (Material { rooms, bands, .. }, source) = (self.material, &self.material.sources[index]);
-        let Part { gain, heard, filter, reverberant, is_uneven } = part;
+        let Part { gain, heard, filter, reverberant } = part;
         let own = index * bands.bins()..(index + 1) * bands.bins();
         if heard.is_empty() {
             return excerpt.sources.iter_mut().for_each(|frame| frame[own.clone()].fill(Complex32::ZERO));
@@ -116,8 +116,7 @@ impl<'a> Mixer<'a> {
         let framing = self.analyser.framing();
         let (size, hop, length) = (framing.window(), framing.hops(STRIDE), excerpt_samples(framing));
         let mut samples = &mut self.samples[..if *reverberant { rooms.size() } else { length }];
-        let speeds = if *is_uneven { source.speeds.livelier() } else { source.speeds };
-        let (speed, mut filter) = (self.player.play(pool, speeds, random, samples), filter.clone());
+        let (speed, mut filter) = (self.player.play(pool, source.speeds, random, samples), filter.clone());
         if *reverberant {
             rooms.reverberate(random, samples);
             samples = &mut samples[rooms.lead_in..][..length];

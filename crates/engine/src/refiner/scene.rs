@@ -34,8 +34,6 @@ pub(super) struct Part {
     /// Its gain in each bin.
     pub filter: Vec<f32>,
     pub reverberant: bool,
-    /// Whether the scene is not just everyone at once.
-    pub is_uneven: bool,
 }
 
 impl Scene {
@@ -72,13 +70,7 @@ impl Scene {
             }
             // Colour is much of what tells two voices apart, so each gets only a little of its own.
             colour(random, bands, if microphone { 2.0 } else { 0.5 }, &mut filter);
-            Part {
-                gain: 10.0_f32.powf(decibels / 20.0),
-                heard,
-                filter,
-                reverberant,
-                is_uneven: kind < ALONE + QUIET + INTERJECTION,
-            }
+            Part { gain: 10.0_f32.powf(decibels / 20.0), heard, filter, reverberant }
         };
         let parts = (0..sources).map(part).collect();
         let noise = noisy.then(|| {

@@ -23,14 +23,6 @@ pub(super) struct Speeds {
     pub glide: f32,
 }
 
-impl Speeds {
-    /// For a source that is alone or nearly so. Gliding keeps the network from giving an unusual phrase to the wrong source,
-    /// but in a full overlap it would blur what tells two voices apart.
-    pub fn livelier(self) -> Self {
-        Self { glide: self.glide.max((2.0 * self.spread).min(0.05)), ..self }
-    }
-}
-
 /// One thread's memory for it.
 pub(super) struct Player {
     /// Lanczos's weights.
