@@ -42,7 +42,7 @@ pub enum Notice {
     TurnsNotFollowed { input: PathBuf, labels: Option<PathBuf>, noise: Option<String> },
     /// A source has been learned from so many `seconds` of examples.
     Learned { name: String, seconds: f64 },
-    /// A refiner is about to be trained, which takes minutes. It is `kept` if it will be stored.
+    /// A refiner is about to be trained, which can take minutes. It is `kept` if it will be stored.
     TrainingRefiner { kept: bool },
     /// What to expect of the refiner that has just been trained. It is `optimistic` if no examples were kept out.
     Forecast { sources: Vec<Forecast>, optimistic: bool },

@@ -132,6 +132,8 @@ impl<'a> Mixer<'a> {
                 for (frame, spectra) in excerpt.sources.iter_mut().enumerate() {
                     let (out, bins) = (&mut spectra[own.clone()], self.analyser.analyse(&samples[frame * hop..]));
                     out.iter_mut().zip(bins).zip(&filter).for_each(|((out, bin), gain)| *out = bin * (gain * scale));
+                    // A window that was rounded down has fewer bins.
+                    out[bins.len().min(own.len())..].fill(Complex32::ZERO);
                 }
             },
         );
