@@ -74,7 +74,7 @@ def stems(binary: Path, sides: Signal, turns: Turns, rate: int) -> Iterator[tupl
     for way, flags in WAYS.items():
         with tempfile.TemporaryDirectory() as scratch:
             soundfile.write(f"{scratch}/call.wav", mixture, rate, "FLOAT")
-            command = [binary, f"{scratch}/call.wav", "--names", "one,two", *flags, "-o", scratch]
+            command = [str(binary), f"{scratch}/call.wav", "--names", "one,two", *flags, "-o", scratch]
             subprocess.run(command, check=True, capture_output=True)
             one, two = (soundfile.read(f"{scratch}/call/{name}.wav")[0] for name in ("one", "two"))
         yield way, [one, two] if one @ sides[0] > two @ sides[0] else [two, one]
