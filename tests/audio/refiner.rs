@@ -8,7 +8,7 @@ use separate::{ErrorKind, Existing, Progress, Refiner, Refining, Separator, Sett
 
 use separate_engine::Purpose;
 
-use crate::conversation::{self, TRACKS, during};
+use crate::conversation::TRACKS;
 use crate::studio::*;
 
 #[test]
@@ -23,11 +23,13 @@ fn a_brief_training_beats_the_dictionaries_on_unseen_speech() {
 
 #[test]
 fn by_default_a_conversation_gets_a_brief_training_that_cleans_its_overlaps() {
-    let studio = conversation::studio();
+    // The man comes in two seconds early each time.
+    let (studio, mut man) = (Studio::empty(), TRACKS[1].clone());
+    man.rotate_left(2 * RATE);
+    studio.save("talk.wav", &add(&TRACKS[0], &man));
     let score = |flags: &str| {
         studio.run(format!("talk.wav --names woman,man --force --report {flags}").trim_end());
-        let overlaps = |track: &[f32]| [&track[during(21.0, 22.5)], &track[during(42.0, 43.0)]].concat();
-        si_sdr(&overlaps(&studio.read("separated/talk/man.wav")), &overlaps(&TRACKS[1]))
+        si_sdr(&studio.read("separated/talk/man.wav"), &man)
     };
     let (fast, default) = (score("--quality fast"), score(""));
     assert!(default > fast + 0.5, "{default} against {fast}");
