@@ -18,7 +18,7 @@ class Reports(InBrowser):
         super().setUpClass()
         sources = [f"--source={name}={ASSETS}/{file}-examples.flac" for name, file in ((MARKUP, "woman"), ("man",) * 2)]
         for kind in ("wav", "flac"):
-            flags = ["--quality=fast", "--report", "--start=1", "--duration=6.1", f"--format={kind}", "-o", kind]
+            flags = ["--quality=fast", "--report", "--start=2", "--duration=6.1", f"--format={kind}", "-o", kind]
             cls.separate(MIXTURE, *sources, *flags)
         cls.separate("decompose", MIXTURE, "--rank=3", "--duration=8", "--seed=4", "-o", "three parts")
 
@@ -38,7 +38,7 @@ class Reports(InBrowser):
             self.assertEqual([round(seconds, 2) for seconds in self.players("duration")], [6.1] * 3)
             self.wait(lambda: self.evaluate(f"new Set({ROW_OF_PIXELS}).size") > 50)
             self.assertIn("1 kHz", self.one(".hertz").text)
-            self.assertEqual(self.texts("#ruler span")[0], "0:01.0")
+            self.assertEqual(self.texts("#ruler span")[0], "0:02.0")
             self.assertGreaterEqual(len(self.all(".turns path")), 2)
             self.assertNotIn("://", self.browser.page_source)
 
