@@ -59,7 +59,7 @@ impl Framing {
     }
 
     /// The same with a window of another even length. A longer one sees sound as if it were faster and higher.
-    pub fn stretched(self, window: usize) -> Self {
+    fn stretched(self, window: usize) -> Self {
         let delay = self.delay * window / self.window;
         Self { window, delay, hop: delay / HOPS_IN_WINDOW, ..self }
     }

@@ -29,9 +29,7 @@ impl Turns {
         let mut contents = Contents::default();
         contents.add_numbers("levels", aview1(&self.detections.levels));
         if let Some(detector) = &self.detector {
-            let weights = &detector.state.weights;
-            let all = weights.matrices.iter().flatten().chain(weights.vectors.iter().flatten());
-            contents.add_numbers("weights", all.copied().collect::<Array1<f32>>().view());
+            contents.add_numbers("weights", detector.state.weights.entries().copied().collect::<Array1<f32>>().view());
             contents.add_numbers("means", aview1(&detector.features.means));
         }
         let speakers = self.detector.as_ref().map(|detector| detector.speakers);
@@ -52,9 +50,7 @@ impl Turns {
         let mut features = Features::uncentred(grid, loudness);
         features.means = archive.numbers("means", Dim([features.bands()]))?.to_vec();
         let mut detector = Detector::new(features, speakers, 0);
-        let weights = &mut detector.state.weights;
-        let all: Vec<&mut f32> =
-            weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect();
+        let all = detector.state.weights.entries_mut();
         let stored = archive.numbers("weights", Dim([all.len()]))?;
         all.into_iter().zip(stored).for_each(|(weight, stored)| *weight = stored);
         detector.learner.set(&detector.state.weights);

@@ -295,13 +295,10 @@ mod tests {
                 Gradient::sum_matrix(&[&gradient], layer, matrix);
             }
             exact.vectors = gradient.vectors;
-            fn entries(weights: &mut Weights) -> Vec<&mut f32> {
-                weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect()
-            }
-            for (index, exact) in entries(&mut exact).into_iter().enumerate() {
+            for (index, exact) in exact.entries_mut().into_iter().enumerate() {
                 let mut moved = |step: f32| {
                     let mut weights = weights.clone();
-                    *entries(&mut weights)[index] += step;
+                    *weights.entries_mut()[index] += step;
                     run(&weights).0
                 };
                 let measured = (moved(0.01) - moved(-0.01)) / 0.02;

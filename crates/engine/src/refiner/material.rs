@@ -65,7 +65,7 @@ impl Material {
             let (pool, held_out) = pools(model, rate, MOST_SAMPLES / models.len())?;
             let colour = smoothed(&smoothed(&bands.per_bin(model.profile.mean.view())));
             let passes = framing.duration(frames) / model.info.seconds as f32;
-            let speeds = if purpose.is_talk() { TALK_SPEEDS } else { Speeds { spread: spread(passes), glide: 0.0 } };
+            let speeds = if purpose.is_talk() { TALK_SPEEDS } else { speeds(passes) };
             Ok(SourceSound { pool, held_out, colour, speeds })
         };
         // Two at a time, since decoding takes memory.
@@ -137,6 +137,6 @@ pub(super) fn excerpt_samples(framing: Framing) -> usize {
 
 /// How far speeds stray, for examples that are passed over so many times. Other speeds keep the network from learning
 /// few examples by heart, but they also make voices more alike.
-fn spread(passes: f32) -> f32 {
-    (0.003 * passes.sqrt()).clamp(0.02, 0.12)
+fn speeds(passes: f32) -> Speeds {
+    Speeds { spread: (0.003 * passes.sqrt()).clamp(0.02, 0.12), glide: (1.5e-4 * (passes - 100.0)).clamp(0.0, 0.04) }
 }

@@ -27,7 +27,7 @@ pub fn flat_mut(matrix: &mut Array2<f32>) -> &mut [f32] {
     matrix.as_slice_mut().expect(LAYOUT)
 }
 
-/// The same for some whole rows.
+/// The same for a view of some whole rows, for as long as the matrix behind it lives.
 #[inline(always)]
 pub fn values(matrix: ArrayView2<'_, f32>) -> &[f32] {
     matrix.to_slice().expect(LAYOUT)

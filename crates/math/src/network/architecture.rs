@@ -171,6 +171,15 @@ impl Weights {
 
     /// Whether every number is finite. A rectifier turns a NaN into zero, so the loss alone may not show one.
     pub fn is_finite(&self) -> bool {
-        self.matrices.iter().flatten().chain(self.vectors.iter().flatten()).all(|weight| weight.is_finite())
+        self.entries().all(|weight| weight.is_finite())
+    }
+
+    /// Every weight: those of the matrices, then those of the vectors.
+    pub fn entries(&self) -> impl Iterator<Item = &f32> {
+        self.matrices.iter().flatten().chain(self.vectors.iter().flatten())
+    }
+
+    pub fn entries_mut(&mut self) -> Vec<&mut f32> {
+        self.matrices.iter_mut().flatten().chain(self.vectors.iter_mut().flatten()).collect()
     }
 }

@@ -127,10 +127,7 @@ mod tests {
         let mut random = crate::random::seeded(1, 0);
         let mut pass = Pass::new(&architecture, 2, Excerpts { frames: 5, looped: true });
         let (mut weights, mut by_scores) = (Weights::zeros(&architecture), pass.scores.clone());
-        fn entries(weights: &mut Weights) -> Vec<&mut f32> {
-            weights.matrices.iter_mut().flatten().chain(weights.vectors.iter_mut().flatten()).collect()
-        }
-        for value in entries(&mut weights).into_iter().chain(&mut pass.features).chain(&mut by_scores) {
+        for value in weights.entries_mut().into_iter().chain(&mut pass.features).chain(&mut by_scores) {
             *value = random.random_range(-1.0..1.0);
         }
         let mut run = |weights: &Weights| {
@@ -147,10 +144,10 @@ mod tests {
             Gradient::sum_matrix(&[&gradient], layer, matrix);
         }
         exact.vectors = gradient.vectors;
-        for (index, exact) in entries(&mut exact).into_iter().enumerate() {
+        for (index, exact) in exact.entries_mut().into_iter().enumerate() {
             let mut moved = |step: f32| {
                 let mut weights = weights.clone();
-                *entries(&mut weights)[index] += step;
+                *weights.entries_mut()[index] += step;
                 run(&weights).0
             };
             let measured = (moved(0.004) - moved(-0.004)) / 0.008;

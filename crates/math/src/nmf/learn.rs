@@ -13,7 +13,7 @@ use crate::random::seeded;
 /// A batch is cut into this many shards, each with its own seed, whatever the number of threads.
 const SHARDS: usize = 8;
 const SHARD_ROWS: usize = 96;
-/// The rows that the first atoms are made from.
+/// The most rows that the first atoms are made from.
 const CLUSTERED_ROWS: usize = 4096;
 /// Updates of a batch's activations before the atoms move.
 const ITERATIONS: usize = 8;
@@ -55,7 +55,8 @@ pub fn learn(data: ArrayView2<'_, f32>, learning: Learning, progress: Progress<'
         drawn
     };
     let mut random = seeded(learning.seed, u64::MAX);
-    let mut atoms = centres(draw(&early, 0, CLUSTERED_ROWS.max(learning.atoms)), learning.atoms, &mut random);
+    let clustered = CLUSTERED_ROWS.min(learning.batches * SHARDS * SHARD_ROWS).max(learning.atoms);
+    let mut atoms = centres(draw(&early, 0, clustered), learning.atoms, &mut random);
     for mut atom in atoms.rows_mut() {
         let mean = atom.sum() / atom.len() as f32;
         atom.mapv_inplace(|value| value / mean + 0.05 * random.random::<f32>());

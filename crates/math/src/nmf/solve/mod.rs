@@ -31,6 +31,7 @@ use ndarray::{Array2, ArrayView2};
 use sparse::{Lines, SparseKl};
 
 use super::Divergence;
+use crate::linalg::rows::flat;
 
 pub use consensus::Consensus;
 pub use consensus::{best_match, greatest, labels};
@@ -159,12 +160,6 @@ impl<'a> Problem<'a> {
             Divergence::ItakuraSaito => 1.0,
         }
     }
-}
-
-/// The elements of a matrix that this module made, all of which are in row-major order.
-#[inline(always)]
-fn flat(matrix: &Array2<f32>) -> &[f32] {
-    matrix.as_slice().expect("row-major")
 }
 
 /// `values · scale` in single precision and row-major order.
