@@ -30,7 +30,7 @@ fn damaged<'a>(original: &'a [u8], alphabet: &'a [u8], count: usize) -> impl Ite
 #[test]
 fn damaged_recordings_are_as_long_as_they_say() {
     let (studio, mut samples) = (Studio::empty(), Vec::new());
-    let others = ["gap.mkv", "stream.aac", "surround.opus"];
+    let others = ["gap.mkv", "stream.aac", "fragments.mp4", "he.aac"];
     for name in RECORDINGS.iter().map(|recording| recording.0).chain(others) {
         for bytes in damaged(&std::fs::read(fixture(name)).unwrap(), b"\0\xff\x01\x7f\x80\x10\xa3", 150) {
             studio.write("mutant", bytes);

@@ -12,14 +12,11 @@ use crate::studio::*;
 
 /// Each file, the seconds of silence before its sound, the seconds of `plain.flac` in it, and its least
 /// signal-to-noise ratio.
-pub const RECORDINGS: [(&str, f64, f64, f64); 14] = [
+pub const RECORDINGS: [(&str, f64, f64, f64); 11] = [
     ("speech.opus", 0.0, 3.0, 5.0),
     ("music.webm", 0.0, 3.0, 15.0),
     ("hybrid.mp4", 0.0, 3.0, 8.0),
     ("memo.caf", 0.0, 0.25, 140.0),
-    ("camera.mov", 0.0, 0.25, 140.0),
-    ("lossless.mov", 0.0, 0.25, 140.0),
-    ("lossless.caf", 0.0, 0.25, 140.0),
     ("long.w64", 0.0, 0.25, 140.0),
     ("phone.mov", 0.0, 3.0, 15.0),
     ("late.mp4", 0.5, 3.0, 15.0),
@@ -90,10 +87,36 @@ fn sound_lines_up_with_the_picture_with_no_outside_program() {
 }
 
 #[test]
-fn surround_opus_has_its_channels_in_the_order_of_wav() {
-    let samples = all(&open_alone(fixture("surround.opus"), None).unwrap());
-    let level = |channel: usize| level_db(&samples.iter().copied().skip(channel).step_by(6).collect::<Vec<_>>());
-    assert!([0, 1, 3, 4, 5].into_iter().all(|channel| level(channel) < level(2) - 30.0));
+fn sound_before_the_picture_is_cut_with_a_notice() {
+    let original = read(fixture("plain.flac"));
+    for name in ["early.mkv", "early.mp4"] {
+        let reader = open_alone(fixture(name), None).unwrap();
+        assert!(si_sdr(&all(&reader), &original[4000..]) > 15.0, "{name}");
+        assert!(matches!(reader.notices()[..], [Notice::SoundBeforePicture { cut: true, .. }]), "{name}");
+    }
+}
+
+#[test]
+fn each_fragment_of_an_mp4_file_lies_at_its_own_time() {
+    let (file, original) = (bytes("fragments.mp4"), read(fixture("plain.flac")));
+    let starts: Vec<usize> = (0..file.len() - 8).filter(|at| file[at + 4..].starts_with(b"moof")).collect();
+    let reader = open_bytes([&file[..starts[1]], &file[starts[2]..]].concat());
+    // The file does not state the encoder's delay of 1024 frames, and its first picture comes after 800.
+    let samples = &all(&reader)[224..];
+    assert!(si_sdr(&samples[..6000], &original) > 15.0 && si_sdr(&samples[20_000..], &original[20_000..]) > 15.0);
+    assert!(matches!(reader.notices()[..], [Notice::Gaps(_)]), "{:?}", reader.notices());
+    assert_seeks_are_exact(&reader, "fragments.mp4");
+}
+
+#[test]
+fn channels_are_mixed_down_with_one_polarity_throughout() {
+    let voice = read(fixture("plain.flac"));
+    // The second channel is the first turned over, but for a moment.
+    let frame = |(index, sample): (usize, &f32)| [*sample, if index < 4000 { *sample } else { -sample }];
+    let stereo: Vec<f32> = voice.iter().enumerate().flat_map(frame).collect();
+    let reader = Reader::from_samples("two".as_ref(), stereo.clone().into(), Format::new(8000, 2).unwrap());
+    let mixdown = reader.mixdown().unwrap();
+    assert!(mixdown.mono(&stereo[8000..]) == voice[4000..] && mixdown.mono(&stereo[..8000]) == [0.0; 4000]);
 }
 
 #[test]
@@ -152,6 +175,15 @@ fn the_delay_that_itunes_notes_in_a_tag_is_cut() {
     let list = atom(b"ilst", &atom(b"----", &parts.concat()));
     let tag = atom(b"udta", &atom(b"meta", &[&[0; 4], &list[..]].concat()));
     assert_eq!(all(&open_bytes(rebuilt_m4a(&[], &tag))), read(fixture("edit-list.m4a")));
+}
+
+#[test]
+fn the_delay_that_itunes_notes_in_an_mp3_is_cut() {
+    let text = b"\0engiTunSMPB\0 00000000 00000240 00000480 0000000000005DC0";
+    let size = text.len() as u8;
+    let tag = [&b"ID3\x03\0\0\0\0\0"[..], &[size + 10], b"COMM\0\0\0", &[size, 0, 0], text].concat();
+    let samples = all(&open_bytes([tag, bytes("bare.mp3")].concat()));
+    assert!(samples.len() == 24_000 && si_sdr(&samples, &read(fixture("plain.flac"))) > 10.0);
 }
 
 #[test]
@@ -227,10 +259,6 @@ fn sound_after_a_stale_size_is_read_with_a_notice() {
             assert!(matches!(reader.notices()[..], [Notice::StaleHeader { .. }]), "{name}: {:?}", reader.notices());
         }
     }
-    let mut unfinished = bytes("memo.caf");
-    let at = position(&unfinished, b"data") + 4;
-    unfinished[at..at + 8].fill(0xff);
-    assert_eq!(all(&open_bytes(unfinished)), read(fixture("memo.caf")));
     assert!(matches!(open_bytes(bytes("broadcast.wav").repeat(2)).notices()[..], [Notice::JoinedFile { .. }]));
 }
 
@@ -250,11 +278,34 @@ fn a_size_that_wrapped_at_4_gib_loses_no_sound() {
     assert_eq!(end, read(fixture("piped.wav")));
 }
 
+/// Files that the built-in decoders are not trusted with, and words of the cause.
+fn untrusted() -> Vec<(&'static str, Vec<u8>, &'static str)> {
+    let causes = [
+        ("camcorder.mts", "AC-3"),
+        ("dolby.mkv", "AC-3"),
+        ("call.gsm", "GSM"),
+        ("he.aac", "HE-AAC"),
+        ("surround.ogg", "Vorbis with more than two channels"),
+        ("surround.opus", "Opus with more than two channels"),
+        ("short-frames.opus", "2.5 ms"),
+        ("camera.mov", "uncompressed sound"),
+        ("lossless.caf", "Apple Lossless"),
+    ];
+    let mut files: Vec<_> = causes.into_iter().map(|(name, cause)| (name, bytes(name), cause)).collect();
+    let mut announced = bytes("edit-list.m4a");
+    let flag = position(&announced, b"\x56\xe5\0") + 2;
+    announced[flag] = 0xc0;
+    files.push(("he.m4a", announced, "HE-AAC"));
+    files.push(("joined.aac", [bytes("stream.aac"), bytes("faster.aac")].concat(), "change partway"));
+    files.push(("joined.flac", bytes("plain.flac").repeat(2), "joined end to end"));
+    files
+}
+
 #[test]
 fn without_ffmpeg_the_message_names_the_codec_and_the_remedy() {
     let studio = Studio::new();
-    for (name, codec) in [("camcorder.mts", "AC-3"), ("dolby.mkv", "AC-3"), ("call.gsm", "GSM")] {
-        studio.write(name, bytes(name));
+    for (name, bytes, codec) in untrusted() {
+        studio.write(name, bytes);
         let output = studio.command(&format!("{name} -m woman,man")).env("PATH", studio.path("")).output().unwrap();
         assert!([name, codec, "ffmpeg"].iter().all(|word| text(&output).contains(word)), "{}", text(&output));
         assert_eq!(output.status.code(), Some(1));
@@ -277,6 +328,44 @@ fn ffmpeg_reads_the_rest_whatever_the_file_is_called() {
     studio.write("call.gsm", bytes("call.gsm"));
     studio.write("list.wav", "ffconcat version 1.0\nfile call.gsm\n");
     studio.refuses("list.wav -m woman,man", 1, &["list.wav", "ffmpeg cannot read it"]);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn ffmpeg_reads_with_the_right_rate_times_and_speakers() {
+    let (studio, original) = (Studio::empty(), read(fixture("plain.flac")));
+    let open = |name: &str| Reader::open(fixture(name)).unwrap();
+    let opened = |bytes: Vec<u8>| {
+        studio.write("changed", bytes);
+        Reader::open(studio.path("changed")).unwrap()
+    };
+    let mut unfinished = bytes("memo.caf");
+    let size = position(&unfinished, b"data") + 4;
+    unfinished[size..size + 8].fill(0xff);
+    for reader in [open("camera.mov"), open("lossless.mov"), open("lossless.caf"), opened(unfinished)] {
+        assert!(all(&reader) == original[..2000], "{}", reader.path().display());
+    }
+    for name in ["surround.opus", "surround.ogg"] {
+        let samples = all(&open(name));
+        let level = |channel: usize| level_db(&samples.iter().copied().skip(channel).step_by(6).collect::<Vec<_>>());
+        assert!([0, 1, 3, 4, 5].into_iter().all(|channel| level(channel) < level(2) - 30.0), "{name}");
+    }
+    assert_eq!((open("he.aac").format().rate(), open("four.caf").metadata().channel_mask), (32_000, Some(0x107)));
+    let late = at_8_khz(&open("late.mts"));
+    assert!(late[..7900] == [0.0; 7900] && si_sdr(&late[8000..], &original[..1900]) > 5.0);
+    assert_seeks_are_exact(&open("late.mts"), "late.mts");
+
+    let parts = ["stream.aac", "faster.aac", "stream.aac"];
+    let seconds = |reader: Reader| reader.frames() as f64 / f64::from(reader.format().rate());
+    let joined = seconds(opened(parts.map(bytes).concat()));
+    assert!((joined - parts.map(open).map(seconds).iter().sum::<f64>()).abs() < 0.02, "{joined}");
+}
+
+#[test]
+fn a_chain_whose_rate_changes_is_refused_even_with_ffmpeg() {
+    let studio = Studio::empty();
+    studio.write("chain.ogg", [bytes("vorbis.ogg"), bytes("speech.opus")].concat());
+    assert!(Reader::open(studio.path("chain.ogg")).err().unwrap().to_string().contains("from 8000 to 48000 Hz"));
 }
 
 #[cfg(target_os = "linux")]
@@ -331,6 +420,8 @@ fn stems_keep_the_time_reference_and_the_speakers() {
         let format = Format::new(48_000, channels).unwrap().encoded(Encoding::Int24);
         assert_eq!(written(Container::Wav, format, metadata).metadata().channel_mask, Some(wanted));
     }
+    let four = open_alone(fixture("four.flac"), None).unwrap();
+    assert_eq!(written(Container::Flac, four.format(), four.metadata()).metadata().channel_mask, Some(0x107));
 }
 
 #[test]

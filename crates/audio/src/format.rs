@@ -8,6 +8,8 @@ pub const RATES: RangeInclusive<u32> = 4_000..=384_000;
 const CHANNELS: RangeInclusive<usize> = 1..=64;
 /// The largest sample. It leaves room for 32-bit integers stored as floats, and its sums of squares stay finite.
 pub const LOUDEST: f32 = 1e12;
+/// The usual speakers for 1 to 8 channels. Mono is the centre: ffmpeg's AAC encoder refuses a lone left channel.
+const USUAL_MASKS: [u32; 8] = [0x4, 0x3, 0x7, 0x33, 0x37, 0x3f, 0x70f, 0x63f];
 const DELAYS_MS: RangeInclusive<f32> = 5.0..=512.0;
 
 /// Fails if a delay that was asked for is outside its limits.
@@ -109,5 +111,13 @@ impl Metadata {
     /// The same for the part of the recording that starts at `frame`.
     pub fn starting_at(self, frame: u64) -> Self {
         Self { time_reference: self.time_reference.map(|first| first.saturating_add(frame)), ..self }
+    }
+
+    /// The channel mask of a stem: the recording's, if that has more than two channels and names each, or none at all.
+    pub(crate) fn speakers(self, Format { channels, .. }: Format) -> u32 {
+        match self.channel_mask {
+            Some(mask) if channels > 2 && (mask == 0 || mask.count_ones() as usize == channels) => mask,
+            _ => USUAL_MASKS.get(channels - 1).copied().unwrap_or(0),
+        }
     }
 }

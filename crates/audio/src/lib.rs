@@ -22,7 +22,7 @@ pub use format::{Encoding, Format, Metadata};
 pub use format::{LOUDEST, RATES, check_delay};
 pub use framing::{Framing, WINDOWS_MS, is_smooth};
 pub use level::Level;
-pub use mono::mono;
+pub use mono::Mixdown;
 pub use read::{Notice, Opening, Reader};
 pub use resample::resample;
 pub use sliding::{OverlapAdd, SlidingWindow};

@@ -132,7 +132,7 @@ async fn sound(
         let length = CLIP_SECONDS * u64::from(session.format.rate);
         let start = u64::from(clip) * length;
         let stems = server.listening.install(|| session.listen(revision, start..start + length))?;
-        Ok(view::sound(&stems, session.format))
+        Ok(view::sound(&stems, session.format, &session.reader().mixdown()?))
     })
     .await
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use separate_audio::{Container, Format, mono};
+use separate_audio::{Container, Format, Mixdown};
 use separate_base::{Error, Span};
 use separate_engine::{Model, Stems, Store};
 use separate_turns::{MOST_SPEAKERS, REST, SpeakerSet};
@@ -136,11 +136,11 @@ fn unix_time(time: SystemTime) -> u64 {
 }
 
 /// The recording and then each stem, one channel after another, as this machine's 32-bit floats.
-pub(super) fn sound(stems: &Stems, format: Format) -> Vec<u8> {
+pub(super) fn sound(stems: &Stems, format: Format, mixdown: &Mixdown) -> Vec<u8> {
     let mut samples: Vec<f32> = Vec::new();
     for track in [&stems.mixture].into_iter().chain(&stems.tracks) {
         if played_channels(format) == 1 {
-            samples.extend(mono(track, format.channels));
+            samples.extend(mixdown.mono(track));
         } else {
             samples.extend(track.iter().step_by(2).chain(track.iter().skip(1).step_by(2)));
         }

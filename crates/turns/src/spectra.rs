@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::Array2;
 use num_complex::Complex32;
 use rayon::prelude::*;
-use separate_audio::{Analyser, Format, Framing, Reader, mono};
+use separate_audio::{Analyser, Format, Framing, Mixdown, Reader};
 use separate_base::{Result, Span};
 
 /// Frames in a second. At rates such as 11,025 Hz it is a little off, and [`Grid`] knows the exact time.
@@ -86,6 +86,7 @@ impl Grid {
 /// Reads the spectra of a recording's frames. Asked for in order, they cost no seek even where they overlap.
 pub(super) struct SpectrumReader {
     reader: Reader,
+    mixdown: Mixdown,
     grid: Grid,
     analyser: Analyser,
     /// The mono samples that were read last, and the place of the first. Before the start there is silence.
@@ -96,7 +97,14 @@ pub(super) struct SpectrumReader {
 impl SpectrumReader {
     pub fn new(recording: &Reader) -> Result<Self> {
         let grid = Grid::new(recording.format());
-        Ok(Self { reader: recording.reopen(), grid, analyser: Analyser::new(grid.framing), samples: vec![], first: 0 })
+        Ok(Self {
+            reader: recording.reopen(),
+            mixdown: recording.mixdown()?,
+            grid,
+            analyser: Analyser::new(grid.framing),
+            samples: vec![],
+            first: 0,
+        })
     }
 
     /// A row for each frame. Past the end of the recording they are silent.
@@ -136,7 +144,7 @@ impl SpectrumReader {
             let wanted = (length - self.samples.len()).min(rate as usize);
             self.reader.read(wanted, &mut block)?;
             block.resize(wanted * channels, 0.0);
-            self.samples.extend(mono(&block, channels));
+            self.samples.extend(self.mixdown.mono(&block));
         }
         Ok(())
     }

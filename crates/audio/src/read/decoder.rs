@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use separate_base::{Error, ErrorKind, Result};
-use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions, well_known as codecs};
 use symphonia::core::packet::Packet;
 
 use super::opus::{self, Opus};
+use super::trust;
 use crate::{Encoding, Format};
 
 /// Packets of AAC-LC, the only profile that is decoded here, are all this long.
@@ -17,8 +17,6 @@ const MP3_FRAMES: usize = 1152;
 /// Gives every frame of a packet. The encoder's delay and padding are cut later, by the layout.
 pub(super) struct Decoder {
     pub format: Format,
-    /// The speakers that the channels are for, as in a WAV header.
-    pub channel_mask: Option<u32>,
     codec: Codec,
 }
 
@@ -29,11 +27,11 @@ enum Codec {
 
 impl Decoder {
     pub(super) fn new(path: &Path, parameters: &AudioCodecParameters) -> Result<Self> {
-        let refusal = || Error::unsupported(path, format!("there is no built-in decoder for {}", name(parameters)));
+        let refusal = || trust::no_decoder(path, name(parameters));
         if parameters.codec == codecs::CODEC_ID_OPUS {
             let opus = parameters.extra_data.as_deref().and_then(Opus::new).ok_or_else(refusal)?;
             let format = checked_format(path, opus::RATE, opus.channels)?.encoded(Encoding::Int16);
-            return Ok(Self { format, channel_mask: None, codec: Codec::Opus(Box::new(opus)) });
+            return Ok(Self { format, codec: Codec::Opus(Box::new(opus)) });
         }
         let options = AudioDecoderOptions::default().gapless(false);
         let decoder = symphonia::default::get_codecs().make_audio_decoder(&as_decoders_expect(parameters), &options);
@@ -41,11 +39,7 @@ impl Decoder {
         let known = decoder.codec_params();
         let (Some(rate), Some(channels)) = (known.sample_rate, &known.channels) else { return Err(refusal()) };
         let format = checked_format(path, rate, channels.count())?.encoded(encoding(known));
-        let channel_mask = match channels {
-            Channels::Positioned(speakers) => u32::try_from(speakers.bits()).ok(),
-            _ => None,
-        };
-        Ok(Self { format, channel_mask, codec: Codec::Symphonia(decoder) })
+        Ok(Self { format, codec: Codec::Symphonia(decoder) })
     }
 
     /// Replaces `samples` with those of a packet. Returns false if it is damaged.
@@ -81,22 +75,11 @@ impl Decoder {
     }
 }
 
-/// Symphonia's decoders do not take every form in which its demuxers describe a codec.
+/// Symphonia's decoders of companded sound refuse the depths that its demuxers give them.
 fn as_decoders_expect(parameters: &AudioCodecParameters) -> AudioCodecParameters {
     let mut parameters = parameters.clone();
-    match parameters.codec {
-        codecs::CODEC_ID_PCM_ALAW | codecs::CODEC_ID_PCM_MULAW => {
-            parameters.bits_per_sample = None;
-            parameters.bits_per_coded_sample = None;
-        }
-        // CAF can keep the two boxes that QuickTime puts before the header.
-        codecs::CODEC_ID_ALAC => {
-            let wrapped = parameters.extra_data.as_ref().filter(|header| header.get(4..8) == Some(b"frma"));
-            if let Some(header) = wrapped.and_then(|header| header.get(24..48)) {
-                parameters.extra_data = Some(header.into());
-            }
-        }
-        _ => {}
+    if [codecs::CODEC_ID_PCM_ALAW, codecs::CODEC_ID_PCM_MULAW].contains(&parameters.codec) {
+        (parameters.bits_per_sample, parameters.bits_per_coded_sample) = (None, None);
     }
     parameters
 }
@@ -108,19 +91,8 @@ pub(super) fn checked_format(path: &Path, rate: u32, channels: usize) -> Result<
 /// The codec in words, for a message about one that cannot be decoded.
 pub(super) fn name(parameters: &AudioCodecParameters) -> &'static str {
     match parameters.codec {
-        codecs::CODEC_ID_AAC => "this kind of AAC (HE-AAC or surround)",
-        codecs::CODEC_ID_VORBIS => "this kind of Vorbis",
-        codecs::CODEC_ID_OPUS => "this kind of Opus",
-        codecs::CODEC_ID_AC3 => "AC-3",
-        codecs::CODEC_ID_EAC3 => "E-AC-3",
-        codecs::CODEC_ID_DCA => "DTS",
-        codecs::CODEC_ID_TRUEHD => "TrueHD",
-        codecs::CODEC_ID_MP1 => "MP1",
-        codecs::CODEC_ID_MP2 => "MP2",
-        codecs::CODEC_ID_SPEEX => "Speex",
-        codecs::CODEC_ID_WMA => "WMA",
-        codecs::CODEC_ID_WAVPACK => "WavPack",
-        _ => "its codec",
+        codecs::CODEC_ID_AAC => "this kind of AAC, such as HE-AAC",
+        codec => trust::codec_name(codec).unwrap_or("its codec"),
     }
 }
 

@@ -12,17 +12,15 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatId, FormatReader, SeekMode, SeekTo, Track, well_known as formats};
 use symphonia::core::io::{MediaSourceStream, ReadBytes};
 use symphonia::core::packet::Packet;
-use symphonia::core::units::{Duration, Timestamp};
+use symphonia::core::units::Timestamp;
 
 use super::bytes::Bytes;
 use super::container::{AudioTrack, matroska, mp4, mpeg};
-use super::foreign;
+use super::trust::{self, CHANGED_PACKETS, format_changes};
 
 pub(super) const UNKNOWN_FORMAT: &str = "damaged, or not audio in a known format";
 /// Failures in a row after which the rest of a file is given up.
 const MOST_FAILURES: u32 = 10_000;
-/// MP3 frames in a row of another rate or channel count, which are then no chance likeness in damage.
-const CHANGED_FRAMES: u32 = 20;
 
 /// A track in a file: all that is needed to start a demuxer.
 #[derive(Clone)]
@@ -31,8 +29,8 @@ pub(super) struct TrackBytes {
     pub choice: Choice,
     /// For a Matroska file.
     pub head: Option<matroska::Head>,
-    /// For uncompressed sound in a QuickTime file. They are then its packets.
-    pub blocks: Option<Arc<[mp4::Block]>>,
+    /// For an MP4 file.
+    pub fragments: Arc<[mp4::Fragment]>,
 }
 
 #[derive(Clone)]
@@ -76,12 +74,7 @@ impl Demuxer {
             Failure::IoError(error) if is_system_error(&error) => Error::io(path)(error),
             _ => source.refusal(path),
         })?;
-        let (mut track, mut codec) = source.find_track(&*reader).ok_or_else(|| source.refusal(path))?;
-        if source.blocks.is_some() {
-            codec.max_frames_per_packet = Some(mp4::BLOCK_FRAMES);
-            // Stamps count frames.
-            track.time_base = None;
-        }
+        let (track, codec) = source.find_track(&*reader).ok_or_else(|| source.refusal(path))?;
         Ok(Self {
             container: reader.format_info().format,
             reader,
@@ -104,9 +97,6 @@ impl Demuxer {
 
     /// The next packet. A recording that was cut off keeps what it has.
     pub(super) fn next(&mut self, path: &Path) -> Result<Option<Packet>> {
-        if let Some(blocks) = self.source.blocks.clone() {
-            return self.next_block(&blocks).map_err(Error::io(path));
-        }
         let (mut failures, mut unlike_frames) = (0, 0);
         while failures < MOST_FAILURES {
             match self.reader.next_packet() {
@@ -123,7 +113,7 @@ impl Demuxer {
                         return Ok(Some(packet));
                     }
                     unlike_frames += 1;
-                    if unlike_frames == CHANGED_FRAMES {
+                    if unlike_frames == CHANGED_PACKETS {
                         return Err(format_changes(path));
                     }
                 }
@@ -152,9 +142,7 @@ impl Demuxer {
     ///
     /// After `None` the demuxer is at an unknown place, and of no more use.
     pub(super) fn jump(&mut self, path: &Path, earlier: Timestamp, stamp: Timestamp, number: u64) -> Option<Packet> {
-        if self.source.blocks.is_some() {
-            self.next_number = number;
-        } else if let Some(head) = &self.source.head {
+        if let Some(head) = &self.source.head {
             let index = head.clusters.partition_point(|cluster| cluster.stamp <= earlier.get()).checked_sub(1)?;
             self.start_at_cluster(head.first_cluster, head.clusters[index].offset).then_some(())?;
         } else {
@@ -167,28 +155,6 @@ impl Demuxer {
                 return (packet.pts == stamp).then_some(packet);
             }
         }
-    }
-
-    /// The bytes in a frame, if the track is an MP4 file's uncompressed one.
-    pub(super) fn uncompressed_frame_bytes(&self) -> Option<u64> {
-        let bits = self.codec.bits_per_coded_sample.filter(|_| self.codec.max_frames_per_packet == Some(1))?;
-        Some(u64::from(bits / 8) * self.codec.channels.as_ref()?.count() as u64).filter(|bytes| *bytes > 0)
-    }
-
-    fn next_block(&mut self, blocks: &[mp4::Block]) -> io::Result<Option<Packet>> {
-        let Some(block) = blocks.get(self.next_number as usize) else {
-            let end = blocks.last().map_or(0, |last| last.first_frame + last.frames);
-            self.broke_off = self.track.num_frames > Some(end);
-            return Ok(None);
-        };
-        self.next_number += 1;
-        let data = self.source.bytes.at(block.bytes.start, (block.bytes.end - block.bytes.start) as usize)?;
-        Ok(Some(Packet::new(
-            self.track.id,
-            Timestamp::new(block.first_frame as i64),
-            Duration::new(block.frames),
-            data,
-        )))
     }
 
     fn is_like_the_first(&mut self, packet: &Packet) -> bool {
@@ -224,7 +190,7 @@ impl Demuxer {
 
 impl TrackBytes {
     pub(super) fn new(bytes: Bytes, choice: Choice) -> Self {
-        Self { bytes, choice, head: None, blocks: None }
+        Self { bytes, choice, head: None, fragments: Arc::default() }
     }
 
     fn find_track(&self, reader: &dyn FormatReader) -> Option<(Track, AudioCodecParameters)> {
@@ -232,18 +198,14 @@ impl TrackBytes {
             Choice::Listed(listed) => reader.tracks().iter().find(|track| track.id == listed.id)?,
             Choice::Found(index) => *audio_tracks(reader).get(*index)?,
         };
-        let mut codec = track.codec_params.as_ref()?.audio()?.clone();
-        if let Choice::Listed(listed) = &self.choice {
-            mp4::complete_codec(&mut codec, &listed.description);
-        }
-        Some((track.clone(), codec))
+        Some((track.clone(), track.codec_params.as_ref()?.audio()?.clone()))
     }
 
     /// The error for a track that cannot be demuxed.
     fn refusal(&self, path: &Path) -> Error {
         match &self.choice {
             Choice::Listed(track) => {
-                let codec = foreign::track_codec(&track.codec);
+                let codec = trust::track_codec(&track.codec);
                 Error::unsupported(path, format!("its sound ({codec}) is damaged, or has no built-in decoder"))
             }
             Choice::Found(_) => Error::malformed(path, UNKNOWN_FORMAT),
@@ -254,10 +216,6 @@ impl TrackBytes {
 pub(super) fn audio_tracks(reader: &dyn FormatReader) -> Vec<&Track> {
     let is_audio = |track: &&Track| track.codec_params.as_ref().is_some_and(|codec| codec.is_audio());
     reader.tracks().iter().filter(is_audio).collect()
-}
-
-pub(super) fn format_changes(path: &Path) -> Error {
-    Error::unsupported(path, "its sample rate or its channels change partway")
 }
 
 fn probe(bytes: Bytes) -> std::result::Result<Box<dyn FormatReader>, Failure> {

@@ -3,19 +3,24 @@
 use std::ops::Range;
 use std::path::Path;
 
-use separate_base::{Error, ErrorKind, Progress, Result, Span};
+use separate_base::{Error, Progress, Result, Span};
 use symphonia::core::codecs::audio::well_known as codecs;
 use symphonia::core::formats::well_known as formats;
-use symphonia::core::meta::RawValue;
 
+use super::container::tags::Tags;
 use super::container::{matroska, mp4};
 use super::demuxer::{Demuxer, TrackBytes};
 use super::notice::Notice;
 use super::scan::{Link, Mark, ROUNDING_SECONDS, Scan, stamp_in_frames};
+use super::{picture, trust};
 use crate::{Format, Metadata};
 
-/// The most that pauses, gaps and repeats may add to a recording. A few damaged bytes could otherwise ask for years.
-const MOST_ADDED_HOURS: u64 = 12;
+/// The frames by which an MP3 decoder lags, which iTunes does not count in the encoder's delay.
+const MP3_DECODER_DELAY: i64 = 529;
+/// No encoder pads by more frames than this.
+const MOST_PADDING: i64 = 4608;
+/// The speakers of a FLAC file of 1 to 8 channels that names none, as its own tools take them.
+const FLAC_MASKS: [u32; 8] = [0x4, 0x3, 0x7, 0x33, 0x607, 0x60f, 0x70f, 0x63f];
 
 /// A part of the time line.
 pub(super) struct Piece {
@@ -33,46 +38,53 @@ pub(super) struct Layout {
     pub indexable: bool,
     /// The stored frames that the scan found damaged.
     pub damaged: Vec<Range<i64>>,
+    /// The frames that are still to be cut from the start, while pieces are added.
+    to_cut: i64,
 }
 
 impl Layout {
-    /// Runs through the track with a demuxer that is at its start. `edits` are those of an MP4 file.
+    /// Runs through the track with a demuxer that is at its start. `timing` is that of an MP4 file.
     pub(super) fn survey(
         path: &Path,
         source: &TrackBytes,
         mut demuxer: Demuxer,
-        edits: &[mp4::Edit],
+        timing: &mp4::Timing,
         notices: &mut Vec<Notice>,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let time_reference = tag(&mut demuxer, "time_reference").and_then(|text| text.trim().parse().ok());
-        let mut scan = Scan::run(path, &source.bytes, &mut demuxer, progress)?;
+        let tags = Tags::take(demuxer.reader());
+        let mut scan = Scan::run(path, source, &mut demuxer, progress)?;
+        let usual_mask = FLAC_MASKS.get(scan.format.channels - 1).copied();
         if demuxer.container == formats::FORMAT_ID_MP3 {
             size_damage_by_header(&mut scan, &demuxer);
         }
         let mut layout = Self {
             format: scan.format,
-            metadata: Metadata { time_reference, channel_mask: scan.channel_mask },
+            metadata: Metadata {
+                time_reference: tags.time_reference(),
+                channel_mask: tags.channel_mask().or(usual_mask),
+            },
             pieces: Vec::new(),
             marks: std::mem::take(&mut scan.marks),
             indexable: scan.indexable,
             damaged: Vec::new(),
+            to_cut: 0,
         };
         for link in &scan.links {
             match (&source.head, demuxer.container) {
                 (Some(head), _) => {
                     let last = scan.last_packet.as_ref().map_or(&[][..], |packet| &packet.data);
                     let padding = matroska::end_padding(&source.bytes, last).map_err(Error::io(path))?;
-                    layout.add_matroska(link, scan.first_length, padding, head, &demuxer);
+                    layout.add_matroska(link, scan.first_length, padding, head, &demuxer, notices);
                 }
                 (_, formats::FORMAT_ID_ISOMP4) => {
-                    let gapless = tag(&mut demuxer, "iTunSMPB").and_then(|text| mp4::gapless_range(&text));
-                    layout.add_mp4(link, edits, gapless);
+                    layout.start_late(timing.late, notices);
+                    layout.add_mp4(link, &timing.edits, tags.gapless());
                 }
                 (_, formats::FORMAT_ID_OGG) => {
                     layout.add(link.frames.start + link.delay.max(-link.first_stamp)..link.frames.end - link.padding);
                 }
-                _ => layout.add_plain(link, &demuxer),
+                _ => layout.add_plain(link, &demuxer, tags.gapless()),
             }
         }
 
@@ -82,18 +94,18 @@ impl Layout {
             stored -= hole.frames.end - hole.frames.start;
             if hole.damaged { layout.damaged.push(hole.frames) } else { gaps.push(hole.frames) }
         }
-        if layout.frames().saturating_sub(stored.max(0) as u64) > MOST_ADDED_HOURS * layout.format.frame_at(3600.0) {
-            let cause =
-                format!("its time stamps add more than {MOST_ADDED_HOURS} hours to its sound; it may be damaged");
-            return Err(Error::new(ErrorKind::OverLimit, cause).in_file(path));
-        }
+        picture::check_added(path, layout.format.seconds(layout.frames().saturating_sub(stored.max(0) as u64)))?;
         // An MP4 file in fragments delays its sound by a gap after the first packet, which holds none yet.
         gaps.retain(|gap| gap.start > scan.first_length);
         let gaps = layout.spans(&gaps);
         if !gaps.is_empty() {
             notices.push(Notice::Gaps(gaps));
         }
-        notices.extend(layout.shortfall(&mut demuxer));
+        let shortfall = layout.shortfall(&mut demuxer);
+        if demuxer.container == formats::FORMAT_ID_FLAC && (shortfall.is_some() || !layout.damaged.is_empty()) {
+            trust::check_single_flac(path, &source.bytes)?;
+        }
+        notices.extend(shortfall);
         Ok(layout)
     }
 
@@ -123,7 +135,17 @@ impl Layout {
         self.push(Some(stored.start), stored.end - stored.start);
     }
 
+    /// Opens the time line of sound that starts so many `seconds` after the picture.
+    fn start_late(&mut self, seconds: f64, notices: &mut Vec<Notice>) {
+        let lead = picture::lead(seconds, notices);
+        self.push(None, self.frame_at(lead));
+        self.to_cut = self.frame_at(-lead);
+    }
+
     fn push(&mut self, from: Option<i64>, frames: i64) {
+        let cut = self.to_cut.min(frames.max(0));
+        let (from, frames) = (from.map(|from| from + cut), frames - cut);
+        self.to_cut -= cut;
         if frames > 0 {
             let start = self.frames();
             self.pieces.push(Piece { frames: start..start + frames as u64, from });
@@ -132,7 +154,12 @@ impl Layout {
 
     /// The declared length counts only if it is what the packets hold, less the padding. An MP3's can be a guess from
     /// its first frames, or cover only the first of several files that were joined.
-    fn add_plain(&mut self, link: &Link, demuxer: &Demuxer) {
+    fn add_plain(&mut self, link: &Link, demuxer: &Demuxer, gapless: Option<Range<i64>>) {
+        if let Some(kept) = gapless.filter(|_| demuxer.container == formats::FORMAT_ID_MP3 && link.delay == 0) {
+            let end = kept.end.saturating_add(MP3_DECODER_DELAY);
+            let is_padding = (0..=MOST_PADDING).contains(&(link.frames.end - end));
+            return self.add(kept.start + MP3_DECODER_DELAY..if is_padding { end } else { link.frames.end });
+        }
         let present = link.frames.end - link.delay;
         let padding = demuxer.track.padding.map_or(0, i64::from);
         let declared = demuxer.track.num_frames.and_then(|frames| i64::try_from(frames).ok());
@@ -153,29 +180,32 @@ impl Layout {
             let until = if edit.seconds > 0.0 { whole.start + self.frame_at(from + edit.seconds) } else { end };
             self.add(whole.start + self.frame_at(from)..until.min(end));
         }
-        if edits.iter().all(|edit| edit.from.is_none()) {
+        if edits.is_empty() {
             self.add(whole.start..end);
         }
     }
 
-    /// The time line starts with the first packet of picture or sound, and never before the file's own zero.
-    fn add_matroska(&mut self, link: &Link, first_length: i64, padding: f64, head: &matroska::Head, demuxer: &Demuxer) {
+    /// The time line starts with the first picture, or else the first sound, and never before the file's own zero.
+    fn add_matroska(
+        &mut self,
+        link: &Link,
+        first_length: i64,
+        padding: f64,
+        head: &matroska::Head,
+        demuxer: &Demuxer,
+        notices: &mut Vec<Notice>,
+    ) {
         // The first packet of Vorbis holds no sound yet.
-        let mut start = if demuxer.codec.codec == codecs::CODEC_ID_VORBIS { first_length } else { link.delay };
+        let start = if demuxer.codec.codec == codecs::CODEC_ID_VORBIS { first_length } else { link.delay };
         let first_sound = link.first_stamp + start;
-        let mut origin = first_sound;
-        for (id, stamp) in &demuxer.first_stamps {
-            if *id != demuxer.track.id && head.played.contains(id) {
-                origin = origin.min(stamp_in_frames(demuxer, *stamp, self.format));
-            }
-        }
-        let (late, rounding) = (first_sound - origin.max(0), self.frame_at(ROUNDING_SECONDS));
-        if late > rounding {
-            self.push(None, late);
-        } else if late < -rounding {
-            // This is the encoder's delay, which is often one whole packet.
-            start += if (late + first_length).abs() <= rounding { first_length } else { -late };
-        }
+        let first_of = |id: &u32| Some(stamp_in_frames(demuxer, *demuxer.first_stamps.get(id)?, self.format));
+        let others = head.audio.iter().map(|track| &track.id).filter(|id| **id != demuxer.track.id);
+        let origin = head.pictures.iter().filter_map(first_of).min();
+        let late = first_sound - origin.unwrap_or(others.filter_map(first_of).fold(first_sound, i64::min)).max(0);
+        // Stamps are rounded. Early sound is often the encoder's delay, of one whole packet.
+        let exact =
+            [0, -first_length].into_iter().find(|exact| (late - exact).abs() <= self.frame_at(ROUNDING_SECONDS));
+        self.start_late(exact.unwrap_or(late) as f64 / f64::from(self.format.rate), notices);
         self.add(start..link.frames.end - self.frame_at(padding));
     }
 
@@ -210,16 +240,5 @@ fn size_damage_by_header(scan: &mut Scan, demuxer: &Demuxer) {
     // A larger difference has another cause: the file was cut off, or joined to another.
     if (-length(&longest)..=4 * length(&longest)).contains(&missing) {
         scan.widen(longest, missing);
-    }
-}
-
-/// The text of the tag whose name ends like this.
-fn tag(demuxer: &mut Demuxer, name: &str) -> Option<String> {
-    let mut log = demuxer.reader().metadata();
-    let tags = &log.skip_to_latest()?.media.tags;
-    let found = tags.iter().find(|tag| tag.raw.key.to_lowercase().ends_with(&name.to_lowercase()))?;
-    match &found.raw.value {
-        RawValue::String(text) => Some(text.to_string()),
-        _ => None,
     }
 }

@@ -1,42 +1,50 @@
 //! Decoding a file to samples.
 //!
 //! Uncompressed WAV is read in place. Any other file is run through once when it is opened, without decoding it, to
-//! learn where each packet belongs in time. What cannot be decoded here goes through the user's ffmpeg.
+//! learn where each packet belongs in time. What [`trust`] does not pass goes through the user's ffmpeg.
 
+mod aac;
 mod bytes;
 mod container;
 mod decoder;
 mod demuxer;
 mod ffmpeg;
-mod foreign;
+mod ffprobe;
 mod layout;
 mod notice;
 mod opus;
 mod packets;
+mod picture;
 mod scan;
 mod sound;
+mod trust;
 mod wav;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use separate_base::{Clock, Error, ErrorKind, Feed, Progress, Result};
 use tempfile::NamedTempFile;
 
 use self::bytes::Bytes;
 use self::sound::Sound;
-use crate::{Format, LOUDEST, Metadata};
+use crate::{Format, LOUDEST, Metadata, Mixdown};
 
 pub use self::notice::Notice;
+
+/// The stretches that a recording's [`Mixdown`] is judged on, and the most samples in each.
+const MIXDOWN_STRETCHES: u64 = 24;
+const MIXDOWN_SAMPLES: usize = 1 << 16;
 
 /// How to open a recording.
 #[derive(Clone, Debug)]
 pub struct Opening {
     /// Which audio track to read, counting from 1. `None` means the file's default track.
     pub track: Option<usize>,
-    /// The program that converts formats with no built-in decoder: `ffmpeg` on the path. `None` refuses those formats.
+    /// The program that converts formats with no built-in decoder: `ffmpeg` on the path. `ffprobe` must lie beside
+    /// it. `None` refuses those formats.
     pub ffmpeg: Option<PathBuf>,
 }
 
@@ -57,6 +65,7 @@ pub struct Reader {
     pub track: Option<usize>,
     sound: Sound,
     position: u64,
+    mixdown: Arc<OnceLock<Mixdown>>,
 }
 
 impl Reader {
@@ -88,7 +97,11 @@ impl Reader {
 
     /// Reads interleaved samples that are in memory. Messages call them `name`.
     pub fn from_samples(name: &Path, samples: Arc<[f32]>, format: Format) -> Self {
-        Self { path: name.to_owned(), track: None, sound: Sound::from_samples(samples, format), position: 0 }
+        Self::new(name, None, Sound::from_samples(samples, format))
+    }
+
+    fn new(name: &Path, track: Option<usize>, sound: Sound) -> Self {
+        Self { path: name.to_owned(), track, sound, position: 0, mixdown: Arc::default() }
     }
 
     /// Opens the regular file `file`, which messages call `name`. It may be deleted afterwards.
@@ -104,12 +117,12 @@ impl Reader {
             }
             other => other?,
         };
-        Ok(Self { path: name.to_owned(), track: opening.track, sound, position: 0 })
+        Ok(Self::new(name, opening.track, sound))
     }
 
     /// Another reader of the same track, at its start. It repeats none of the work of opening.
     pub fn reopen(&self) -> Self {
-        Self { path: self.path.clone(), track: self.track, sound: self.sound.reopen(), position: 0 }
+        Self { mixdown: self.mixdown.clone(), ..Self::new(&self.path, self.track, self.sound.reopen()) }
     }
 
     /// The file's name, as in messages.
@@ -138,6 +151,21 @@ impl Reader {
     /// [`Reader::reopen`] have found.
     pub fn notices(&self) -> Vec<Notice> {
         self.sound.notices()
+    }
+
+    /// How to make one channel of it. That is judged once, on stretches from all over it.
+    #[doc(hidden)]
+    pub fn mixdown(&self) -> Result<Mixdown> {
+        if let Some(mixdown) = self.mixdown.get() {
+            return Ok(mixdown.clone());
+        }
+        let (mut reader, channels, mut stretch, mut samples) = (self.reopen(), self.format().channels, vec![], vec![]);
+        for index in 0..if channels > 1 { MIXDOWN_STRETCHES } else { 0 } {
+            reader.seek(reader.position.max(self.frames() / MIXDOWN_STRETCHES * index));
+            reader.read(MIXDOWN_SAMPLES / channels, &mut stretch)?;
+            samples.extend_from_slice(&stretch);
+        }
+        Ok(self.mixdown.get_or_init(|| Mixdown::new(&samples, channels)).clone())
     }
 
     /// The next frame that will be read.

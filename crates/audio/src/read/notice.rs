@@ -21,6 +21,8 @@ pub enum Notice {
     Damaged(Vec<Span>),
     /// The file stores no sound for these stretches, and they are read as silence.
     Gaps(Vec<Span>),
+    /// The sound starts so many `seconds` before the picture. If they are not `cut`, frame 0 is where the sound starts.
+    SoundBeforePicture { seconds: f64, cut: bool },
     /// The header counts fewer seconds than the file holds. All of it is read.
     StaleHeader { declared: f64, found: f64 },
     /// The file ends before its header says that it should. Both lengths are in seconds.
@@ -37,6 +39,10 @@ impl fmt::Display for Notice {
             Self::FfmpegFoundDamage { message } => format!("ffmpeg found damage in it ({message})"),
             Self::Damaged(spans) => format!("damaged at {}, which is read as silence", list(spans)),
             Self::Gaps(spans) => format!("its sound has a gap at {}, which is read as silence", list(spans)),
+            Self::SoundBeforePicture { seconds, cut } => {
+                let outcome = if *cut { "which are left out" } else { "so the stems start that much before it" };
+                format!("it has {seconds:.2} s of sound before its picture, {outcome}")
+            }
             Self::StaleHeader { declared, found } => {
                 format!(
                     "its header counts only {}, but it holds {}, which is all read",

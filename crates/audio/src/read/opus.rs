@@ -6,16 +6,6 @@ pub(super) const RATE: u32 = 48_000;
 /// A packet lasts 120 ms at most.
 const LONGEST_PACKET: usize = 5760;
 
-/// For 3 to 8 channels, where each of WAV's is found in Vorbis' order, which Opus shares.
-const SURROUND_ORDERS: [&[usize]; 6] = [
-    &[0, 2, 1],
-    &[0, 1, 2, 3],
-    &[0, 2, 1, 3, 4],
-    &[0, 2, 1, 5, 3, 4],
-    &[0, 2, 1, 6, 5, 3, 4],
-    &[0, 2, 1, 7, 5, 6, 3, 4],
-];
-
 pub(super) struct Opus {
     decoder: MultistreamDecoder,
     gain: f32,
@@ -25,7 +15,7 @@ pub(super) struct Opus {
 }
 
 impl Opus {
-    /// `None` for a header that is damaged, or is for ambisonics.
+    /// `None` for a header that is damaged, or is for more than two channels.
     pub(super) fn new(header: &[u8]) -> Option<Self> {
         let fixed = header.first_chunk::<19>().filter(|fixed| fixed.starts_with(b"OpusHead"))?;
         let (version, channels, family) = (fixed[8], fixed[9], fixed[18]);
@@ -34,23 +24,19 @@ impl Opus {
             let bytes = [fixed[at], fixed[at + 1]];
             if version == 0 { u16::from_be_bytes(bytes) } else { u16::from_le_bytes(bytes) }
         };
-        let mut table = match (family, channels) {
+        let table = match (family, channels) {
             (0, 1..=2) => ChannelMappingTable {
                 channels,
                 stream_count: 1,
                 coupled_count: channels - 1,
                 mapping: (0..channels).collect(),
             },
-            (1, 1..=8) | (255, 1..) => ChannelMappingTable::parse(family, channels, &header[19..])?,
+            (1 | 255, 1..=2) => ChannelMappingTable::parse(family, channels, &header[19..])?,
             _ => return None,
         };
         let decoded = usize::from(table.stream_count) + usize::from(table.coupled_count);
         if table.mapping.iter().any(|index| *index != u8::MAX && usize::from(*index) >= decoded) {
             return None;
-        }
-        if family == 1 && channels > 2 {
-            let order = SURROUND_ORDERS[usize::from(channels) - 3];
-            table.mapping = order.iter().map(|index| table.mapping[*index]).collect();
         }
         let gain_db = f32::from(word(16).cast_signed()) / 256.0;
         Some(Self {
@@ -87,4 +73,9 @@ pub(super) fn packet_frames(packet: &[u8]) -> Option<usize> {
         _ => usize::from(packet.get(1)? & 0x3f),
     };
     Some(each * count).filter(|frames| (1..=LONGEST_PACKET).contains(frames))
+}
+
+/// Whether a packet's frames last 2.5 ms.
+pub(super) fn has_shortest_frames(packet: &[u8]) -> bool {
+    packet.first().is_some_and(|first| [16, 20, 24, 28].contains(&(first >> 3)))
 }

@@ -14,10 +14,10 @@ use symphonia::core::formats::well_known as formats;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
-use super::bytes::Bytes;
 use super::container::{mpeg, ogg};
 use super::decoder::{self, Decoder};
-use super::demuxer::{self, Demuxer};
+use super::demuxer::{self, Demuxer, TrackBytes};
+use super::trust::{self, Watch};
 use crate::Format;
 
 /// Seconds between marks.
@@ -62,7 +62,6 @@ pub(super) struct Link {
 
 pub(super) struct Scan {
     pub format: Format,
-    pub channel_mask: Option<u32>,
     pub marks: Vec<Mark>,
     pub holes: Vec<Hole>,
     pub links: Vec<Link>,
@@ -88,7 +87,9 @@ struct OpenHole {
 }
 
 impl Scan {
-    pub(super) fn run(path: &Path, bytes: &Bytes, demuxer: &mut Demuxer, progress: Progress<'_>) -> Result<Self> {
+    pub(super) fn run(path: &Path, source: &TrackBytes, demuxer: &mut Demuxer, progress: Progress<'_>) -> Result<Self> {
+        trust::check_codec(path, demuxer.container, &demuxer.codec)?;
+        let bytes = &source.bytes;
         let mut decoder = Decoder::new(path, &demuxer.codec)?;
         let mut scan = Self::new(demuxer, &decoder);
         let unstamped = [formats::FORMAT_ID_MP3, formats::FORMAT_ID_ADTS].contains(&demuxer.container);
@@ -102,20 +103,22 @@ impl Scan {
             scan.indexable = losses.is_empty() && demuxer.reader().tracks().len() == 1;
         }
 
-        let mut trial = Trial::default();
-        let mut link = None;
+        let (mut trial, mut watch) = (Trial::default(), Watch::new(demuxer.codec.codec, scan.format));
+        let (mut link, mut fragments, mut fragment_shift) = (None, source.fragments.iter().peekable(), 0);
         while let Some(packet) = demuxer.next(path)? {
             let number = demuxer.next_number - 1;
             if number.is_multiple_of(1024) {
                 progress.report("opening", number, 0)?;
             }
-            let stamp = stamp_in_frames(demuxer, packet.pts, scan.format);
+            while let Some(fragment) = fragments.next_if(|fragment| fragment.first_packet <= number) {
+                fragment_shift = fragment.stamp.saturating_sub(packet.pts.get());
+            }
+            let stamp = Timestamp::new(packet.pts.get().saturating_add(fragment_shift));
+            let stamp = stamp_in_frames(demuxer, stamp, scan.format);
             if link != Some(demuxer.link) {
                 link = Some(demuxer.link);
                 decoder = Decoder::new(path, &demuxer.codec)?;
-                if (decoder.format.rate, decoder.format.channels) != (scan.format.rate, scan.format.channels) {
-                    return Err(demuxer::format_changes(path));
-                }
+                trust::check_link(path, scan.format, decoder.format)?;
                 let opening_lost = losses.remove(&(packet.track_id, 0)).is_some();
                 scan.start_link(demuxer, &decoder, &packet, stamp, opening_lost);
                 demuxer.skipped_damage |= opening_lost;
@@ -125,6 +128,7 @@ impl Scan {
                 Some(follower) => follower.lost_before(&packet.data).map_err(Error::io(path))? as i64 * length,
                 None => scan.lateness(&packet, stamp),
             };
+            watch.check(path, follower.as_ref().map_or(&[], mpeg::Follower::header), &packet.data)?;
             // A FLAC file has no gaps but those that damage makes.
             let damaged = demuxer.skipped_damage || unstamped || demuxer.container == formats::FORMAT_ID_FLAC;
             let granule_after = losses.remove(&(packet.track_id, packet.pts.get()));
@@ -135,23 +139,19 @@ impl Scan {
             }
             scan.advance(packet, length);
         }
-        // CAF states the same length for every packet of Apple Lossless, but the last one is shorter.
-        if let Some(last) = scan.last_packet.as_ref().filter(|_| demuxer.codec.codec == codecs::CODEC_ID_ALAC) {
-            scan.end += trial.decode(&mut decoder, last).map_or(0, |length| length - scan.last_length);
-        }
         scan.finish_link();
 
         if follower.is_some_and(|follower| follower.is_chance()) || (scan.marks.is_empty() && demuxer.broke_off) {
             return Err(Error::malformed(path, demuxer::UNKNOWN_FORMAT));
         }
-        trial.judge(path, &demuxer.codec, scan.format)?;
+        watch.finish(path)?;
+        trial.judge(path, &demuxer.codec)?;
         Ok(scan)
     }
 
     fn new(demuxer: &Demuxer, decoder: &Decoder) -> Self {
         Self {
             format: decoder.format,
-            channel_mask: decoder.channel_mask,
             marks: Vec::new(),
             holes: Vec::new(),
             links: Vec::new(),
@@ -320,9 +320,9 @@ impl Trial {
         Some((self.samples.len() / decoder.format.channels) as i64)
     }
 
-    /// Failures are damage only if they are few. With surround sound they are more likely the decoder's own.
-    fn judge(&self, path: &Path, codec: &AudioCodecParameters, format: Format) -> Result<()> {
-        if self.failed > self.decoded || (self.failed > 0 && format.channels > 2) {
+    /// Failures are damage only if they are few.
+    fn judge(&self, path: &Path, codec: &AudioCodecParameters) -> Result<()> {
+        if self.failed > self.decoded {
             let cause = format!("it is damaged, or there is no built-in decoder for {}", decoder::name(codec));
             return Err(Error::unsupported(path, cause));
         }

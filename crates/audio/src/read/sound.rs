@@ -8,13 +8,13 @@ use separate_base::{Error, Progress, Result};
 
 use super::bytes::Bytes;
 use super::container::riff::Wave;
-use super::container::{AudioTrack, caf, matroska, mp4, tags};
+use super::container::{AudioTrack, matroska, mp4, tags};
 use super::decoder::{Decoder, checked_format};
 use super::demuxer::{self, Choice, Demuxer, TrackBytes};
 use super::layout::Layout;
 use super::notice::{Notice, choose_track};
 use super::packets::Packets;
-use super::{foreign, wav};
+use super::{trust, wav};
 use crate::{Format, Metadata};
 
 /// One track of a file, of which any frames can be read.
@@ -24,6 +24,8 @@ pub(super) struct Sound {
     pub metadata: Metadata,
     /// What was known on opening.
     pub notices: Vec<Notice>,
+    /// The frames of silence before the stored ones. If negative, those that are left out.
+    lead: i64,
     storage: Storage,
 }
 
@@ -35,10 +37,8 @@ enum Storage {
 
 impl Sound {
     pub(super) fn open(path: &Path, bytes: Bytes, track: Option<usize>, progress: Progress<'_>) -> Result<Self> {
-        let opening = bytes.at(0, foreign::OPENING_BYTES).map_err(Error::io(path))?;
-        if let Some(format) = foreign::format(&opening) {
-            return Err(no_decoder(path, format));
-        }
+        let opening = bytes.at(0, trust::OPENING_BYTES).map_err(Error::io(path))?;
+        trust::check_opening(path, &opening)?;
         match Wave::read(path, &bytes)? {
             Some(wave) => Self::from_wave(path, bytes, &wave, track, progress),
             None => Self::from_packets(path, bytes, &opening, track, progress),
@@ -47,7 +47,14 @@ impl Sound {
 
     pub(super) fn from_samples(samples: Arc<[f32]>, format: Format) -> Self {
         let frames = (samples.len() / format.channels) as u64;
-        Self { format, frames, metadata: Metadata::default(), notices: Vec::new(), storage: Storage::Memory(samples) }
+        Self {
+            format,
+            frames,
+            metadata: Metadata::default(),
+            notices: Vec::new(),
+            lead: 0,
+            storage: Storage::Memory(samples),
+        }
     }
 
     fn from_wave(
@@ -68,11 +75,12 @@ impl Sound {
                 frames: samples.frames,
                 metadata,
                 notices,
+                lead: 0,
                 storage: Storage::Wav(samples.into()),
             });
         }
-        if let Some(codec) = foreign::wav_codec(wave.fmt.format_code) {
-            return Err(no_decoder(path, codec));
+        if let Some(codec) = trust::wav_codec(wave.fmt.format_code) {
+            return Err(trust::no_decoder(path, codec));
         }
         // The demuxer believes the header, so it is shown the true sizes.
         let size = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX).to_le_bytes();
@@ -96,15 +104,22 @@ impl Sound {
         } else {
             open_other(path, bytes, wanted, &mut notices)?
         };
-        let OpenTrack { source, demuxer, edits } = track;
-        let layout = Layout::survey(path, &source, demuxer, &edits, &mut notices, progress)?;
+        let OpenTrack { source, demuxer, timing } = track;
+        let layout = Layout::survey(path, &source, demuxer, &timing, &mut notices, progress)?;
         Ok(Self {
             format: layout.format,
             frames: layout.frames(),
             metadata: layout.metadata,
             notices,
+            lead: 0,
             storage: Storage::Packets(Packets::new(source, layout).into()),
         })
+    }
+
+    /// The same sound, so many `seconds` later, or earlier if they are negative.
+    pub(super) fn delayed(self, seconds: f64) -> Self {
+        let lead = (seconds * f64::from(self.format.rate)).round() as i64;
+        Self { lead, frames: self.frames.saturating_add_signed(lead), ..self }
     }
 
     pub(super) fn reopen(&self) -> Self {
@@ -118,6 +133,10 @@ impl Sound {
 
     /// Appends these frames to `samples`.
     pub(super) fn read(&mut self, path: &Path, frames: Range<u64>, samples: &mut Vec<f32>) -> Result<()> {
+        let stored = frames.start.saturating_add_signed(-self.lead)..frames.end.saturating_add_signed(-self.lead);
+        let silent = (frames.end - frames.start) - (stored.end - stored.start);
+        samples.resize(samples.len() + silent as usize * self.format.channels, 0.0);
+        let frames = stored;
         match &mut self.storage {
             Storage::Wav(wav) => wav.read(path, frames, samples),
             Storage::Packets(packets) => packets.read(path, frames, samples),
@@ -146,40 +165,34 @@ struct OpenTrack {
     source: TrackBytes,
     /// At its start.
     demuxer: Demuxer,
-    edits: Vec<mp4::Edit>,
+    timing: mp4::Timing,
 }
 
 fn open_mp4(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mut Vec<Notice>) -> Result<OpenTrack> {
     let movie = mp4::Movie::read(&bytes).map_err(Error::io(path))?.filter(mp4::Movie::has_tracks);
     let movie = movie.ok_or_else(|| Error::malformed(path, "its index is damaged, or was never written"))?;
     let track = choose_listed(path, &movie.audio_tracks(), wanted, notices)?;
-    let id = track.id;
-    movie.hide_others(id, &mut bytes);
-    mp4::fit_last_box(&mut bytes).map_err(Error::io(path))?;
-    let mut source = TrackBytes::new(bytes, Choice::Listed(track));
-    let mut demuxer = Demuxer::open(path, &source)?;
-    if let Some(frame_bytes) = demuxer.uncompressed_frame_bytes() {
-        let blocks = movie.blocks(id, &source.bytes, frame_bytes).map_err(Error::io(path))?;
-        source.blocks = (!blocks.is_empty()).then(|| blocks.into());
-        demuxer = Demuxer::open(path, &source)?;
+    let timing = movie.timing(track.id);
+    if timing.changes_format {
+        return Err(trust::format_changes(path));
     }
-    Ok(OpenTrack { source, demuxer, edits: movie.edits(id) })
+    movie.hide_others(track.id, &mut bytes);
+    mp4::fit_last_box(&mut bytes).map_err(Error::io(path))?;
+    let source = TrackBytes { fragments: timing.fragments.clone(), ..TrackBytes::new(bytes, Choice::Listed(track)) };
+    Ok(OpenTrack { demuxer: Demuxer::open(path, &source)?, source, timing })
 }
 
 fn open_matroska(path: &Path, bytes: Bytes, wanted: Option<usize>, notices: &mut Vec<Notice>) -> Result<OpenTrack> {
     let head = matroska::Head::read(&bytes).map_err(Error::io(path))?;
-    if head.played.is_empty() {
+    if head.audio.is_empty() && head.pictures.is_empty() {
         return Err(Error::malformed(path, "its list of tracks is damaged"));
     }
     let mut source = TrackBytes::new(bytes, Choice::Listed(choose_listed(path, &head.audio, wanted, notices)?));
     source.head = Some(head);
-    Ok(OpenTrack { demuxer: Demuxer::open(path, &source)?, source, edits: Vec::new() })
+    Ok(OpenTrack { demuxer: Demuxer::open(path, &source)?, source, timing: mp4::Timing::default() })
 }
 
 fn open_other(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mut Vec<Notice>) -> Result<OpenTrack> {
-    if bytes.at(0, 4).map_err(Error::io(path))? == b"caff" {
-        caf::fit_data_chunk(&mut bytes).map_err(Error::io(path))?;
-    }
     bytes.truncate(tags::end_of_sound(&bytes).map_err(Error::io(path))?);
     let mut source = TrackBytes::new(bytes, Choice::Found(0));
     let mut demuxer = Demuxer::open(path, &source)?;
@@ -189,7 +202,7 @@ fn open_other(path: &Path, mut bytes: Bytes, wanted: Option<usize>, notices: &mu
         source.choice = Choice::Found(index);
         demuxer = Demuxer::open(path, &source)?;
     }
-    Ok(OpenTrack { source, demuxer, edits: Vec::new() })
+    Ok(OpenTrack { source, demuxer, timing: mp4::Timing::default() })
 }
 
 fn choose_listed(
@@ -200,8 +213,4 @@ fn choose_listed(
 ) -> Result<AudioTrack> {
     let defaults: Vec<bool> = tracks.iter().map(|track| track.default).collect();
     Ok(tracks[choose_track(path, &defaults, wanted, notices)?].clone())
-}
-
-fn no_decoder(path: &Path, format: &str) -> Error {
-    Error::unsupported(path, format!("there is no built-in decoder for {format}"))
 }

@@ -42,6 +42,9 @@ impl FlacFile {
         if let Some(time_reference) = metadata.time_reference {
             options = options.tag("TIME_REFERENCE", time_reference);
         }
+        if format.channels > 2 {
+            options = options.tag("WAVEFORMATEXTENSIBLE_CHANNEL_MASK", format!("0x{:04X}", metadata.speakers(format)));
+        }
         let mut output = Output(Arc::new(Mutex::new(BufWriter::with_capacity(1 << 16, file.try_clone()?))));
         let (bits, channels) = (format.encoding.bits().into(), format.channels as u8);
         // The encoder writes byte by byte, and a buffer of its own spares it a lock for each.

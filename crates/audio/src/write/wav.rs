@@ -18,8 +18,6 @@ const FLOAT: u16 = 3;
 const EXTENSIBLE: u16 = 0xfffe;
 /// What follows the format's code in the GUID of an extensible header.
 const GUID_END: [u8; 14] = [0, 0, 0, 0, 0x10, 0, 0x80, 0, 0, 0xaa, 0, 0x38, 0x9b, 0x71];
-/// The usual speakers for 1 to 8 channels. Mono is the centre: ffmpeg's AAC encoder refuses a lone left channel.
-const USUAL_MASKS: [u32; 8] = [0x4, 0x3, 0x7, 0x33, 0x37, 0x3f, 0x70f, 0x63f];
 
 pub(super) struct WavFile {
     file: File,
@@ -167,20 +165,11 @@ impl WavFile {
             // The number of bytes that follow.
             body.extend(22_u16.to_le_bytes());
             body.extend(encoding.bits().to_le_bytes());
-            body.extend(self.channel_mask().to_le_bytes());
+            body.extend(self.metadata.speakers(self.format).to_le_bytes());
             body.extend(code.to_le_bytes());
             body.extend(GUID_END);
         }
         body
-    }
-
-    /// The recording's own speakers if it has more than two channels and names one for each, or none at all.
-    fn channel_mask(&self) -> u32 {
-        let channels = self.format.channels;
-        match self.metadata.channel_mask {
-            Some(mask) if channels > 2 && (mask == 0 || mask.count_ones() as usize == channels) => mask,
-            _ => USUAL_MASKS.get(channels - 1).copied().unwrap_or(0),
-        }
     }
 
     fn frame_bytes(&self) -> u16 {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use separate_audio::labels::{Labels, SHORTEST_SPAN};
-use separate_audio::{Format, Reader, mono};
+use separate_audio::{Format, Mixdown, Reader};
 use separate_base::{Clock, Error, ErrorKind, Progress, Result, Span, ensure, name_key};
 
 use super::Recording;
@@ -132,9 +132,9 @@ impl Examples {
         let total = if self.items.len() > 1 { self.items.len() as u64 } else { 0 };
         let failure = self.items.par_iter().enumerate().find_map_first(|(index, item)| {
             let mut clips = 0..;
-            let outcome = item.read(&mut |clip, format| {
+            let outcome = item.read(&mut |clip, rate| {
                 progress.report("reading", done.load(Ordering::Relaxed), total)?;
-                reservoir.offer((index, clips.next().unwrap_or(0)), mono(clip, format.channels), format.rate)
+                reservoir.offer((index, clips.next().unwrap_or(0)), clip, rate)
             });
             done.fetch_add(1, Ordering::Relaxed);
             let keep =
@@ -145,7 +145,8 @@ impl Examples {
     }
 }
 
-type Take<'a> = dyn FnMut(&[f32], Format) -> Result<()> + 'a;
+/// Takes a mono clip and its sample rate.
+type Take<'a> = dyn FnMut(Vec<f32>, u32) -> Result<()> + 'a;
 
 impl Item {
     /// Returns what there is to know of a file. Whoever gave a recording's stretches can ask its reader.
@@ -158,7 +159,8 @@ impl Item {
             }
             Self::Samples(samples, format) => {
                 let clip = CLIP_SECONDS * format.rate as usize * format.channels;
-                samples.chunks(clip).try_for_each(|clip| take(clip, *format))?;
+                let mixdown = Mixdown::new(samples, format.channels);
+                samples.chunks(clip).try_for_each(|clip| take(mixdown.mono(clip), format.rate))?;
             }
             Self::Spans(reader, spans, strictness) => {
                 let mut reader = reader.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
@@ -193,10 +195,10 @@ fn read_span(reader: &mut Reader, span: Span, strictness: Strictness, take: &mut
 /// Hands over clips up to the frame `end`, and returns their peak.
 fn read_until(reader: &mut Reader, end: u64, take: &mut Take<'_>) -> Result<f32> {
     let (format, mut clip, mut peak) = (reader.format(), Vec::new(), 0.0_f32);
-    let longest = CLIP_SECONDS as u64 * u64::from(format.rate);
+    let (longest, mixdown) = (CLIP_SECONDS as u64 * u64::from(format.rate), reader.mixdown()?);
     while reader.read(end.saturating_sub(reader.position()).min(longest) as usize, &mut clip)? > 0 {
         peak = clip.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
-        take(&clip, format)?;
+        take(mixdown.mono(&clip), format.rate)?;
     }
     Ok(peak)
 }

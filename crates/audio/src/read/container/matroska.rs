@@ -26,8 +26,8 @@ const TAIL_BYTES: u64 = 4 << 20;
 #[derive(Clone, Default)]
 pub struct Head {
     pub audio: Vec<AudioTrack>,
-    /// The ids of the tracks of picture or sound.
-    pub played: Vec<u32>,
+    /// The ids of the tracks of picture.
+    pub pictures: Vec<u32>,
     pub first_cluster: u64,
     /// Every cluster, in order. The file's own index can be missing, and Symphonia misplaces packets when it uses it.
     pub clusters: Arc<[Cluster]>,
@@ -67,7 +67,7 @@ impl Head {
 
     fn add_track(&mut self, bytes: &Bytes, entry: &Element) -> io::Result<()> {
         // A track is a default unless it says otherwise, which Symphonia has the other way round.
-        let mut track = AudioTrack { id: 0, default: true, codec: String::new(), description: Vec::new() };
+        let mut track = AudioTrack { id: 0, default: true, codec: String::new() };
         let mut kind = 0;
         for field in children(bytes, &entry.body)? {
             match field.id {
@@ -78,11 +78,10 @@ impl Head {
                 _ => {}
             }
         }
-        if kind == VIDEO || kind == AUDIO {
-            self.played.push(track.id);
-        }
-        if kind == AUDIO {
-            self.audio.push(track);
+        match kind {
+            VIDEO => self.pictures.push(track.id),
+            AUDIO => self.audio.push(track),
+            _ => {}
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! What each container says about time and tracks that Symphonia does not pass on.
 
-pub(super) mod caf;
 pub(super) mod matroska;
 pub(super) mod mp4;
 pub(super) mod mpeg;
@@ -16,6 +15,4 @@ pub(super) struct AudioTrack {
     pub default: bool,
     /// The container's name for the codec.
     pub codec: String,
-    /// The body of an MP4 track's `stsd` box, which describes the codec.
-    pub description: Vec<u8>,
 }

@@ -15,7 +15,9 @@ pub struct Follower {
     reader: BufReader<Bytes>,
     /// The end of the latest packet.
     offset: u64,
+    /// The latest packet, after the `header_bytes` that the demuxer stripped.
     ahead: Vec<u8>,
+    header_bytes: usize,
     packets: u64,
     packet_bytes: u64,
     skipped_bytes: u64,
@@ -29,6 +31,7 @@ impl Follower {
             reader,
             offset: 0,
             ahead: Vec::new(),
+            header_bytes: 0,
             packets: 0,
             packet_bytes: 0,
             skipped_bytes: 0,
@@ -37,12 +40,14 @@ impl Follower {
 
     /// The number of packets that seem to be missing before this one, going by the mean size of those so far.
     pub fn lost_before(&mut self, packet: &[u8]) -> io::Result<u64> {
+        self.header_bytes = 0;
         if packet.is_empty() {
             return Ok(0);
         }
         self.ahead.clear();
         (&mut self.reader).take((HEADER_BYTES + packet.len()) as u64).read_to_end(&mut self.ahead)?;
         if let Some(header) = self.ahead.windows(packet.len()).position(|bytes| bytes == packet) {
+            self.header_bytes = header;
             let size = header + packet.len();
             self.reader.seek_relative(size as i64 - self.ahead.len() as i64)?;
             self.offset += size as u64;
@@ -62,6 +67,11 @@ impl Follower {
         }
         self.skipped_bytes += skipped;
         Ok((skipped as f64 * self.packets as f64 / self.packet_bytes as f64).round() as u64)
+    }
+
+    /// The header that was stripped from the latest packet. It is not known just after damage.
+    pub fn header(&self) -> &[u8] {
+        &self.ahead[..self.header_bytes]
     }
 
     /// Whether the packets are chance likenesses in a file of another kind: real ones follow each other closely.

@@ -212,7 +212,7 @@ impl Session {
         Ok(state)
     }
 
-    fn reader(&self) -> Reader {
+    pub fn reader(&self) -> Reader {
         lock(&self.recording).reopen()
     }
 }

@@ -1,16 +1,16 @@
 //! The tracks and edit lists of an MP4 or QuickTime file (ISO/IEC 14496-12).
 
 mod atoms;
-mod quicktime;
+mod fragments;
 
 use std::io;
-use std::ops::Range;
+use std::sync::Arc;
 
 use self::atoms::{Atom, children, contents, descend};
 use super::AudioTrack;
 use crate::read::bytes::{Bytes, big_endian};
 
-pub use self::quicktime::{BLOCK_FRAMES, Block, complete_codec};
+pub use self::fragments::Fragment;
 
 const MOST_EDITS: usize = 10_000;
 
@@ -23,6 +23,16 @@ pub struct Edit {
     pub seconds: f64,
 }
 
+/// How an audio track is played.
+#[derive(Default)]
+pub struct Timing {
+    /// The seconds by which it starts after the picture, or else after the first sound.
+    pub late: f64,
+    pub edits: Vec<Edit>,
+    pub fragments: Arc<[Fragment]>,
+    pub changes_format: bool,
+}
+
 pub struct Movie {
     tracks: Vec<Track>,
     /// The `trex` boxes of a file written in fragments: one for each track.
@@ -32,14 +42,17 @@ pub struct Movie {
 struct Track {
     /// Where its box starts.
     offset: u64,
-    body: Range<u64>,
     id: u32,
     enabled: bool,
     /// `soun` for sound and `vide` for picture.
     handler: Vec<u8>,
     codec: String,
-    description: Vec<u8>,
+    /// How many descriptions of the codec it has.
+    descriptions: u64,
+    /// The seconds before it is first heard or seen, and its edits from then on.
+    start: f64,
     edits: Vec<Edit>,
+    fragments: Arc<[Fragment]>,
 }
 
 struct Extension {
@@ -73,14 +86,7 @@ impl Movie {
 
     pub fn audio_tracks(&self) -> Vec<AudioTrack> {
         let audio = self.tracks.iter().filter(|track| track.handler == b"soun");
-        audio
-            .map(|track| AudioTrack {
-                id: track.id,
-                default: track.enabled,
-                codec: track.codec.clone(),
-                description: track.description.clone(),
-            })
-            .collect()
+        audio.map(|track| AudioTrack { id: track.id, default: track.enabled, codec: track.codec.clone() }).collect()
     }
 
     /// Renames every other track's boxes as free space. The demuxer then neither parses nor reads the picture.
@@ -93,24 +99,17 @@ impl Movie {
         }
     }
 
-    /// Where an uncompressed track lies. A file written in fragments does not say.
-    pub fn blocks(&self, id: u32, bytes: &Bytes, frame_bytes: u64) -> io::Result<Vec<Block>> {
-        match self.tracks.iter().find(|track| track.id == id && self.extensions.is_empty()) {
-            Some(track) => quicktime::blocks(bytes, &track.body, frame_bytes),
-            None => Ok(Vec::new()),
+    pub fn timing(&self, id: u32) -> Timing {
+        let first = |handler: &[u8]| {
+            self.tracks.iter().filter(|track| track.handler == handler).map(|track| track.start).reduce(f64::min)
+        };
+        let Some(track) = self.tracks.iter().find(|track| track.id == id) else { return Timing::default() };
+        Timing {
+            late: track.start - first(b"vide").or(first(b"soun")).unwrap_or(0.0),
+            edits: track.edits.clone(),
+            fragments: track.fragments.clone(),
+            changes_format: track.descriptions > 1,
         }
-    }
-
-    /// A track's edits, on a time line that starts with the first picture or sound.
-    pub fn edits(&self, id: u32) -> Vec<Edit> {
-        let played = self.tracks.iter().filter(|track| track.handler == b"soun" || track.handler == b"vide");
-        let shared_pause = played.map(Track::opening_pause).fold(f64::INFINITY, f64::min);
-        let Some(track) = self.tracks.iter().find(|track| track.id == id) else { return Vec::new() };
-        let mut edits = track.edits.clone();
-        if let Some(pause) = edits.first_mut().filter(|edit| edit.from.is_none()) {
-            pause.seconds -= shared_pause;
-        }
-        edits
     }
 }
 
@@ -119,28 +118,46 @@ impl Track {
         let header = contents(bytes, &atom.body, &[b"tkhd"], 24)?;
         let media_header = contents(bytes, &atom.body, &[b"mdia", b"mdhd"], 24)?;
         let handler = contents(bytes, &atom.body, &[b"mdia", b"hdlr"], 12)?;
-        let description = contents(bytes, &atom.body, &[b"mdia", b"minf", b"stbl", b"stsd"], 512)?;
+        let table = |kind: &[u8; 4]| contents(bytes, &atom.body, &[b"mdia", b"minf", b"stbl", kind], 16);
+        let description = table(b"stsd")?;
         let list = contents(bytes, &atom.body, &[b"edts", b"elst"], 8 + 20 * MOST_EDITS)?;
         let (Some(id), Some(timescale), Some(handler), Some(codec)) =
             (field_after_dates(&header), field_after_dates(&media_header), handler.get(8..12), description.get(12..16))
         else {
             return Ok(None);
         };
+        let packets = big_endian(&table(b"stsz")?, 8..12).unwrap_or(0);
+        let fragments = fragments::read(bytes, id as u32, packets)?;
+        // Pictures that are stored out of order are all shown a little after they are decoded.
+        let first_tick = match fragments.first().filter(|_| packets == 0) {
+            Some(first) => first.stamp.saturating_add(first.shown_after),
+            None => big_endian(&table(b"ctts")?, 12..16).map_or(0, |offset| (offset as i32).into()),
+        };
+        let mut edits = edits(&list, movie_timescale as f64, timescale as f64);
+        let start = take_start(&mut edits, first_tick as f64 / timescale as f64);
         Ok(Some(Self {
             offset: atom.offset,
-            body: atom.body.clone(),
             id: id as u32,
             enabled: header[3] & 1 == 1,
             handler: handler.to_vec(),
             codec: codec.escape_ascii().to_string(),
-            description,
-            edits: edits(&list, movie_timescale as f64, timescale as f64),
+            descriptions: big_endian(&description, 4..8).unwrap_or(1),
+            start,
+            edits,
+            fragments: fragments.into(),
         }))
     }
+}
 
-    fn opening_pause(&self) -> f64 {
-        self.edits.first().filter(|edit| edit.from.is_none()).map_or(0.0, |edit| edit.seconds)
+/// When a track starts, if its first packet has the time `first`. The `edits` are made to count from that packet.
+fn take_start(edits: &mut Vec<Edit>, first: f64) -> f64 {
+    let pauses = edits.iter().take_while(|edit| edit.from.is_none()).count();
+    let pause: f64 = edits.drain(..pauses).map(|edit| edit.seconds).sum();
+    let skipped = edits.first().and_then(|edit| edit.from).unwrap_or(0.0);
+    for edit in edits {
+        edit.from = edit.from.map(|from| (from - first).max(0.0));
     }
+    pause + (first - skipped).max(0.0)
 }
 
 /// The entries of an `elst` box: a length, a start and a speed. Version 1 has 64-bit times.
@@ -173,11 +190,4 @@ pub fn fit_last_box(bytes: &mut Bytes) -> io::Result<()> {
         bytes.patch(offset, [0; 4]);
     }
     Ok(())
-}
-
-/// The frames that iTunes' `iTunSMPB` tag keeps: its words are zero, the delay, the padding and the length.
-pub fn gapless_range(tag: &str) -> Option<Range<i64>> {
-    let word = |index: usize| u32::from_str_radix(tag.split_whitespace().nth(index)?, 16).ok().map(i64::from);
-    let (delay, length) = (word(1)?, word(3)?);
-    Some(delay..if length > 0 { delay + length } else { i64::MAX })
 }
