@@ -511,3 +511,16 @@ fn a_shrinking_prior_finds_the_rank_of_the_toy_in_one_fit() {
     assert!(fit["rank"] == 2 && fit["choices"][0]["criterion"] == "relevance", "{}", fit["choices"]);
     assert!(scratch.error_to_truth() < 0.35);
 }
+
+#[test]
+fn a_sample_of_zeros_has_no_shares_and_no_cluster() {
+    let scratch = Scratch::new();
+    let counts = ndarray::array![[9.0, 0.0, 1.0, 8.0, 2.0], [1.0, 0.0, 7.0, 2.0, 9.0], [5.0, 0.0, 3.0, 4.0, 4.0]];
+    scratch.write("counts.csv", &counts);
+    for flags in ["--loss squares", "--loss kl", "--row-kernel rbf:1"] {
+        scratch.command(&format!("counts.csv -k 2 --restarts 4 -o out --force {flags}")).assert().success();
+        assert_eq!(scratch.table("out/shares.csv").values.column(1).to_vec(), [0.0; 2], "{flags}");
+        let clusters = scratch.table("out/clusters.csv").values.into_iter().collect::<Vec<_>>();
+        assert!(clusters[1].is_nan() && clusters[0] == clusters[3] && clusters[0] != clusters[2], "{clusters:?}");
+    }
+}

@@ -17,7 +17,7 @@ struct Fixture {
     heavy: bool,
 }
 
-const FIXTURES: [Fixture; 12] = [
+const FIXTURES: [Fixture; 14] = [
     Fixture { name: "table.tsv.gz", sparse: false, named: true, heavy: false },
     Fixture { name: "struct.mat", sparse: false, named: true, heavy: false },
     Fixture { name: "sparse.mat", sparse: true, named: true, heavy: false },
@@ -29,6 +29,8 @@ const FIXTURES: [Fixture; 12] = [
     Fixture { name: "coo.npz", sparse: true, named: false, heavy: true },
     Fixture { name: "v73.mat", sparse: false, named: true, heavy: true },
     Fixture { name: "cells.h5ad", sparse: true, named: true, heavy: true },
+    Fixture { name: "categories.h5ad", sparse: false, named: true, heavy: true },
+    Fixture { name: "complex.npz", sparse: false, named: false, heavy: true },
     Fixture { name: "tenx.h5", sparse: true, named: true, heavy: true },
 ];
 
@@ -140,16 +142,59 @@ fn labels_beside_the_numbers_are_not_taken_for_data() {
 }
 
 #[test]
-fn points_that_might_mark_thousands_get_a_notice() {
+fn points_that_might_mark_thousands_are_not_taken_for_decimals() {
+    for text in ["1.910\t583\n12\t2.044\n", "1.910;583\n1.200;44\n", "1,910;583\n12;2,044\n"] {
+        assert_eq!(written("t.tsv", text).unwrap_err().kind(), separate::ErrorKind::AmbiguousDecimals, "{text}");
+    }
     let noticed = |text: &str| written("t.tsv", text).unwrap().notices;
-    assert!(matches!(noticed("1.910\t583\n12\t2.044\n")[..], [Notice::PossibleThousands(_)]));
+    assert!(matches!(noticed("583\t1.910\n12\t2.044\n")[..], [Notice::PossibleThousands(_)]));
     assert_eq!(noticed("1.910\t583\n0.125\t2.044\n"), []);
+}
+
+#[test]
+fn further_headers_and_totals_are_not_data() {
+    let body = "w,5,9,2,7\nx,1,8,30,4\ny,6,2,3,1\nz,2,2,9,3\n";
+    let totalled = "w,5,9,2,7,23\nx,1,8,30,4,43\ny,6,2,3,1,12\nz,2,2,9,3,16\n";
+    for (text, columns) in [
+        (format!("group,a,,b,\nreplicate,1,2,1,2\ngene,,,,\n{body}"), "a 1|a 2|b 1|b 2"),
+        (format!(",a,a,b,b\n,4,8,4,8\n{body}"), "a 4|a 8|b 4|b 8"),
+        (format!("gene,a,a,b,b\nMaus,1,2,1,2\n{body}"), "a 1|a 2|b 1|b 2"),
+        (format!("stage,0,0,5,5\nreplicate,1,2,1,2\n{body}"), "0 1|0 2|5 1|5 2"),
+        (format!("gene,a,a,b,b\n{body}"), "a|a|b|b"),
+        (format!("Symbol,1042,1007,2093,1055\n{body}"), "1042|1007|2093|1055"),
+        (format!("gene,a,b,c,d,Total\n{totalled}All,14,21,44,15,\n"), "a|b|c|d"),
+        (format!("gene,a,b,c,d,Razem\n{totalled}"), "a|b|c|d"),
+        (format!("gene,a,b,c,d\n{body}Sum,14,21,44,15\nMean,3.5,5.25,11,3.75\n"), "a|b|c|d"),
+    ] {
+        let table = written("t.csv", &text).unwrap();
+        assert_eq!(table.values, written("t.csv", body).unwrap().values, "{text}");
+        assert_eq!((table.names.rows.concat(), table.names.columns.join("|")), ("wxyz".into(), columns.into()));
+    }
+    let unknown = written("t.csv", format!("Stoff,1042,1007,2093,1055\n{body}"));
+    assert_eq!(unknown.unwrap_err().kind(), separate::ErrorKind::PossibleHeader);
+    let measured = written("t.csv", format!("gene,a,b,c,d\n{body}Total protein,9,21,44,15\n")).unwrap();
+    assert_eq!(measured.values.nrows(), 5);
+}
+
+#[cfg(feature = "formats")]
+#[test]
+fn any_float_type_is_read_from_the_latest_hdf5() {
+    let values = |part| read("latest.h5", Some(part)).unwrap().values.into_dense().unwrap();
+    assert_eq!(values("half"), usual());
+    assert_eq!(values("long"), ndarray::concatenate(ndarray::Axis(1), &[(-usual()).view(); 9]).unwrap());
+}
+
+#[cfg(feature = "formats")]
+#[test]
+fn times_stay_times_and_a_formula_needs_its_value() {
+    assert_eq!(read("times.xlsx", None).unwrap().names.columns, ["09:30:00", "26:00:00", "00:00:01.250"]);
+    assert!(read("formula.xlsx", None).unwrap_err().to_string().contains("line 3, column 3: a formula"));
 }
 
 #[test]
 fn damaged_files_give_a_consistent_matrix_or_an_error() {
     let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
-    let names = FIXTURES.iter().map(|fixture| fixture.name).chain(["cube.npy", "cube.mat"]);
+    let names = FIXTURES.iter().map(|fixture| fixture.name).chain(["cube.npy", "cube.mat", "latest.h5"]);
     for name in names.filter(|name| fixture(name).is_file()) {
         let original = std::fs::read(fixture(name)).unwrap();
         for _ in 0..200 {

@@ -37,7 +37,7 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::Diverged => "try another --seed",
 
         ErrorKind::AmbiguousDecimals => "pass --decimal comma or --decimal point",
-        ErrorKind::PossibleHeader => "pass --header yes if this line names the columns",
+        ErrorKind::PossibleHeader => "pass --header yes if this line names the columns, and --header no if it is data",
         ErrorKind::WrongSign => "--loss squares takes any",
         ErrorKind::CannotPrune => "use --rank auto",
 

@@ -71,6 +71,11 @@ pub fn transcripts() -> Vec<String> {
             "{grid}0\n16\n<exists>\n3\n\"IntervalTier\"\n\"Anna Lee\"\n0 16 3\n0 4 \"a \"\"b\"\"\n2\"\n4 8 \"\"\n8 12 \"c\"\n\
              \"TextTier\" \"bell\" 0 16 1 3 \"ding\" ! 5\n\"IntervalTier\" \"Ben\" 0 16 2 4 8 \"d\" 12 16 \"e\"\n"
         ),
+        format!("tmin\ttier\ttext\ttmax\n{}", each("$a\t$N\tso it was\t$b", "\n")),
+        format!("Begin Time - ss.msec,End Time - ss.msec,Speaker\n{}", each("$a.0,$b.0,$N", "\n")),
+        format!("startMs,endMs,speaker\n{}", each("$m,$n,$N", "\n")),
+        each("$N:\n[00:$A] Yes.", "\n"),
+        each("**$N:** [00:00:$A] Yes, [00:00:$A.5] and no.", "\n\n"),
         format!("#,Name,Start,End,Length\n{}", each("R1,$N,0:$A.000,0:$B.000,0:04.000\nM1,cough,0:03.000,,", "\n")),
         each("$a.000000\t$b.000000\t$N\n2.0\t2.0\t\"he said\n15.0\t15.5\t", "\n"),
         format!("start\tend\tspeaker\ttext\n{}", each("$a\t$b\t$N\t\"Well", "\n")),
@@ -96,15 +101,78 @@ fn every_format_gives_the_same_turns() {
     }
 }
 
+/// The second at which each label starts, and its name. Then the places that are unclear.
+fn turns(text: &str) -> String {
+    let labels = open(text, None).unwrap();
+    let turns = labels.iter().map(|(span, name)| format!("{}{name}", span.start()));
+    turns.chain(labels.unclear().iter().map(|place| format!("({place})"))).collect::<Vec<_>>().join(" ")
+}
+
+/// The same for cues of a second each.
+fn speakers(texts: &[&str]) -> String {
+    let cue = |(index, text): (usize, &&str)| format!("0:0{index} --> 0:0{}\n{text}\n\n", index + 1);
+    turns(&texts.iter().enumerate().map(cue).collect::<String>())
+}
+
 #[test]
 fn a_cue_with_no_name_continues_a_turn_only_where_names_mark_changes() {
-    let speakers = |texts: &[&str]| {
-        let cue = |(index, text): (usize, &&str)| format!("0:0{index} --> 0:0{}\n{text}\n\n", index + 1);
-        let labels = open(&texts.iter().enumerate().map(cue).collect::<String>(), None).unwrap();
-        labels.iter().map(|(span, name)| format!("{}{name}", span.start())).collect::<Vec<_>>().join(" ")
-    };
     assert_eq!(speakers(&["A: So", "Well, yes: it was", "[music]", "B: No", "- Who?"]), "0A 1A 3B");
     assert_eq!(speakers(&["A: So", "A: And", "Hm", "- B: No\n- A: Yes"]), "0A 1A 3B 3A");
+}
+
+#[test]
+fn a_cue_with_two_speakers_is_not_one_of_theirs_alone() {
+    for shared in ["it was.\nBen: No", "Anna: It was. Ben: No", "Anna: It was\n\nBen: No", "Anna: It was\n[Ben] No"] {
+        assert_eq!(speakers(&["Ben: Hm", "Anna: So", shared]), "0Ben 1Anna 2Anna 2Ben", "{shared}");
+    }
+    for shared in ["- Anna: It was\n- No", "- It was\n- Ben: No", "Anna: It was. - No."] {
+        assert_eq!(speakers(&["Ben: Hm", "Anna: So", shared]), "0Ben 1Anna", "{shared}");
+    }
+    assert_eq!(speakers(&["(Anna)\nso\n-\n \n(Ben (he/him))\nno"]), "0Anna 0Ben (he/him)");
+    assert_eq!(
+        turns("Anna: [0:00] So\nBen: No [0:03] more\nAnna: [0:05] Yes\nBen: [0:09] No"),
+        "0Anna 0Ben 5Anna 9Ben"
+    );
+}
+
+#[test]
+fn names_are_told_from_words_and_spellings_of_one_name_are_joined() {
+    for (third, wanted) in [
+        ("My point: it works", "2Ben"),
+        ("The thing is: I never knew", "2Ben"),
+        ("Look: It works", "2Ben"),
+        ("Cy Ode (he/him) - City of Leeds, UK: Hello", "2Cy Ode (he/him) - City of Leeds, UK"),
+        ("cy ode: Hello", "2cy ode"),
+        ("Cy [Acme]: Hello", "2Cy [Acme]"),
+        ("ANNA (laughing): Hello", "2ANNA"),
+        ("Anna [on the phone]: Hello", "2Anna"),
+        ("Anna (2): Hello", "2Anna (2)"),
+        ("Anna.: Hello", "2Anna"),
+        ("Jos&eacute; &#38; Cy: Hello", "2José & Cy"),
+        ("Unknown Speaker: Hello", "2(unexplained)"),
+        ("Mon avis: Oui", "(line 7)"),
+        ("Problem: it fails", "(line 7)"),
+    ] {
+        assert_eq!(speakers(&["Anna: So", "Ben: No", third]), format!("0Anna 1Ben {wanted}"));
+    }
+    assert_eq!(
+        turns("Anna (0:00)\nSo\nben ode (0:05)\nNo\nCy (0:10)\nHm\nben ode (0:15)\nNo"),
+        "0Anna 5ben ode 10Cy 15ben ode"
+    );
+    assert_eq!(turns("Anna  0:00\nSo we left [0:02]\nThen\nUnknown Speaker  0:05\nNo"), "0Anna 5(unexplained)");
+    assert_eq!(turns("0,1,Anna\n1,2,anna.\n2,3,Ben Jr.\n"), "0Anna 1anna 2Ben Jr.");
+}
+
+#[test]
+fn a_code_page_is_read() {
+    let studio = Studio::empty();
+    for (bytes, name) in [
+        (&b"Ren\xe9e: Un caf\xe9, o\xf9 \xe7a ?"[..], "Renée"),
+        (b"\xc0\xed\xed\xe0: \xcf\xf0\xe8\xe2\xe5\xf2", "Анна"),
+    ] {
+        studio.write("talk.srt", [b"0:00 --> 0:04\n", bytes].concat());
+        assert_eq!(Labels::open(studio.path("talk.srt"), "talk".as_ref(), None).unwrap().names(), [name]);
+    }
 }
 
 #[test]
@@ -156,6 +224,7 @@ fn what_names_nobody_or_is_damaged_says_so() {
         (r#"[{"start": 0, "end": 4, "speaker": "a"}, {"start": null, "end": 8, "speaker": "b"}]"#, "segment 2"),
         (r#"{"segments": [{"start": 0, "#, "damaged JSON"),
         ("A  0:10\nSo\nB  0:05\nNo\n", "line 1: the range 0:10-0:05 is reversed"),
+        ("Start (samples),End (samples),Name\n0,64000,a\n", "line 2: \"0\" is in samples"),
         ("\"ooTextFile\"\n\"TextGrid\"\n0 9 1", "cut off"),
     ] {
         let message = open(text, None).unwrap_err().to_string();

@@ -80,7 +80,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     components_interval_, activations_interval_, reconstruction_interval_ : Interval or None
         With `n_draws`: for `components_`, for W, and for their product.
     clusters_ : array of shape (n_samples,), or None
-        With restarts: each sample's cluster, from 0.
+        With restarts: each sample's cluster, from 0, or -1 for a sample that is all zero.
     cophenetic_ : float or None
         With restarts: how stable those clusters are, up to 1.
     summary_ : dict

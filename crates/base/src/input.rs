@@ -4,14 +4,25 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
+
 use crate::{Error, ErrorKind, Progress, Result};
 
-/// The text in a file's `bytes`: UTF-8, or the UTF-16 that its byte-order mark announces.
+/// The text in a file's `bytes`: UTF-8, the UTF-16 that its byte-order mark announces, or a code page.
 pub fn text(path: &Path, bytes: &[u8]) -> Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::malformed(path, "not UTF-8 text; save it with the UTF-8 encoding")),
+    let (mut text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if is_damaged {
+        // The guess is slow, and a megabyte from the first letter that is not ASCII is plenty.
+        let sample = &bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + (1 << 20))];
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(sample, sample.len() == bytes.len());
+        text = detector.guess(None, Utf8Detection::Deny).decode(bytes).0;
     }
+    if text.trim_end_matches('\0').contains('\0') {
+        return Err(Error::malformed(path, "not text; save it as plain text, with the UTF-8 encoding"));
+    }
+    Ok(text.into_owned())
 }
 
 /// The file's bytes. Refuses a file over `limit` bytes without reading it, and a pipe once it has given that many.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 use separate_base::{Error, Result};
 use separate_math::linalg::dense::product;
 use separate_math::nmf::Divergence;
@@ -61,7 +61,7 @@ pub struct Fit {
     pub volume_weight: Option<f64>,
     /// Every setting that the fit was asked for, by name, as text.
     pub settings: BTreeMap<String, String>,
-    /// The component with the largest [share](Self::shares) of each column, from 1.
+    /// The component with the largest [share](Self::shares) of each column, from 1, or 0 for a column with no shares.
     pub labels: Vec<usize>,
     /// The misfit plus the penalty or prior, at the start and after each iteration.
     pub history: Vec<f64>,
@@ -112,17 +112,30 @@ impl Fit {
     }
 
     /// A fit of these factors. The caller adds whatever else it knows.
-    pub(super) fn new(factors: Pair, loss: Divergence, history: Vec<f64>, runs: &[Vec<usize>]) -> Result<Self> {
+    ///
+    /// A column that is all zero in the `data` gets no activations. The solvers only bring them near to that.
+    pub(super) fn new(
+        mut factors: Pair,
+        data: Option<Matrix<'_>>,
+        loss: Divergence,
+        history: Vec<f64>,
+        runs: &[Vec<usize>],
+    ) -> Result<Self> {
         if !factors.iter().flatten().chain(history.last()).all(|value| value.is_finite()) {
             return Err(Error::invalid("the fit overflowed; bring the data, penalties and scales nearer to 1"));
         }
+        for column in data.iter().flat_map(Matrix::zero_columns) {
+            factors[1].column_mut(column).fill(0.0);
+        }
         let best = labels(&factors);
-        let largest =
-            shares(&factors).columns().into_iter().map(|shares| greatest(shares.iter().copied()) + 1).collect();
+        let label =
+            |shares: ArrayView1<'_, f64>| if shares.sum() > 0.0 { greatest(shares.iter().copied()) + 1 } else { 0 };
+        let largest: Vec<usize> = shares(&factors).columns().into_iter().map(label).collect();
+        let used: Vec<usize> = (0..largest.len()).filter(|column| largest[*column] > 0).collect();
         let [d, h] = factors;
         Ok(Self {
             rank: h.nrows(),
-            consensus: (runs.len() > 1).then(|| Consensus::new(runs, &best, h.nrows())),
+            consensus: (runs.len() > 1 && !used.is_empty()).then(|| Consensus::among(&used, runs, &best, h.nrows())),
             labels: largest,
             d: d.t().as_standard_layout().into_owned(),
             h,

@@ -86,7 +86,7 @@ pub(super) fn fit_rank(matrix: Matrix<'_>, rank: usize, settings: &Settings, pro
         converged: solution.converged,
         stability: all.stability(&factors, plan.held, slack),
         volume_weight,
-        ..Fit::new(factors, settings.loss, solution.history, &all.labels)?
+        ..Fit::new(factors, Some(matrix), settings.loss, solution.history, &all.labels)?
     })
 }
 

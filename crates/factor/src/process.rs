@@ -43,7 +43,7 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
         noise: mode.dispersion.sqrt(),
         converged: mode.converged,
         stability: all.stability(&factors, settings.held(), EQUALLY_GOOD * mode.misfit / mode.dispersion),
-        ..Fit::new(factors, settings.loss, mode.history.clone(), &all.labels)?
+        ..Fit::new(factors, data.as_matrix(), settings.loss, mode.history.clone(), &all.labels)?
     };
     [fit.rows, fit.columns] = [0, 1].map(|side| {
         let kernel = settings.priors()[side].kernel().with_lengths(&found.best.lengths[side]).to_string();

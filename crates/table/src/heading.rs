@@ -1,7 +1,7 @@
 //! Headings under which a column of numbers labels its rows, and is not data.
 
 /// What such a heading starts with, in lower case. A plural or a closing `id` may follow.
-const LABELS: [&str; 30] = [
+const LABELS: [&str; 31] = [
     "id",
     "index",
     "name",
@@ -9,6 +9,7 @@ const LABELS: [&str; 30] = [
     "sample",
     "feature",
     "gene",
+    "symbol",
     "entrez",
     "probe",
     "probeset",

@@ -7,6 +7,7 @@ use separate_base::records::Row;
 
 use super::cell::{any_value, is_missing, is_number, is_word};
 use super::heading::{bare, is_label, is_location};
+use super::levels::Levels;
 use super::{Notice, Reading};
 
 /// The parts of a text table.
@@ -23,6 +24,8 @@ pub(super) struct Layout {
     labels: Vec<usize>,
     /// A heading for each column, or nothing.
     pub header: Vec<String>,
+    /// Whether the first line of numbers may just as well be a header of ids.
+    pub is_header_in_doubt: bool,
     pub notices: Vec<Notice>,
 }
 
@@ -48,22 +51,29 @@ impl Layout {
         }
         let mut top = Top { first, below, width, margin: margin(rows, width) };
 
-        let mut units_line = None;
-        if let [units, _, ..] = below
+        // The last line of a header that has several.
+        let mut header_end = None;
+        let levels = Levels::find(first, below, top.margin).filter(|_| reading.header != Some(false));
+        if let Some(Levels { rows, .. }) = levels {
+            notices.push(Notice::HeaderJoined(below[rows - 1].line));
+            (header_end, top.below) = (Some(below[rows - 1].line), &below[rows..]);
+        }
+        if let [units, _, ..] = top.below
             && is_units(units, top.margin)
             && top.is_worded()
             && reading.header != Some(false)
         {
             notices.push(Notice::UnitsSkipped(units.line));
-            units_line = Some(units.line);
-            top.below = &below[1..];
+            (header_end, top.below) = (Some(units.line), &top.below[1..]);
         }
-        let headed = reading.header.unwrap_or_else(|| top.has_header(&mut notices));
-        let header = if headed { top.headings() } else { Vec::new() };
-        let first_line = match units_line {
-            Some(line) => line + 1,
-            None => first.line + usize::from(headed),
+        let headed = reading.header.unwrap_or_else(|| levels.is_some() || top.has_header(&mut notices));
+        let is_header_in_doubt = !headed && reading.header.is_none() && top.may_be_ids();
+        let header = match levels {
+            Some(levels) => levels.headings,
+            None if headed => top.headings(),
+            None => Vec::new(),
         };
+        let first_line = header_end.map_or(first.line + usize::from(headed), |line| line + 1);
 
         let body = if headed { top.below } else { rows };
         let mut skipped: Vec<usize> = (top.margin + 1..width).filter(|&column| is_text(body, column)).collect();
@@ -79,7 +89,8 @@ impl Layout {
             notices.push(Notice::TextSkipped(column + 1));
         }
         skipped.extend(0..top.margin);
-        let mut layout = Self { first_line, width, names, skipped, labels: Vec::new(), header, notices };
+        let mut layout =
+            Self { first_line, width, names, skipped, labels: Vec::new(), header, is_header_in_doubt, notices };
         if reading.row_names.is_none() {
             layout.find_labels(top.margin);
             layout.doubt_labels(body, top.margin);
@@ -207,7 +218,8 @@ impl<'a> Top<'a> {
         let under = self.below.first().map_or(Spacing::Irregular, |row| Spacing::of(&self.across(row)));
         let numbered = match corner {
             "" => spacing >= Spacing::Ordered && Spacing::of(&self.down(0)) >= Spacing::Ordered,
-            _ if is_label(corner) => true,
+            _ if self.first.cells().any(|cell| is_word(cell) && is_label(cell)) => true,
+            _ if Self::holds_ids(self.first) && self.below.len() >= 3 && self.share_below(has_fractions) == 1.0 => true,
             _ if is_word(corner) && !named => spacing >= Spacing::Ordered && cells.len() >= 5,
             _ => spacing == Spacing::Even && under == Spacing::Irregular && (named || counts_up(self.first)),
         };
@@ -217,6 +229,34 @@ impl<'a> Top<'a> {
             notices.push(Notice::PossibleHeader(self.first.line));
         }
         numbered
+    }
+
+    /// Whether a row has a name, and then whole numbers that all differ.
+    fn holds_ids(row: &Row) -> bool {
+        let (numbers, words): (Vec<&str>, Vec<&str>) = row.cells().partition(|cell| is_number(cell));
+        let ids: HashSet<u64> = numbers.iter().filter_map(|cell| cell.parse().ok()).collect();
+        ids.len() == numbers.len() && ids.len() >= 3 && words.into_iter().any(is_word)
+    }
+
+    /// Whether the first row could be ids, and is unlike the rows below: by its order, its size or its digits.
+    fn may_be_ids(&self) -> bool {
+        let numbers =
+            |row: &Row| -> Vec<f64> { row.cells().filter_map(any_value).filter(|value| !value.is_nan()).collect() };
+        let rises = |row: &Row| numbers(row).len() >= 5 && numbers(row).is_sorted();
+        let is_narrow = |row: &Row| {
+            let digits: HashSet<u32> = numbers(row).iter().map(|number| number.log10() as u32).collect();
+            Self::holds_ids(row) && digits.len() == 1 && digits.iter().all(|digits| *digits >= 2)
+        };
+        let least = numbers(self.first).into_iter().fold(f64::INFINITY, f64::min);
+        Self::holds_ids(self.first)
+            && self.below.len() >= 3
+            && ((rises(self.first) && self.share_below(rises) < 0.2)
+                || (is_narrow(self.first) && self.share_below(is_narrow) < 0.05)
+                || self.share_below(|row| numbers(row).iter().all(|number| 2.0 * number < least)) == 1.0)
+    }
+
+    fn share_below(&self, holds: impl Fn(&Row) -> bool) -> f64 {
+        self.below.iter().filter(|row| holds(row)).count() as f64 / self.below.len() as f64
     }
 
     /// Whether the first column holds names.
@@ -282,6 +322,10 @@ fn is_title(row: &Row, next: &Row, width: usize) -> bool {
     let comment = first.starts_with('#') && (misfit || over_header || first == "#");
     let lone_cell = filled(row) == 1 && width > 1 && (row.len() == 1 || !row.get(0).is_empty());
     comment || lone_cell || (over_header && (short || misfit || width == 1))
+}
+
+fn has_fractions(row: &Row) -> bool {
+    row.cells().any(|cell| any_value(cell).is_some_and(|value| value.fract().abs() > 0.0))
 }
 
 fn mostly_words(cells: &[&str]) -> bool {

@@ -8,6 +8,7 @@ mod gzip;
 mod hdf5;
 mod heading;
 mod layout;
+mod levels;
 mod mat;
 mod matrix;
 mod matrix_market;
@@ -21,6 +22,7 @@ mod spreadsheet;
 #[cfg(test)]
 mod tests;
 mod text;
+mod totals;
 mod variables;
 mod write;
 

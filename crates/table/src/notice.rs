@@ -12,6 +12,10 @@ pub enum Notice {
     TitleSkipped(usize),
     /// This line was skipped as a row of units.
     UnitsSkipped(usize),
+    /// The header has several rows, and ends on this line.
+    HeaderJoined(usize),
+    /// This row or column, such as `row "Total"`, sums or averages the others, and was skipped.
+    TotalSkipped(String),
     /// Empty rows, such as this line, were skipped.
     EmptyRowsSkipped(usize),
     /// This column holds text, and was skipped.
@@ -62,6 +66,8 @@ impl fmt::Display for Notice {
         match self {
             Self::TitleSkipped(line) => write!(f, "the table starts on line {line}; what is above it was skipped"),
             Self::UnitsSkipped(line) => write!(f, "line {line} holds no numbers, and was skipped as units"),
+            Self::HeaderJoined(line) => write!(f, "the lines up to {line} were read together as column names"),
+            Self::TotalSkipped(which) => write!(f, "{which} is a total or a mean of the others, and was skipped"),
             Self::EmptyRowsSkipped(line) => {
                 write!(f, "empty rows, as on line {line}, were skipped; write NaN to keep one")
             }

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use npyz::{DType, NpyFile, TypeChar};
-use separate_base::{Error, Result};
+use separate_base::{Error, ErrorKind, Result};
 
 use super::array::{Array, CompressedLines, as_index};
 use super::variables::{Content, Variable};
@@ -14,15 +14,24 @@ use super::{Entry, Sparse, gzip, npy};
 pub(super) fn variables(path: &Path) -> Result<Vec<Variable>> {
     let damaged = |error| Error::malformed(path, format!("not a valid NPZ file ({error})"));
     let mut archive = zip::ZipArchive::new(Cursor::new(gzip::read_bytes(path)?)).map_err(damaged)?;
-    let mut contents = Vec::new();
+    let (mut contents, mut refusal) = (Vec::new(), None);
     for index in 0..archive.len() {
         let member = archive.by_index(index).map_err(damaged)?;
         let Some(name) = member.name().map_err(damaged)?.strip_suffix(".npy").map(str::to_owned) else { continue };
         let bytes = gzip::unpack(path, member)?;
         // Arrays of Python objects are pickles, which are never opened.
         if let Ok(file) = npy::open(path, &bytes[..]) {
-            contents.extend(content(path, file)?.map(|content| (name, content)));
+            match content(path, file) {
+                Err(error) if error.kind() == ErrorKind::Unsupported => refusal = Some(error),
+                content => contents.extend(content?.map(|content| (name, content))),
+            }
         }
+    }
+    // An array of another type, such as complex numbers, matters only if there is no matrix beside it.
+    let is_matrix =
+        |(_, content): &(String, Content)| matches!(content, Content::Array(array) if array.shape.len() > 1);
+    if let Some(refusal) = refusal.filter(|_| !contents.iter().any(is_matrix)) {
+        return Err(refusal);
     }
     let has = |wanted: &str| contents.iter().any(|(name, _)| name == wanted);
     if has("format") && has("shape") && has("data") {

@@ -1,5 +1,6 @@
 //! Reading a table from text: one pass to measure it, and one to fill it.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use ndarray::Array2;
@@ -8,7 +9,7 @@ use separate_base::{Error, ErrorKind, Result};
 
 use super::layout::Layout;
 use super::variables::distinct;
-use super::{Names, Notice, Reading, Table, Values, cell, gzip};
+use super::{Names, Notice, Reading, Table, Values, cell, gzip, totals};
 
 /// A fault, in words for the user.
 type Checked<T> = std::result::Result<T, String>;
@@ -31,13 +32,16 @@ fn rows_alike(records: Records<'_>) -> usize {
 pub(super) fn parse(path: &Path, records: Records<'_>, reading: &Reading) -> Result<Table> {
     let fault = |cause: String| Error::malformed(path, cause);
     let mut layout = Layout::new(&records.sample(), reading).ok_or_else(|| fault(NO_TABLE.into()))?;
+    if layout.is_header_in_doubt {
+        let cause = format!("line {} is unlike the rest, and may hold the ids of the columns", layout.first_line);
+        return Err(Error::new(ErrorKind::PossibleHeader, cause).in_file(path));
+    }
     let survey = Survey::new(records, &layout).map_err(fault)?;
     super::check_size(path, survey.rows as u64, survey.end as u64)?;
     let decimal_comma = match reading.decimal_comma {
         Some(told) => told,
         None => survey.decimal_comma(path, records.separator)?,
     };
-    // 1.910 beside 583 is how some spreadsheets write whole numbers.
     if reading.decimal_comma.is_none() && !decimal_comma && survey.points == 0 && survey.whole {
         layout.notices.extend(survey.ambiguous_point.clone().map(Notice::PossibleThousands));
     }
@@ -62,6 +66,10 @@ struct Survey {
     ambiguous_point: Option<String>,
     /// Whether any number has neither mark.
     whole: bool,
+    /// For each column, whether it has a number from 1 to 999 with neither mark, and whether one that could be either.
+    kinds: HashMap<usize, [bool; 2]>,
+    /// The cells that could be either.
+    ambiguous_cells: usize,
     /// The first line between rows of numbers that holds only separators.
     skipped: Option<usize>,
 }
@@ -114,36 +122,46 @@ impl Survey {
         }
         if !text.contains([',', '.']) {
             self.whole = self.whole || cell::is_number(text);
+            if text.len() <= 3 && text.parse::<u16>().is_ok_and(|number| number > 0) {
+                self.kinds.entry(column).or_default()[0] = true;
+            }
             return;
         }
         match (cell::value(text, false), cell::value(text, true)) {
             (Some(_), None) => self.points += 1,
             (None, Some(_)) => self.commas += 1,
-            (Some(_), Some(_)) if text.contains(',') && self.ambiguous.is_none() => {
-                self.ambiguous = Some(place(row, column));
-            }
-            (Some(_), Some(_)) if text.contains('.') && self.ambiguous_point.is_none() => {
-                self.ambiguous_point = Some(place(row, column));
+            (Some(value), Some(_)) if !value.is_nan() => {
+                let first = if text.contains(',') { &mut self.ambiguous } else { &mut self.ambiguous_point };
+                first.get_or_insert_with(|| place(row, column));
+                self.kinds.entry(column).or_default()[1] = true;
+                self.ambiguous_cells += 1;
             }
             _ => {}
         }
     }
 
     fn decimal_comma(&self, path: &Path, separator: u8) -> Result<bool> {
-        let Some(cell) = self.ambiguous.as_ref().filter(|_| self.points + self.commas == 0) else {
+        if self.points + self.commas > 0 {
             return Ok(self.commas > self.points);
-        };
-        // Semicolons are what spreadsheets write where the comma is the decimal mark.
-        if separator == b';' {
-            return Ok(true);
         }
+        // 1.813 beside 666 is how spreadsheets write whole numbers. Decimals seldom all have three places or none.
+        let is_mixed = self.kinds.values().any(|[whole, either]| *whole && (*either || separator == b';'));
+        let cell = match (&self.ambiguous, &self.ambiguous_point) {
+            // Semicolons are what spreadsheets write where the comma is the decimal mark.
+            (Some(_), _) if separator == b';' && !is_mixed => return Ok(true),
+            (Some(cell), _) => cell,
+            (_, Some(cell)) if is_mixed && (separator != b',' || self.ambiguous_cells > 2) => cell,
+            _ => return Ok(false),
+        };
         let cause = format!("{cell} may hold decimals or thousands");
         Err(Error::new(ErrorKind::AmbiguousDecimals, cause).in_file(path))
     }
 }
 
 fn is_comment(row: &Row, layout: &Layout) -> bool {
-    row.get(0).starts_with('#') && !cell::is_missing(row.get(0)) && (row.len() != layout.width || row.get(0) == "#")
+    let first = row.get(0);
+    first == "```"
+        || (first.starts_with('#') && !cell::is_missing(first) && (row.len() != layout.width || first == "#"))
 }
 
 fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, decimal_comma: bool) -> Result<Table> {
@@ -193,13 +211,9 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
         notices.push(Notice::NamesJoined(column + 1));
     }
     notices.extend(survey.skipped.map(Notice::EmptyRowsSkipped));
-    for name in [names.rows.last(), names.columns.last()].into_iter().flatten() {
-        if ["total", "totals", "sum", "grand total"].contains(&&*name.to_lowercase()) {
-            notices.push(Notice::PossibleTotal(name.clone()));
-        }
-    }
     let values = Array2::from_shape_vec((survey.rows, columns.len()), values);
-    let values = Values::Dense(values.map_err(|error| Error::malformed(path, error))?);
+    let values = values.map_err(|error| Error::malformed(path, error))?;
+    let values = Values::Dense(totals::remove(values, &mut names, &mut notices));
     Ok(Table { values, names, grid: None, notices })
 }
 

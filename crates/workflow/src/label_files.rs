@@ -27,6 +27,9 @@ pub(super) fn fitted(mut labels: Labels, path: &Path, recording: &Reader, notify
     }
     let seconds = recording.format().seconds(recording.frames());
     let fitted = labels.fit(seconds).map_err(|error| error.in_file(path))?;
+    if !labels.unclear().is_empty() {
+        notify(Notice::CuesUnclear { labels: path.to_owned(), places: labels.unclear().to_vec() });
+    }
     if fitted.hours_dropped > 0 {
         notify(Notice::TimecodeMoved { labels: path.to_owned(), hours: fitted.hours_dropped });
     }

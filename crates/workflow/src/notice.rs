@@ -25,6 +25,8 @@ pub enum Notice {
     Sound { path: PathBuf, notice: separate_audio::Notice },
     /// The last label ran past the end of the recording, and was cut by so many `seconds`.
     LabelsCut { labels: PathBuf, seconds: f64 },
+    /// The cues at these `places` of a transcript were left out, since it is not clear whether they name someone.
+    CuesUnclear { labels: PathBuf, places: Vec<String> },
     /// Timecode starts some whole hours after the recording's end, and was moved back by them.
     TimecodeMoved { labels: PathBuf, hours: u32 },
     /// A name in a label file is never alone for long enough to learn, and gets no stem.
@@ -183,6 +185,12 @@ impl fmt::Display for Notice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sound { path, notice } => write!(out, "{}: {notice}", path.display()),
+            Self::CuesUnclear { labels, places } => {
+                let listed = places[..places.len().min(5)].join(", ");
+                let more = if places.len() > 5 { format!(" and {} more", places.len() - 5) } else { String::new() };
+                let cause = "it is not clear whether someone new speaks there, so that is left unlabelled";
+                write!(out, "{}: {listed}{more}: {cause}", labels.display())
+            }
             Self::LabelsCut { labels, seconds } => {
                 write!(
                     out,

@@ -8,7 +8,9 @@ use std::collections::VecDeque;
 use separate_base::{Clock, Error, Result, ensure};
 use serde_json::{Map, Value};
 
+use super::Labels;
 use super::label::Label;
+use super::line::Line;
 use super::speakers::{self, Cue};
 
 /// Keys, in small letters and without underscores.
@@ -39,7 +41,7 @@ pub(super) fn recognises(text: &str) -> bool {
         .is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<Label>> {
+pub(super) fn parse(text: &str) -> Result<Labels> {
     let values: serde_json::Result<Vec<Value>> =
         serde_json::Deserializer::from_str(unfenced(text)).into_iter().collect();
     let root = Value::Array(values.map_err(|error| Error::invalid(format!("damaged JSON ({error})")))?);
@@ -47,7 +49,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Label>> {
     for list in lists(&root) {
         let segments = read_list(&list)?;
         if segments.iter().any(|segment| segment.speaker.is_some()) {
-            return labels(&segments);
+            return Ok(Labels { labels: labels(&segments)?, ..Labels::default() });
         }
         if unnamed.is_empty() {
             unnamed = segments;
@@ -59,7 +61,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Label>> {
         place: format!("segment {}", segment.number),
         start: segment.start,
         end: segment.end,
-        lines: segment.text.lines().map(str::to_owned).collect(),
+        lines: segment.text.lines().map(Line::new).collect(),
+        ..Cue::default()
     };
     speakers::labels(&unnamed.iter().map(cue).collect::<Vec<_>>())
 }

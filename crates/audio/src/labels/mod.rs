@@ -3,12 +3,15 @@
 mod audacity;
 mod json;
 mod label;
+mod line;
+mod names;
 mod paragraphs;
 mod rttm;
 mod speakers;
 mod subtitles;
 mod table;
 mod textgrid;
+mod tiers;
 mod times;
 
 use std::collections::HashSet;
@@ -38,6 +41,8 @@ pub struct Labels {
     open_ended: bool,
     /// If the file was in timecode, the seconds in an hour of it.
     timecode_hour: Option<f64>,
+    /// The places of the cues that were left out, since what opens them may or may not be a name.
+    unclear: Vec<String>,
 }
 
 /// What [`Labels::fit`] changed.
@@ -76,25 +81,29 @@ impl Labels {
     }
 
     fn parse(text: &str, recording: &Path, times: &Times) -> Result<Self> {
-        let mut open_ended = false;
-        let labels = if json::recognises(text) {
+        let plain = |labels: Vec<Label>| Self { labels, ..Self::default() };
+        let mut labels = if json::recognises(text) {
             json::parse(text)?
         } else if textgrid::recognises(text) {
-            textgrid::parse(text)?
+            plain(textgrid::parse(text)?)
         } else if rttm::recognises(text) {
-            rttm::parse(text, recording)?
+            plain(rttm::parse(text, recording)?)
         } else if audacity::recognises(text) {
-            audacity::parse(text)?
+            plain(audacity::parse(text)?)
         } else if subtitles::recognises(text) {
             subtitles::parse(text, times)?
         } else if paragraphs::recognises(text) && !table::has_header(text) {
-            let turns = paragraphs::parse(text, times)?;
-            open_ended = turns.open_ended;
-            turns.labels
+            paragraphs::parse(text, times)?
         } else {
-            table::parse(text, times)?
+            plain(table::parse(text, times)?)
         };
-        Ok(Self { labels, open_ended, timecode_hour: times.timecode_hour() })
+        names::settle(&mut labels.labels);
+        Ok(Self { timecode_hour: times.timecode_hour(), ..labels })
+    }
+
+    /// The places, such as `line 7`, of the cues that were left out because it is not clear whether they name someone.
+    pub fn unclear(&self) -> &[String] {
+        &self.unclear
     }
 
     /// Fits the labels to a recording that lasts `seconds`.
@@ -129,7 +138,7 @@ impl Labels {
         for label in &mut labels {
             label.span.end = label.span.end.min(seconds);
         }
-        *self = Self { labels, open_ended: false, timecode_hour: None };
+        (self.labels, self.open_ended, self.timecode_hour) = (labels, false, None);
         Ok(Fitted { overrun: (end - seconds).max(0.0), hours_dropped })
     }
 

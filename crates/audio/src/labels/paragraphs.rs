@@ -1,26 +1,25 @@
-//! Plain transcripts that give only the start of each turn. A turn lasts until the next one starts.
+//! Plain transcripts that give only the start of each turn. A turn lasts until the next time.
 //!
 //! The name comes first in `Anna Lee  0:12` and `Anna (00:12): Hello`, and the time in `[00:12] Anna: Hello`.
 
 use separate_base::Result;
 
-use super::label::{Label, on_line};
+use super::Labels;
+use super::label::on_line;
+use super::line::{Line, could_be_name};
+use super::names::is_capitalised;
 use super::speakers::{self, Cue};
 use super::times::{Times, is_time, leading_clock};
 
 /// The pace of speech by which the length of the last turn is guessed.
 const SECONDS_A_WORD: f64 = 0.4;
 
-pub(super) struct Transcript {
-    pub labels: Vec<Label>,
-    /// Whether the last label's end is a guess.
-    pub open_ended: bool,
-}
-
-/// A line that opens a turn, and the lines under it.
+/// A time, and the text from there to the next.
 struct Paragraph<'a> {
     line: usize,
     heading: Heading<'a>,
+    /// Whether it has the shape of the file's headings. Other times count only if they are in order.
+    is_usual: bool,
     text: Vec<&'a str>,
 }
 
@@ -38,7 +37,11 @@ enum Shape {
     NameApart,
     /// A name, one space and a time. A sentence can look like this too.
     NameClose,
+    /// Words that may be a name, and a time that ends the line or is marked off.
+    WordsFirst,
     TimeFirst,
+    /// A time in brackets, in the middle of a line.
+    Inside,
 }
 
 /// A table's rows can look like headings, but have a second time in them, or no text.
@@ -53,59 +56,71 @@ pub(super) fn recognises(text: &str) -> bool {
     turns >= 2 && 2 * turns > paragraphs.len()
 }
 
-pub(super) fn parse(text: &str, times: &Times) -> Result<Transcript> {
+pub(super) fn parse(text: &str, times: &Times) -> Result<Labels> {
     let paragraphs = split(text);
+    // For each paragraph, the time of the next usual one.
+    let mut limits = vec![f64::INFINITY; paragraphs.len() + 1];
+    for (index, paragraph) in paragraphs.iter().enumerate().rev() {
+        limits[index] = match paragraph.is_usual {
+            true => times.seconds(paragraph.heading.time).map_err(on_line(paragraph.line))?,
+            false => limits[index + 1],
+        };
+    }
     let mut cues: Vec<Cue> = Vec::new();
-    for paragraph in &paragraphs {
-        let start = times.seconds(paragraph.heading.time).map_err(on_line(paragraph.line))?;
+    for (Paragraph { line, heading, is_usual, text }, limit) in paragraphs.iter().zip(limits) {
+        let mut lines: Vec<Line> = text.iter().map(|line| Line::new(line)).collect();
+        let is_certain = heading.shape == Shape::NameApart || (heading.shape == Shape::NameClose && *is_usual);
+        if !is_certain && !heading.name.is_empty() {
+            lines.insert(0, Line::new(&format!("{}:", heading.name)));
+        }
+        let earliest = cues.last().map_or(0.0, |cue| cue.start);
+        let start = times.seconds(heading.time).ok().filter(|start| *is_usual || (earliest..=limit).contains(start));
+        let Some(start) = start else {
+            cues.last_mut().into_iter().for_each(|cue| cue.lines.append(&mut lines));
+            continue;
+        };
         if let Some(before) = cues.last_mut() {
             before.end = start;
         }
-        let words: usize = paragraph.text.iter().map(|line| line.split_whitespace().count()).sum();
+        let words: usize = text.iter().map(|line| line.split_whitespace().count()).sum();
         let end = start + (words as f64 * SECONDS_A_WORD).max(1.0);
-        let lines = paragraph.text.iter().map(|line| (*line).to_owned()).collect();
-        cues.push(Cue { place: format!("line {}", paragraph.line), start, end, lines });
+        let speaker = is_certain.then(|| Line::new(heading.name).text);
+        cues.push(Cue { place: format!("line {line}"), start, end, speaker, within_turn: !is_usual, lines });
     }
-
-    let mut labels = Vec::new();
-    if paragraphs.iter().all(|paragraph| paragraph.heading.shape == Shape::TimeFirst) {
-        labels = speakers::labels(&cues)?;
-    } else {
-        for (cue, paragraph) in cues.iter().zip(&paragraphs) {
-            labels.extend(Label::new(cue.start, cue.end, paragraph.heading.name).map_err(on_line(paragraph.line))?);
-        }
-    }
-    let open_ended = labels.last().zip(cues.last()).is_some_and(|(label, cue)| label.span.start == cue.start);
-    Ok(Transcript { labels, open_ended })
+    let labels = speakers::labels(&cues)?;
+    let open_ended = labels.labels.last().zip(cues.last()).is_some_and(|(label, cue)| label.span.end == cue.end);
+    Ok(Labels { open_ended, ..labels })
 }
 
-/// The paragraphs under the headings of the commonest shape.
 fn split(text: &str) -> Vec<Paragraph<'_>> {
     let lines: Vec<(&str, Option<Heading<'_>>)> =
         text.lines().map(str::trim).map(|line| (line, heading(line))).collect();
-    let shapes: Vec<Shape> = lines.iter().filter_map(|(_, heading)| Some(heading.as_ref()?.shape)).collect();
-    let count = |shape: Shape| shapes.iter().filter(|other| **other == shape).count();
-    let time_is_first = count(Shape::TimeFirst) > count(Shape::NameApart).max(count(Shape::NameClose));
-    let mostly_apart = count(Shape::NameApart) >= count(Shape::NameClose);
-    let names_apart: std::collections::HashSet<&str> = lines
-        .iter()
-        .filter_map(|(_, heading)| Some(heading.filter(|heading| heading.shape == Shape::NameApart)?.name))
-        .collect();
-    let opens_turn = |heading: &Heading<'_>| match heading.shape {
-        Shape::TimeFirst => time_is_first,
-        Shape::NameApart => !time_is_first,
-        Shape::NameClose => !time_is_first && (!mostly_apart || names_apart.contains(heading.name)),
-    };
+    let count = |shape: Shape| lines.iter().filter(|line| line.1.is_some_and(|heading| heading.shape == shape)).count();
+    let usual = [Shape::TimeFirst, Shape::NameClose, Shape::NameApart].into_iter().max_by_key(|shape| count(*shape));
 
     let mut paragraphs: Vec<Paragraph<'_>> = Vec::new();
-    for (number, (line, heading)) in (1..).zip(&lines) {
-        let mut text = *line;
-        if let Some(heading) = heading.filter(opens_turn) {
-            paragraphs.push(Paragraph { line: number, heading, text: Vec::new() });
-            text = heading.rest;
+    for (line, (mut rest, heading)) in (1..).zip(lines.iter().copied()) {
+        if let Some(heading) = heading {
+            // `Anna:` on the line above a time belongs to it.
+            let is_name = |line: &mut &str| line.trim_end_matches('*').strip_suffix(':').is_some_and(could_be_name);
+            let above = paragraphs.last_mut().filter(|_| heading.shape == Shape::TimeFirst);
+            let mut first = lines[..line - 1].iter().rev().map(|line| line.0).filter(|line| !line.is_empty());
+            let name = match above {
+                Some(above) => above.text.pop_if(is_name),
+                None if heading.shape == Shape::TimeFirst => first.next().take_if(is_name),
+                None => None,
+            };
+            let is_usual = Some(heading.shape) == usual || heading.shape == Shape::NameApart;
+            paragraphs.push(Paragraph { line, heading, is_usual, text: Vec::from_iter(name) });
+            rest = heading.rest;
         }
-        if let Some(paragraph) = paragraphs.last_mut().filter(|_| !text.is_empty()) {
-            paragraph.text.push(text);
+        loop {
+            let inside = time_inside(rest);
+            let before = inside.map_or(rest, |(before, _)| before).trim();
+            paragraphs.last_mut().into_iter().for_each(|last| last.text.extend((!before.is_empty()).then_some(before)));
+            let Some((_, heading)) = inside else { break };
+            paragraphs.push(Paragraph { line, heading, is_usual: false, text: Vec::new() });
+            rest = heading.rest;
         }
     }
     paragraphs
@@ -123,19 +138,28 @@ fn heading(line: &str) -> Option<Heading<'_>> {
         name = inside;
     }
     let in_brackets = before.ends_with(['[', '(']) && after.starts_with([']', ')']);
-    if !speakers::could_be_name(name) || !(rest.is_empty() || in_brackets) {
+    let is_marked_off = rest.is_empty() || (in_brackets && (before.contains(':') || after[1..].starts_with(':')));
+    if !could_be_name(name) || name.contains(':') || !(rest.is_empty() || in_brackets) {
         return None;
     }
     let stands_apart = before.ends_with("  ") || before.ends_with('\t');
-    // Transcribers also put times within the text: `and then [00:01:30] we left`.
-    let is_plainly_a_name = speakers::is_capitalised(name) || !name.contains(' ');
-    let is_marked_off = rest.is_empty() || before.contains(':') || after[1..].starts_with(':');
-    let shape = if stands_apart || (in_brackets && is_plainly_a_name && is_marked_off) {
-        Shape::NameApart
-    } else {
-        is_plainly_a_name.then_some(Shape::NameClose)?
+    let is_plainly_a_name = is_capitalised(name) || !name.contains(' ');
+    let shape = match (is_plainly_a_name, is_marked_off) {
+        _ if stands_apart => Shape::NameApart,
+        (true, true) if in_brackets => Shape::NameApart,
+        (true, _) => Shape::NameClose,
+        (false, true) => Shape::WordsFirst,
+        (false, false) => return None,
     };
     Some(Heading { shape, time, name, rest })
+}
+
+/// The text before the first time in square brackets, and that time.
+fn time_inside(text: &str) -> Option<(&str, Heading<'_>)> {
+    text.match_indices('[').find_map(|(at, _)| {
+        let (time, after) = text[at + 1..].split_at(leading_clock(&text[at + 1..])?);
+        Some((&text[..at], Heading { shape: Shape::Inside, time, name: "", rest: after.strip_prefix(']')? }))
+    })
 }
 
 /// Where the line's first time with a colon starts, and its length.

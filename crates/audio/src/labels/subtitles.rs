@@ -2,7 +2,9 @@
 
 use separate_base::Result;
 
-use super::label::{Label, on_line};
+use super::Labels;
+use super::label::on_line;
+use super::line::Line;
 use super::speakers::{self, Cue};
 use super::times::{Times, is_time, leading_clock};
 
@@ -24,24 +26,25 @@ pub(super) fn recognises(text: &str) -> bool {
         || text.lines().filter_map(dash_timing).count() > 1
 }
 
-pub(super) fn parse(text: &str, times: &Times) -> Result<Vec<Label>> {
+pub(super) fn parse(text: &str, times: &Times) -> Result<Labels> {
     let has_arrows = text.lines().any(|line| arrow_timing(line).is_some());
-    let mut cues: Vec<Cue> = Vec::new();
-    let mut in_cue = false;
-    for (number, line) in (1..).zip(text.lines()) {
-        let line = line.trim();
-        if let Some(timing) = if has_arrows { arrow_timing(line) } else { dash_timing(line) } {
-            let start = times.seconds(timing.start).map_err(on_line(number))?;
-            let end = times.seconds(timing.end).map_err(on_line(number))?;
-            let lines = Vec::from_iter((!timing.text.is_empty()).then(|| timing.text.to_owned()));
-            cues.push(Cue { place: format!("line {number}"), start, end, lines });
-            in_cue = true;
-        } else if let Some(cue) = cues.last_mut().filter(|_| in_cue) {
-            if line.is_empty() {
-                // What follows a cue's text is the next one's number, or a note.
-                in_cue = cue.lines.is_empty();
-            } else if !line.bytes().all(|byte| byte.is_ascii_digit()) {
-                cue.lines.push(line.to_owned());
+    let timing = |line| if has_arrows { arrow_timing(line) } else { dash_timing(line) };
+    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    let (mut cues, mut in_note) = (Vec::<Cue>::new(), false);
+    for (index, line) in lines.iter().enumerate() {
+        if let Some(timing) = timing(line) {
+            let start = times.seconds(timing.start).map_err(on_line(index + 1))?;
+            let end = times.seconds(timing.end).map_err(on_line(index + 1))?;
+            let lines = Vec::from_iter((!timing.text.is_empty()).then(|| Line::new(timing.text)));
+            cues.push(Cue { place: format!("line {}", index + 1), start, end, lines, ..Cue::default() });
+            in_note = false;
+        } else if let Some(cue) = cues.last_mut() {
+            // A blank line does not end a cue, since some programs put one before a second speaker.
+            let opens_block = lines[index - 1].is_empty() && !cue.lines.is_empty();
+            let is_id = opens_block && lines.get(index + 1).is_some_and(|next| timing(next).is_some());
+            in_note |= opens_block && line.split(' ').next() == Some("NOTE");
+            if !(is_id || in_note || line.bytes().all(|byte| byte.is_ascii_digit())) {
+                cue.lines.push(Line::new(line));
             }
         }
     }

@@ -2,32 +2,12 @@
 //!
 //! Both forms are the same numbers and quoted texts in the same order. The long one adds words to explain them.
 
-use std::collections::HashSet;
 use std::vec;
 
-use separate_base::{Error, Result, ensure, name_key};
+use separate_base::{Error, Result, ensure};
 
-use super::label::{Label, on_line};
-use super::speakers::could_be_name;
-
-/// Names of a tier whose intervals are labelled with speakers.
-const SPEAKER_TIERS: [&str; 8] = ["speaker", "speakers", "spk", "who", "turn", "turns", "diarization", "talker"];
-/// Names of tiers that are nobody's.
-const OTHER_TIERS: [&str; 12] = [
-    "words",
-    "word",
-    "phones",
-    "phone",
-    "phonemes",
-    "syllables",
-    "silences",
-    "comment",
-    "comments",
-    "notes",
-    "text",
-    "transcript",
-];
-const SILENCES: [&str; 9] = ["", "sil", "sp", "silent", "silence", "<sil>", "<p:>", "#", "-"];
+use super::label::Label;
+use super::tiers::{self, Interval, Tier};
 
 enum Token {
     Number(f64),
@@ -40,51 +20,12 @@ struct Tokens {
     line: usize,
 }
 
-struct Tier {
-    name: String,
-    /// Those that are not silent.
-    intervals: Vec<Interval>,
-}
-
-struct Interval {
-    line: usize,
-    start: f64,
-    end: f64,
-    text: String,
-}
-
 pub(super) fn recognises(text: &str) -> bool {
     text.trim_start().lines().next().is_some_and(|line| line.contains("\"ooTextFile"))
 }
 
-/// Either one tier is labelled with names, or each speaker has a tier, labelled with what is said.
 pub(super) fn parse(text: &str) -> Result<Vec<Label>> {
-    let mut tiers = read_tiers(&mut Tokens::new(text))?;
-    tiers.retain(|tier| !tier.intervals.is_empty() && !OTHER_TIERS.contains(&name_key(&tier.name).as_str()));
-    ensure!(!tiers.is_empty(), "no tier says who speaks; name a tier after each speaker, or one tier `speaker`");
-    let by_name = tiers.iter().find(|tier| SPEAKER_TIERS.contains(&name_key(&tier.name).as_str()));
-    let of_names = by_name.or(tiers.first().filter(|tier| tiers.len() == 1 && tier.holds_names()));
-
-    let mut labels = Vec::new();
-    for tier in of_names.map_or(&tiers[..], std::slice::from_ref) {
-        // The Montreal Forced Aligner writes `Anna - words` and `Anna - phones`.
-        let owner = tier.name.strip_suffix(" - words").or(tier.name.strip_suffix(" - phones")).unwrap_or(&tier.name);
-        for interval in &tier.intervals {
-            let name = if of_names.is_some() { &interval.text } else { owner };
-            labels.extend(Label::new(interval.start.max(0.0), interval.end, name).map_err(on_line(interval.line))?);
-        }
-    }
-    labels.sort_by(|a, b| a.span.start.total_cmp(&b.span.start));
-    Ok(labels)
-}
-
-impl Tier {
-    /// Names are short, and few unless they recur.
-    fn holds_names(&self) -> bool {
-        let distinct: HashSet<String> = self.intervals.iter().map(|interval| name_key(&interval.text)).collect();
-        self.intervals.iter().all(|interval| could_be_name(&interval.text) && !interval.text.ends_with('.'))
-            && distinct.len() <= (self.intervals.len() / 2).max(4)
-    }
+    tiers::labels(read_tiers(&mut Tokens::new(text))?)
 }
 
 fn read_tiers(tokens: &mut Tokens) -> Result<Vec<Tier>> {
@@ -101,9 +42,7 @@ fn read_tiers(tokens: &mut Tokens) -> Result<Vec<Tier>> {
             // The other class of tier holds points.
             let end = if class == "IntervalTier" { tokens.number()? } else { start };
             let text = tokens.text()?;
-            if end != start && !SILENCES.contains(&text.trim().to_lowercase().as_str()) {
-                intervals.push(Interval { line: tokens.line, start, end, text });
-            }
+            intervals.push(Interval { line: tokens.line, start, end, text });
         }
         tiers.push(Tier { name, intervals });
     }

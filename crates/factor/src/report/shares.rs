@@ -21,7 +21,7 @@ pub(super) fn bars(shares: &Array2<f64>, labels: &[usize], components: &[String]
             (order, format!("{}, from {first} to {last}", columns.label))
         }
         None => {
-            let largest = |column: usize| shares[[labels[column] - 1, column]];
+            let largest = |column: usize| shares[[labels[column].saturating_sub(1), column]];
             let mut order: Vec<usize> = (0..count).collect();
             order.sort_by(|&a, &b| labels[a].cmp(&labels[b]).then(largest(b).total_cmp(&largest(a))));
             (order, format!("{count} columns, by their largest component"))

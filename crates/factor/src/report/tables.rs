@@ -96,7 +96,10 @@ impl Tables<'_> {
     /// A row for each of the data's columns, with its cluster in each of the `clusterings`.
     fn add_clusters(&mut self, name: &str, clusterings: &[&Vec<usize>], headings: Vec<String>) -> Result<()> {
         let shape = (clusterings[0].len(), clusterings.len());
-        let values = Array2::from_shape_fn(shape, |(column, which)| clusterings[which][column] as f64);
+        let values = Array2::from_shape_fn(shape, |(column, which)| match clusterings[which][column] {
+            0 => f64::NAN,
+            cluster => cluster as f64,
+        });
         let names =
             Names { rows: self.folder.names.columns.clone(), columns: self.headings(headings), corner: String::new() };
         self.add(name, values.view(), &names)

@@ -1,17 +1,17 @@
 //! Which column of a table holds what.
 
-use separate_base::{Result, ensure};
+use separate_base::{Error, Result, ensure};
 
 use super::rows::Row;
-use crate::labels::label::Label;
+use crate::labels::tiers::Interval;
 use crate::labels::times::{Times, is_time};
 
 /// Words that head a column, the likeliest first.
 const STARTS: &[&str] = &["start", "starttime", "begin", "onset", "from", "in", "tmin"];
 const ENDS: &[&str] = &["end", "endtime", "stop", "offset", "finish", "to", "out", "tmax"];
 const DURATIONS: &[&str] = &["duration", "length", "dur"];
-const NAMES: &[&str] =
-    &["speaker", "speakername", "speakerid", "who", "person", "source", "name", "label", "voice", "annotation", "text"];
+const SPEAKERS: &[&str] = &["speaker", "speakername", "speakerid", "participant", "who", "person", "source"];
+const TEXTS: &[&str] = &["name", "label", "voice", "annotation", "text"];
 
 pub(super) struct Columns {
     start: TimeColumn,
@@ -19,6 +19,8 @@ pub(super) struct Columns {
     end: TimeColumn,
     end_is_duration: bool,
     name: usize,
+    /// As in a table that Praat or ELAN made of its tiers.
+    pub tier: Option<usize>,
     /// The cells that a row may have.
     count: usize,
 }
@@ -26,8 +28,16 @@ pub(super) struct Columns {
 #[derive(Clone, Copy)]
 struct TimeColumn {
     index: usize,
-    /// The seconds in its unit, if its heading gives another than seconds.
-    unit: Option<f64>,
+    unit: Unit,
+}
+
+/// What a heading says that plain numbers count.
+#[derive(Clone, Copy)]
+enum Unit {
+    /// So many seconds.
+    Seconds(f64),
+    /// Something whose length the file does not give.
+    Unknown(&'static str),
 }
 
 /// The words of each cell of a row, in small letters.
@@ -50,8 +60,10 @@ impl Columns {
         }
         // Of three columns, the one that is left holds the names, whatever it is called.
         let count = row.cells.len();
-        let name = if count == 3 { 3 - start.index - end.index } else { headings.find(NAMES)? };
-        Some(Self { start, end, end_is_duration, name, count })
+        let speaker = if count == 3 { Some(3 - start.index - end.index) } else { headings.find(SPEAKERS) };
+        let tier = headings.find(&["tier"]).filter(|_| speaker.is_none());
+        let name = speaker.or(headings.find(TEXTS)).or(tier)?;
+        Some(Self { start, end, end_is_duration, name, tier, count })
     }
 
     /// Start, end and name, or name, start and end, going by the first label.
@@ -59,12 +71,12 @@ impl Columns {
         let count = row.cells.len();
         ensure!(count <= 3, "cannot tell which of its {count} columns is which; add a header with start, end and name");
         let (start, name) = if is_time(&row.cells[0]) { (0, 2) } else { (1, 0) };
-        let column = |index| TimeColumn { index, unit: None };
-        Ok(Self { start: column(start), end: column(start + 1), end_is_duration: false, name, count: 3 })
+        let column = |index| TimeColumn { index, unit: Unit::Seconds(1.0) };
+        Ok(Self { start: column(start), end: column(start + 1), end_is_duration: false, name, tier: None, count: 3 })
     }
 
-    /// `None` for a row that marks a point.
-    pub(super) fn read(&self, row: &Row, times: &Times) -> Result<Option<Label>> {
+    /// `None` for a marker.
+    pub(super) fn read(&self, row: &Row, times: &Times) -> Result<Option<Interval>> {
         ensure!(row.cells.len() <= self.count, "{} columns where {} are expected", row.cells.len(), self.count);
         let cell = |index: usize| row.cells.get(index).map_or("", String::as_str);
         // Reaper lists markers, which it numbers M1, M2 and so on, among its regions. They have no end.
@@ -74,14 +86,18 @@ impl Columns {
         }
         let start = self.start.seconds(cell(self.start.index), times)?;
         let end = self.end.seconds(cell(self.end.index), times)?;
-        Label::new(start, if self.end_is_duration { start + end } else { end }, cell(self.name))
+        let end = if self.end_is_duration { start + end } else { end };
+        Ok(Some(Interval { line: row.line, start, end, text: cell(self.name).to_owned() }))
     }
 }
 
 impl TimeColumn {
     fn seconds(self, text: &str, times: &Times) -> Result<f64> {
         match (self.unit, text.replace(',', ".").parse::<f64>()) {
-            (Some(unit), Ok(number)) => Ok(number * unit),
+            (Unit::Seconds(unit), Ok(number)) if unit != 1.0 => Ok(number * unit),
+            (Unit::Unknown(unit), Ok(_)) => {
+                Err(Error::invalid(format!("{text:?} is in {unit}; give times in seconds")))
+            }
             _ => times.seconds(text),
         }
     }
@@ -90,6 +106,7 @@ impl TimeColumn {
 impl Headings {
     fn new(row: &Row) -> Self {
         let words = |cell: &String| {
+            let cell = cell.replace("Ms", " ms").replace("Milli", " milli");
             let words = cell.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty());
             words.map(str::to_lowercase).collect()
         };
@@ -114,11 +131,30 @@ impl Headings {
 
     fn find_times(&self, known: &[&str]) -> Option<TimeColumn> {
         let index = self.find(known)?;
-        let unit = self.0[index].iter().find_map(|word| match word.as_str() {
-            "ms" | "msec" | "millis" | "milliseconds" => Some(1e-3),
-            "min" | "mins" | "minutes" => Some(60.0),
-            _ => None,
-        });
+        // Of several, as in `ss.msec`, the first is that of the whole number.
+        let units: Vec<Unit> = self.0[index].iter().filter_map(|word| Unit::named(word)).collect();
+        let unit = match units[..] {
+            // A time in the form `mm:ss` has its colon, unless it is under a minute.
+            [Unit::Seconds(60.0), Unit::Seconds(1.0), ..] => Unit::Seconds(1.0),
+            [first, ..] => first,
+            [] => Unit::Seconds(1.0),
+        };
         Some(TimeColumn { index, unit })
+    }
+}
+
+impl Unit {
+    fn named(word: &str) -> Option<Self> {
+        Some(match word {
+            "us" | "µs" | "μs" | "usec" | "microsecond" | "microseconds" => Self::Seconds(1e-6),
+            "ms" | "msec" | "msecs" | "millis" | "millisec" | "millisecond" | "milliseconds" => Self::Seconds(1e-3),
+            "cs" | "centiseconds" => Self::Seconds(1e-2),
+            "s" | "ss" | "sec" | "secs" | "second" | "seconds" => Self::Seconds(1.0),
+            "mm" | "min" | "mins" | "minute" | "minutes" => Self::Seconds(60.0),
+            "hr" | "hrs" | "hour" | "hours" => Self::Seconds(3600.0),
+            "sample" | "samples" => Self::Unknown("samples"),
+            "frame" | "frames" => Self::Unknown("frames"),
+            _ => return None,
+        })
     }
 }

@@ -3,11 +3,14 @@
 mod columns;
 mod rows;
 
-use separate_base::Result;
+use std::collections::BTreeMap;
+
+use separate_base::{Result, name_key};
 
 use self::columns::Columns;
 use self::rows::Row;
 use super::label::{Label, on_line};
+use super::tiers::{self, Tier};
 use super::times::Times;
 
 /// A header is believed this far down, even if a title above it looks like a label.
@@ -25,12 +28,20 @@ pub(super) fn parse(text: &str, times: &Times) -> Result<Vec<Label>> {
     rows::drop_empty_columns(&mut rows);
     let rows = join_units_to_header(rows);
     let Some((columns, body)) = find_body(&rows)? else { return Ok(Vec::new()) };
-    let mut labels = Vec::new();
-    for row in body {
-        // Tables that were joined end to end repeat their header.
-        if !row.is_comment() && Columns::by_header(row).is_none() {
-            labels.extend(columns.read(row, times).map_err(on_line(row.line))?);
+    let (mut labels, mut tiers) = (Vec::new(), BTreeMap::new());
+    // Tables that were joined end to end repeat their header.
+    for row in body.iter().filter(|row| !row.is_comment() && Columns::by_header(row).is_none()) {
+        let Some(interval) = columns.read(row, times).map_err(on_line(row.line))? else { continue };
+        match columns.tier.and_then(|column| row.cells.get(column)) {
+            Some(name) => {
+                let new = || Tier { name: name.clone(), intervals: Vec::new() };
+                tiers.entry(name_key(name)).or_insert_with(new).intervals.push(interval);
+            }
+            None => labels.extend(Label::new(interval.start, interval.end, &interval.text).map_err(on_line(row.line))?),
         }
+    }
+    if !tiers.is_empty() {
+        labels.extend(tiers::labels(tiers.into_values().collect())?);
     }
     Ok(labels)
 }

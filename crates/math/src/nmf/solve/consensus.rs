@@ -13,7 +13,7 @@ const MOST_IN_TREE: usize = 2000;
 /// What the restarts say about the columns.
 #[derive(Clone, Debug, Serialize)]
 pub struct Consensus {
-    /// A cluster for each column, from 1. Where it can, a cluster has the number of its strongest component.
+    /// A cluster for each column, from 1, or 0 for one that is all zero. Where it can, a cluster has the number of its strongest component.
     pub clusters: Vec<usize>,
     /// The correlation between the consensus and its average-linkage tree: 1 when every restart agrees.
     pub cophenetic: f64,
@@ -43,9 +43,17 @@ pub fn greatest(values: impl Iterator<Item = f64>) -> usize {
 }
 
 impl Consensus {
-    /// `runs` holds each restart's [`labels`], and `best` those of the fit that is kept.
+    /// `runs` holds each restart's [`labels`], and `best` those of the fit that is kept. Only some `columns` are clustered.
     #[doc(hidden)]
-    pub fn new(runs: &[Vec<usize>], best: &[usize], rank: usize) -> Self {
+    pub fn among(columns: &[usize], runs: &[Vec<usize>], best: &[usize], rank: usize) -> Self {
+        let select = |labels: &[usize]| columns.iter().map(|column| labels[*column]).collect::<Vec<_>>();
+        let found = Self::new(&runs.iter().map(|run| select(run)).collect::<Vec<_>>(), &select(best), rank);
+        let mut clusters = vec![0; best.len()];
+        columns.iter().zip(found.clusters).for_each(|(column, cluster)| clusters[*column] = cluster);
+        Self { clusters, order: found.order.iter().map(|place| columns[*place]).collect(), ..found }
+    }
+
+    fn new(runs: &[Vec<usize>], best: &[usize], rank: usize) -> Self {
         let size = best.len().min(MOST_IN_TREE);
         let chosen: Vec<usize> = (0..size).map(|i| i * best.len() / size).collect();
         let votes = Array2::from_shape_fn((size, runs.len()), |(i, run)| runs[run][chosen[i]]);

@@ -38,6 +38,21 @@ impl Matrix<'_> {
         }
     }
 
+    /// The columns that were observed, and hold nothing but zeros.
+    pub fn zero_columns(&self) -> Vec<usize> {
+        let is_sparse = matches!(self, Self::Sparse(_));
+        let (mut observed, mut used) = (vec![is_sparse; self.shape()[1]], vec![false; self.shape()[1]]);
+        let mut see = |column: usize, value: f64| {
+            observed[column] |= !value.is_nan();
+            used[column] |= value.abs() > 0.0;
+        };
+        match self {
+            Self::Dense { values, .. } => values.for_each_in_column(see),
+            Self::Sparse(sparse) => sparse.entries().for_each(|entry| see(entry.column as usize, entry.value)),
+        }
+        (0..used.len()).filter(|column| observed[*column] && !used[*column]).collect()
+    }
+
     /// The number of entries, stored or not.
     pub fn len(&self) -> usize {
         self.shape().iter().product()

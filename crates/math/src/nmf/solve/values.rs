@@ -26,6 +26,10 @@ macro_rules! either {
     };
 }
 
+fn visit_all<T: Copy + Into<f64>>(view: ArrayView2<'_, T>, visit: &mut impl FnMut(usize, f64)) {
+    view.indexed_iter().for_each(|((_, column), value)| visit(column, (*value).into()));
+}
+
 impl<'a> From<ArrayView2<'a, f64>> for Values<'a> {
     fn from(values: ArrayView2<'a, f64>) -> Self {
         Self::Double(values)
@@ -46,6 +50,11 @@ impl<'a> Values<'a> {
 
     pub fn dim(self) -> (usize, usize) {
         either!(self, view => view.dim())
+    }
+
+    /// Visits each value, with its column.
+    pub(super) fn for_each_in_column(self, mut visit: impl FnMut(usize, f64)) {
+        either!(self, view => visit_all(view, &mut visit))
     }
 
     pub fn transposed(self) -> Self {
