@@ -297,7 +297,6 @@ fn untrusted() -> Vec<(&'static str, Vec<u8>, &'static str)> {
     announced[flag] = 0xc0;
     files.push(("he.m4a", announced, "HE-AAC"));
     files.push(("joined.aac", [bytes("stream.aac"), bytes("faster.aac")].concat(), "change partway"));
-    files.push(("joined.flac", bytes("plain.flac").repeat(2), "joined end to end"));
     files
 }
 
@@ -362,10 +361,12 @@ fn ffmpeg_reads_with_the_right_rate_times_and_speakers() {
 }
 
 #[test]
-fn a_chain_whose_rate_changes_is_refused_even_with_ffmpeg() {
+fn joined_files_that_ffmpeg_would_misread_are_refused() {
     let studio = Studio::empty();
-    studio.write("chain.ogg", [bytes("vorbis.ogg"), bytes("speech.opus")].concat());
-    assert!(Reader::open(studio.path("chain.ogg")).err().unwrap().to_string().contains("from 8000 to 48000 Hz"));
+    for (parts, cause) in [(["vorbis.ogg", "speech.opus"], "from 8000 to 48000 Hz"), (["plain.flac"; 2], "joined")] {
+        studio.write("both", parts.map(bytes).concat());
+        assert!(Reader::open(studio.path("both")).err().unwrap().to_string().contains(cause));
+    }
 }
 
 #[cfg(target_os = "linux")]

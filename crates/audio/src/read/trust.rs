@@ -48,6 +48,11 @@ pub(super) fn format_changes(path: &Path) -> Error {
     Error::unsupported(path, "its sample rate or its channels change partway")
 }
 
+/// For files that were joined end to end, and that ffmpeg misreads too. This kind of error keeps them from it.
+fn beyond_ffmpeg(path: &Path, cause: &str) -> Error {
+    Error::invalid(format!("{cause}; use the files that it was made of")).in_file(path)
+}
+
 /// Other formats must not reach Symphonia, which searches any file for something like an MP3 frame, and often finds one.
 pub(super) fn check_opening(path: &Path, opening: &[u8]) -> Result<()> {
     foreign_format(opening).map_or(Ok(()), |name| Err(no_decoder(path, name)))
@@ -77,7 +82,7 @@ pub(super) fn check_codec(path: &Path, container: FormatId, codec: &AudioCodecPa
 pub(super) fn check_single_flac(path: &Path, bytes: &Bytes) -> Result<()> {
     let find = |from: u64| bytes.find(b"fLaC\0\0\0\x22", from..bytes.len()).map_err(Error::io(path));
     match find(0)?.map(|first| find(first + 1)).transpose()?.flatten() {
-        Some(_) => Err(no_decoder(path, "FLAC files that are joined end to end")),
+        Some(_) => Err(beyond_ffmpeg(path, "another FLAC file is joined to its end")),
         None => Ok(()),
     }
 }
@@ -85,9 +90,7 @@ pub(super) fn check_single_flac(path: &Path, bytes: &Bytes) -> Result<()> {
 /// Refuses a link of a chained Ogg file that is unlike the `first`.
 pub(super) fn check_link(path: &Path, first: Format, link: Format) -> Result<()> {
     if link.rate != first.rate {
-        // This kind of error keeps it from ffmpeg, which plays such a link at the wrong speed.
-        let cause = format!("its sample rate changes partway, from {} to {} Hz; split it there", first.rate, link.rate);
-        return Err(Error::invalid(cause).in_file(path));
+        return Err(beyond_ffmpeg(path, &format!("its sample rate changes from {} to {} Hz", first.rate, link.rate)));
     }
     if link.channels == first.channels { Ok(()) } else { Err(format_changes(path)) }
 }
