@@ -94,12 +94,12 @@
 #[doc(hidden)]
 pub mod command;
 
-pub use separate_audio::labels::Labels;
+pub use separate_audio::labels::{Labels, Totals, Transcript};
 pub use separate_base::results::Earlier;
 pub use separate_base::{Clock, EarlyStop, Error, ErrorKind, Existing, Progress, Result, Span, Step};
 pub use separate_engine::{
-    Effort, Examples, Forecast, Job, Model, ModelInfo, Refiner, RefinerInfo, Refining, Separated, Separator, Settings,
-    Stems, Store, Strength, Training,
+    Effort, Examples, Forecast, Job, Levelled, Model, ModelInfo, Refiner, RefinerInfo, Refining, Separated, Separator,
+    Settings, Stems, Store, Strength, Training,
 };
 pub use separate_math::nmf::Divergence;
 

@@ -27,6 +27,7 @@ fn hint(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::NoSuchModel => "`separate models` lists them all, and `separate train NAME AUDIO` makes one",
         ErrorKind::TooFewSources => "add another source, or --rest",
         ErrorKind::NoSpeech => "to split other sounds, name them with --source or --models",
+        ErrorKind::NoSpeakers => "to put the names on it, give it to --transcript instead",
         ErrorKind::SpeakersAndSources => "leave out --speakers and --names, or --labels",
         ErrorKind::SeveralRecordings => "use --save, then --models for the others",
         ErrorKind::SharedOutput => "give each its own -o",

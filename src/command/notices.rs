@@ -1,5 +1,7 @@
 //! The library's notices, in the words of the command line.
 
+use std::path::Path;
+
 use super::ui;
 use crate::Clock;
 use crate::audio::Container;
@@ -13,6 +15,14 @@ pub fn tell(notice: &Notice, models: &[String]) {
 /// Prints a notice about a request, with advice that the request has not taken already.
 pub fn tell_about(request: &Request, notice: &Notice) {
     advise(words(notice, &request.models), advice(request, notice));
+}
+
+/// The same while a `recording` of a batch is being separated. A table is headed by its name.
+pub fn tell_during(request: &Request, recording: Option<&Path>, notice: &Notice) {
+    if let (Some(recording), Notice::Speakers { .. } | Notice::Forecast { .. }) = (recording, notice) {
+        ui::notice(format_args!("{}:", recording.display()));
+    }
+    tell_about(request, notice);
 }
 
 pub fn advise(words: String, advice: Option<&str>) {

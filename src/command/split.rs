@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::workflow::{Request, Source, Speaker, Speakers};
-use crate::{Clock, Job, Separated};
+use crate::{Clock, Job, Separated, Transcript};
 use serde_json::json;
 
 use super::refine::Effort;
@@ -87,15 +87,27 @@ struct Output {
     /// Separate only this much
     #[arg(long, value_name = "TIME")]
     duration: Option<Clock>,
-    /// Write who is active when, as Audacity labels and RTTM
+    /// Write who is active when, as Audacity labels, RTTM, CSV and a TextGrid
     #[arg(long)]
     activity: bool,
+    /// Write those files, and no sound
+    #[arg(long, conflicts_with_all = ["only", "level", "report"])]
+    no_stems: bool,
+    /// Also write a mix in which every voice is equally loud, at this loudness [default: -16]
+    #[arg(long, value_name = "LUFS", allow_negative_numbers = true)]
+    level: Option<Option<f64>>,
+    /// Also write this SRT, WebVTT or Whisper JSON file with the speakers' names
+    #[arg(long, value_name = "FILE")]
+    transcript: Option<PathBuf>,
     /// Write report.html, a page to look at the stems and listen to them
     #[arg(long)]
     report: bool,
     /// Replace the results of an earlier run, if you have not changed them
     #[arg(long)]
     force: bool,
+    /// Leave finished recordings alone, and do the others
+    #[arg(long)]
+    resume: bool,
     /// Print a line of JSON for each recording
     #[arg(long)]
     json: bool,
@@ -111,13 +123,16 @@ pub fn run(arguments: Arguments) -> Outcome {
     // One bad recording does not stop the others.
     let (mut failed, mut done) = (plan.refused().len(), 0);
     let mut batch = ui::with_progress(|progress| plan.learn(progress, &mut notify))?;
-    while let Some(outcome) = ui::with_progress(|progress| batch.separate_next(progress, &mut notify)) {
+    loop {
+        let recording = batch.next_recording().filter(|_| request.is_batch()).map(Path::to_owned);
+        let mut notify = |notice| super::notices::tell_during(&request, recording.as_deref(), &notice);
+        let Some(outcome) = ui::with_progress(|progress| batch.separate_next(progress, &mut notify)) else { break };
         match outcome {
             Ok(separated) => {
                 if json {
                     ui::say(to_json(&separated))
-                } else {
-                    list_files(&separated)
+                } else if !separated.resumed {
+                    separated.files().iter().for_each(|file| ui::say(file.display()))
                 }
                 done += 1;
             }
@@ -127,6 +142,9 @@ pub fn run(arguments: Arguments) -> Outcome {
                 failed += 1;
             }
         }
+    }
+    if let Some(table) = batch.finish()?.filter(|_| !json) {
+        ui::say(table.display());
     }
     match (failed, done) {
         (0, _) => Ok(()),
@@ -154,14 +172,15 @@ impl Arguments {
         request.guide = self.guide;
         request.effort = self.effort.unwrap_or_default().into();
         request.learning = self.learning.settings()?;
-        request.job = self.output.into_job();
+        request.resume = self.output.resume;
+        request.job = self.output.into_job()?;
         request.job.gate = self.gate;
         Ok(request)
     }
 }
 
 impl Output {
-    fn into_job(self) -> Job {
+    fn into_job(self) -> Outcome<Job> {
         let mut job = Job::new(self.output);
         job.container = self.format.into();
         job.existing = ui::existing(self.force);
@@ -170,14 +189,10 @@ impl Output {
         job.duration = self.duration.map(|time| time.0);
         job.activity = self.activity;
         job.for_report = self.report;
-        job
-    }
-}
-
-fn list_files(separated: &Separated) {
-    let stems = separated.stems.iter().map(|(_, file)| file);
-    for file in stems.chain(&separated.label_files).chain(&separated.report) {
-        ui::say(file.display());
+        job.no_stems = self.no_stems;
+        job.level = self.level.map(|lufs| lufs.unwrap_or(Job::USUAL_LUFS));
+        job.transcript = self.transcript.map(Transcript::open).transpose()?;
+        Ok(job)
     }
 }
 
@@ -188,12 +203,20 @@ fn to_json(separated: &Separated) -> serde_json::Value {
         let heard_at: Vec<f64> = speaker.heard_at.iter().map(|time| time.0).collect();
         json!({ "name": speaker.name, "seconds": speaker.seconds, "heard_at": heard_at })
     };
+    let levelled = separated.levelled.as_ref().map(|levelled| {
+        let voices: serde_json::Map<_, _> =
+            levelled.voices.iter().map(|(name, lufs)| (name.clone(), json!(lufs))).collect();
+        json!({ "file": levelled.file.as_deref().map(text), "loudness": levelled.loudness, "voices": voices })
+    });
     json!({
         "input": text(&separated.input),
         "quality": if separated.refined { "best" } else { "fast" },
         "stems": stems,
         "activity": separated.label_files.iter().map(|file| text(file)).collect::<Vec<_>>(),
         "report": separated.report.as_deref().map(text),
+        "levelled": levelled,
+        "transcript": separated.transcript_file.as_deref().map(text),
+        "resumed": separated.resumed,
         "start": separated.start,
         "seconds": separated.seconds,
         "clipped_samples": separated.clipped,

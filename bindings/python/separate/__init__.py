@@ -12,7 +12,7 @@ from ._models import Model, Refiner, Store
 from ._prior import Interval, Prior
 from ._separator import Separator
 from ._sound import read
-from ._split import Separation, Turn, split
+from ._split import Separation, Speaker, Turn, split
 from ._threads import set_threads
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ __all__ = [
     "SeparateWarning",
     "Separation",
     "Separator",
+    "Speaker",
     "Step",
     "Store",
     "Turn",
@@ -37,7 +38,7 @@ __all__ = [
 ]
 
 # Pickles hold these names, which must not change with the files that define them.
-for _public in Interval, Model, Prior, Refiner, SeparateWarning, Separation, Separator, Step, Store, Turn:
+for _public in Interval, Model, Prior, Refiner, SeparateWarning, Separation, Separator, Speaker, Step, Store, Turn:
     _public.__module__ = __name__
 
 if not TYPE_CHECKING:

@@ -28,6 +28,16 @@ class Turn(NamedTuple):
     name: str
 
 
+class Speaker(NamedTuple):
+    """How much one person speaks, as in a row of the command's `speakers.csv`."""
+
+    speaker: str
+    seconds: float
+    turns: int
+    overlap_seconds: float
+    doubtful_seconds: float
+
+
 @dataclass(eq=False)
 class Separation:
     """What `split` found."""
@@ -44,6 +54,15 @@ class Separation:
     """Each stem's file, if there was an `output`."""
     report: Path | None
     """The page to look at and listen to, if one was asked for."""
+    speakers: list[Speaker] = field(repr=False)
+    """How much each person speaks."""
+    transcript: str | None = field(repr=False)
+    """The text of the `transcript` with the speakers' names, if one was given."""
+    loudness: dict[str, float] = field(repr=False)
+    """Each voice's loudness in the recording in LUFS, if a `level` was asked for and this call measured it."""
+    resumed: bool = field(repr=False)
+    """Whether an earlier call had finished it, so that nothing was done."""
+    _levelled: Path | Samples | None = field(repr=False)
     _flat: bool = field(repr=False)
     _frames: dict[str, Samples] = field(repr=False)
 
@@ -55,6 +74,12 @@ class Separation:
         """
         stems = self._frames or {name: _native.read(file, {}, None)[0] for name, file in self.files.items()}
         return {name: frames[:, 0] if self._flat else frames for name, frames in stems.items()}
+
+    @cached_property
+    def levelled(self) -> Samples | None:
+        """The mix in which every voice is equally loud, if a `level` was asked for."""
+        frames = _native.read(self._levelled, {}, None)[0] if isinstance(self._levelled, Path) else self._levelled
+        return frames[:, 0] if frames is not None and self._flat else frames
 
 
 def split(
@@ -80,9 +105,13 @@ def split(
     fps: float | None = None,
     store: Store | PathLike | None = None,
     save: bool = False,
+    stems: bool = True,
+    level: float | bool = False,
+    transcript: PathLike | None = None,
     output: PathLike | None = None,
     report: bool = False,
     force: bool = False,
+    resume: bool = False,
     progress: Progress | None = None,
 ) -> Separation:
     """Split a recording into a stem for each source, as the `separate` command does.
@@ -125,10 +154,18 @@ def split(
         Which audio track of a video to use, from 1, and the frame rate of any timecode in a label file.
     store, save
         Where models are kept, and whether to keep those that are learned now.
+    stems
+        `False` only finds who speaks when, which is faster and writes no sound.
+    level
+        Also make a mix in which every voice is equally loud: at this loudness in LUFS, or with `True` at -16.
+    transcript
+        An SRT, WebVTT or Whisper JSON file to put the speakers' names on.
     output, report, force
         Write the stems and their activity in `output/<the recording's name>/`, with a page to look at if `report` is
         set. Only `force` replaces an earlier run's files, if they are unchanged, or a model in the store. Samples have
         the name `samples`.
+    resume
+        Do nothing if the same call has finished this file in `output`, and the file has not changed since.
     progress
         Called with a `Step` now and then. An exception that it raises cancels the work.
     """
@@ -156,6 +193,11 @@ def split(
         "output": None if output is None else Path(output).absolute(),
         "report": report,
         "force": force,
+        "resume": resume,
+        "stems": stems,
+        "level": None if isinstance(level, bool) else level,
+        "usual level": level is True,
+        "transcript": transcript,
     }
     if not isinstance(recording, str | os.PathLike):
         found = _native.split(
@@ -169,6 +211,8 @@ def split(
         found = _native.split(recording, options, listener)
 
     stem_rate, channels = found["format"]
+    text, text_file = found["transcript"]
+    mix_file, mix, voices = found["levelled"] or (None, None, [])
     return Separation(
         rate=stem_rate,
         turns=[Turn(*turn) for turn in found["turns"]],
@@ -176,6 +220,11 @@ def split(
         refined=found["refined"],
         files=dict(found["files"]),
         report=found["report"],
+        speakers=[Speaker(*totals) for totals in found["speakers"]],
+        transcript=text_file.read_bytes().decode() if text is None and text_file else text,
+        loudness=dict(voices),
+        resumed=found["resumed"],
+        _levelled=mix_file or mix,
         _flat=channels == 1 and np.ndim(recording) != 2,  # type: ignore[arg-type]
         _frames=dict(found["stems"]),
     )

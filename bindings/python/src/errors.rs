@@ -26,6 +26,7 @@ pub fn exception(error: Error) -> PyErr {
         ErrorKind::NoSuchModel => PyLookupError::new_err(message),
         ErrorKind::Internal | ErrorKind::Diverged => PyRuntimeError::new_err(message),
         ErrorKind::TooFewSources => PyValueError::new_err(format!("{message}; add another, or pass rest=True")),
+        ErrorKind::NoSpeakers => PyValueError::new_err(format!("{message}; pass it as transcript to put names on it")),
         ErrorKind::NoFrameRate => PyValueError::new_err(format!("{message}; pass fps")),
         _ => PyValueError::new_err(message),
     }

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use separate::workflow::{Place, Request, Source};
-use separate::{Labels, Span};
+use separate::{Job, Labels, Span, Transcript};
 
 use crate::errors::exception;
 use crate::models::{Refiner, Store, unwrapped};
@@ -65,6 +65,14 @@ fn request(recording: PathBuf, options: &Options<'_>) -> PyResult<Request> {
     request.settings = options.separation()?;
     request.job.existing = existing(options.get("force")?.unwrap_or(false));
     request.job.activity = true;
+    request.job.level = options.get("level")?;
+    if options.get("usual level")? == Some(true) {
+        request.job.level = Some(Job::USUAL_LUFS);
+    }
+    request.job.transcript =
+        options.get::<PathBuf>("transcript")?.map(Transcript::open).transpose().map_err(exception)?;
+    request.job.no_stems = options.get("stems")? == Some(false);
+    options.set("resume", &mut request.resume)?;
     options.set("names", &mut request.names)?;
     options.set("save", &mut request.save)?;
     options.set("seed", &mut request.learning.seed)?;
@@ -86,6 +94,14 @@ pub fn split<'py>(
     let turns: Vec<_> = separated.activity.iter().map(|(span, name)| (span.start(), span.end(), name)).collect();
     let found = PyDict::new(listener.py());
     found.set_item("turns", turns)?;
+    let totals = separated.activity.totals().into_iter();
+    let totals = totals.map(|one| (one.speaker, one.seconds, one.turns, one.overlap_seconds, one.doubtful_seconds));
+    found.set_item("speakers", totals.collect::<Vec<_>>())?;
+    found.set_item("transcript", (separated.transcript, separated.transcript_file))?;
+    let levelled =
+        separated.levelled.map(|mix| (mix.file, to_frames(listener.py(), mix.samples, separated.format), mix.voices));
+    found.set_item("levelled", levelled)?;
+    found.set_item("resumed", separated.resumed)?;
     let tracks =
         separated.tracks.into_iter().map(|(name, track)| (name, to_frames(listener.py(), track, separated.format)));
     found.set_item("stems", tracks.collect::<Vec<_>>())?;

@@ -9,11 +9,13 @@ mod format;
 mod framing;
 pub mod labels;
 mod level;
+pub mod loudness;
 mod mono;
 mod read;
 mod resample;
 mod sliding;
 mod stft;
+mod timecode;
 mod write;
 
 pub use bands::Bands;

@@ -65,6 +65,8 @@ pub enum ErrorKind {
     TooFewSources,
     /// People were to be found in a recording that holds no speech.
     NoSpeech,
+    /// A transcript that was given as labels does not say who speaks.
+    NoSpeakers,
     /// The request asks both to find the speakers and to take them from labels.
     SpeakersAndSources,
     /// Times were given, and more than one recording that they could be about.

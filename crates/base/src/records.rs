@@ -1,4 +1,4 @@
-//! Cutting text into rows of cells, for tables of numbers and of labels alike.
+//! Text as rows of cells, for tables of numbers and of labels alike.
 
 use csv::StringRecord;
 
@@ -89,4 +89,28 @@ impl<'a> Records<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a spreadsheet would run this text as a formula.
+fn is_formula(text: &str) -> bool {
+    text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && !text.parse().is_ok_and(f64::is_finite)
+}
+
+/// A name as a cell that stays text in a spreadsheet: after an apostrophe, if it would be run.
+pub fn as_cell(name: &str) -> String {
+    if is_formula(name) { format!("'{name}") } else { name.to_owned() }
+}
+
+/// A cell as a name, without that apostrophe.
+pub fn as_name(cell: &str) -> String {
+    cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell).to_owned()
+}
+
+/// One line of a CSV file.
+pub fn csv_line(cells: &[&str]) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    // Writing to memory cannot fail.
+    let _ = writer.write_record(cells.iter().map(|cell| as_cell(cell)));
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }

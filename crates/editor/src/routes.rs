@@ -6,7 +6,7 @@ use std::path::Path as FilePath;
 use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::{Path, Query, State};
+use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
@@ -23,6 +23,8 @@ use crate::{assets, view};
 
 /// The most bytes of a recording that is dropped on the page.
 pub(super) const LARGEST_UPLOAD: u64 = 16 << 30;
+/// The most bytes of a change. An export may bring a transcript of 16 MiB, as a list of numbers.
+const LARGEST_CHANGE: usize = 65 << 20;
 /// Sound goes to the page in clips of this length.
 pub(super) const CLIP_SECONDS: u64 = 4;
 
@@ -39,7 +41,7 @@ pub(super) fn all(server: &Arc<Server>, guard: &Arc<Guard>) -> Router {
         .route(&at("/library"), get(library))
         .route(&at("/forget"), post(forget))
         // Whatever is about a recording names its session.
-        .route(&at("/session/{number}/project"), get(project).post(change))
+        .route(&at("/session/{number}/project"), get(project).post(change).layer(DefaultBodyLimit::max(LARGEST_CHANGE)))
         .route(&at("/session/{number}/stop"), post(stop))
         .route(&at("/session/{number}/peaks"), get(peaks))
         .route(&at("/session/{number}/sound"), get(sound))
@@ -120,18 +122,23 @@ async fn peaks(State(server): Shared, Path(number): Path<u64>, Query(Peaks { fro
 struct Clip {
     revision: u64,
     clip: u32,
+    /// The loudness of the levelled mix that the stems are to add up to.
+    level: Option<f64>,
 }
 
 async fn sound(
     State(server): Shared,
     Path(number): Path<u64>,
-    Query(Clip { revision, clip }): Query<Clip>,
+    Query(Clip { revision, clip, level }): Query<Clip>,
 ) -> Reply<Vec<u8>> {
     blocking(move || {
         let session = server.session(number)?;
         let length = CLIP_SECONDS * u64::from(session.format.rate);
         let start = u64::from(clip) * length;
-        let stems = server.listening.install(|| session.listen(revision, start..start + length))?;
+        let mut stems = server.listening.install(|| session.listen(revision, start..start + length))?;
+        if let Some(levelling) = level.map_or(Ok(None), |lufs| session.levelling(revision, lufs))? {
+            levelling.apply(start, &mut stems.tracks);
+        }
         Ok(view::sound(&stems, session.format, &session.reader().mixdown()?))
     })
     .await

@@ -8,7 +8,7 @@ pub mod model;
 mod refiner;
 pub mod separator;
 
-pub use job::{Job, Separated};
+pub use job::{Job, Levelled, Separated};
 pub use model::{Examples, Model, ModelInfo, Store, Training};
 pub use refiner::{Effort, Forecast, Purpose, Refiner, RefinerInfo, Refining};
 pub use separator::{Separator, Settings, Stems, Strength};

@@ -45,14 +45,3 @@ pub(super) fn is_word(cell: &str) -> bool {
 pub(super) fn is_number(cell: &str) -> bool {
     any_value(cell).is_some_and(|value| !value.is_nan())
 }
-
-/// Whether a spreadsheet would run this name as a formula. Such a name is written after an apostrophe.
-pub(super) fn is_formula(name: &str) -> bool {
-    name.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
-        && !name.parse().is_ok_and(f64::is_finite)
-}
-
-/// The cell as a name, without that apostrophe.
-pub(super) fn name(cell: &str) -> String {
-    cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell).to_owned()
-}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use separate_base::quantile;
-use separate_base::records::Row;
+use separate_base::records::{Row, as_name};
 
 use super::cell::{any_value, is_missing, is_number, is_word};
 use super::heading::{bare, is_label, is_location};
@@ -188,7 +188,7 @@ impl<'a> Top<'a> {
 
     /// A heading for each column.
     fn headings(&self) -> Vec<String> {
-        let mut headings: Vec<String> = self.first.cells().map(super::cell::name).collect();
+        let mut headings: Vec<String> = self.first.cells().map(as_name).collect();
         if self.lacks_corner() {
             headings.insert(0, String::new());
         }

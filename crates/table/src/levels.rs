@@ -1,8 +1,8 @@
 //! Headers of several rows, such as a row of groups over a row of replicates.
 
-use separate_base::records::Row;
+use separate_base::records::{Row, as_name};
 
-use super::cell::{self, is_number, is_word};
+use super::cell::{is_number, is_word};
 use super::heading::{bare, is_label};
 use super::variables::distinct;
 
@@ -61,10 +61,10 @@ impl Levels {
             (rows, headings) = (rows + 1, joined);
         }
         let rows = closing.map_or(rows, |closing| closing + 1);
-        let mut all: Vec<String> = (0..last.len()).map(|column| cell::name(first.get(column))).collect();
+        let mut all: Vec<String> = (0..last.len()).map(|column| as_name(first.get(column))).collect();
         for (column, heading) in all.iter_mut().enumerate().take(*columns.first()?) {
             let lowest = below[..rows].iter().rev().map(|row| row.get(column)).find(|cell| !cell.is_empty());
-            *heading = lowest.filter(|_| closing.is_some() || heading.is_empty()).map_or(heading.clone(), cell::name);
+            *heading = lowest.filter(|_| closing.is_some() || heading.is_empty()).map_or(heading.clone(), as_name);
         }
         columns.into_iter().zip(headings).for_each(|(column, heading)| all[column] = heading);
         (rows > 0).then_some(Self { rows, headings: all })
@@ -77,7 +77,7 @@ fn spread(row: &Row, columns: &[usize]) -> Vec<String> {
     let mut cells = Vec::new();
     for cell in columns.iter().map(|column| row.get(*column)) {
         text = if cell.is_empty() { text } else { cell };
-        cells.push(cell::name(text));
+        cells.push(as_name(text));
     }
     cells
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use ndarray::Array2;
-use separate_base::records::{Records, Row};
+use separate_base::records::{Records, Row, as_name};
 use separate_base::{Error, ErrorKind, Result};
 
 use super::layout::Layout;
@@ -180,8 +180,8 @@ fn fill(path: &Path, records: Records<'_>, layout: Layout, survey: &Survey, deci
             return Err(fault(column, "is a number, in a column that starts with none"));
         }
         if let Some(column) = layout.names {
-            names.rows.push(cell::name(row.get(column)));
-            joined.extend(second_column.map(|second| format!("{} {}", cell::name(row.get(column)), row.get(second))));
+            names.rows.push(as_name(row.get(column)));
+            joined.extend(second_column.map(|second| format!("{} {}", as_name(row.get(column)), row.get(second))));
         }
         for &column in &columns {
             match cell::value(row.get(column), decimal_comma) {

@@ -1,15 +1,15 @@
 //! Writing a matrix with its names.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use ndarray::ArrayView2;
 use npyz::WriterBuilder;
+use separate_base::records::as_cell;
 use separate_base::{Draft, Error, Existing, Result};
 
-use super::{Format, Names, cell};
+use super::{Format, Names};
 
 /// The whole table under a temporary name, in the format that `path` names.
 pub fn draft(path: &Path, values: ArrayView2<'_, f64>, names: &Names) -> Result<Draft> {
@@ -44,11 +44,11 @@ fn text(file: File, separator: u8, values: ArrayView2<'_, f64>, names: &Names) -
     let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(file);
     if !names.columns.is_empty() {
         let corner = (!names.rows.is_empty()).then_some(&names.corner);
-        writer.write_record(corner.into_iter().chain(&names.columns).map(|name| as_text(name).into_owned()))?;
+        writer.write_record(corner.into_iter().chain(&names.columns).map(|name| as_cell(name)))?;
     }
     for (index, row) in values.outer_iter().enumerate() {
         if let Some(name) = names.rows.get(index) {
-            writer.write_field(&*as_text(name))?;
+            writer.write_field(as_cell(name))?;
         }
         // The shortest digits that read back as the same number.
         writer.write_record(row.iter().map(|value| {
@@ -56,8 +56,4 @@ fn text(file: File, separator: u8, values: ArrayView2<'_, f64>, names: &Names) -
         }))?;
     }
     writer.flush()
-}
-
-fn as_text(name: &str) -> Cow<'_, str> {
-    if cell::is_formula(name) { format!("'{name}").into() } else { name.into() }
 }

@@ -39,4 +39,4 @@ pub use find::{Found, find, is_voice};
 pub use speaker_set::SpeakerSet;
 pub use speaker_set::{MOST_FOUND, MOST_SPEAKERS, name};
 pub use timeline::Speaker;
-pub use timeline::{DOUBTFUL, NOBODY, REST, Turns};
+pub use timeline::{NOBODY, REST, Turns};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use separate_audio::Reader;
-use separate_audio::labels::Labels;
+use separate_audio::labels::{DOUBTFUL, Labels};
 use separate_base::{Clock, Progress, Result, Span, join, meets, runs};
 
 use crate::detector::{Detections, Detector, Shares};
@@ -12,8 +12,6 @@ use crate::loudness::Loudness;
 use crate::speaker_set::SpeakerSet;
 use crate::spectra::{Grid, frames};
 
-/// The label on stretches that may have gone to the wrong person. It names no source.
-pub const DOUBTFUL: &str = "(doubtful)";
 /// The name of the stem that takes what is no source's, and the label on stretches that are nobody's speech.
 pub const REST: &str = "rest";
 pub const NOBODY: &str = "(rest)";

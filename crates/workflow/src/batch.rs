@@ -1,6 +1,7 @@
 //! Separating the planned recordings, one after another.
 
-use std::path::PathBuf;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use separate_audio::Reader;
@@ -10,6 +11,7 @@ use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Separated, Settings};
 use separate_turns::Doubt;
 
+use crate::archive::{Record, SpeakerTable};
 use crate::learn::{Learned, Learner};
 use crate::notice::{Notice, Notify};
 use crate::report::stems_page;
@@ -27,6 +29,18 @@ pub(super) struct Planned {
     pub doubts: Vec<Doubt>,
     /// What the user was told of the file when it was checked.
     pub told: Vec<Notice>,
+    /// What tells a later run that these results are the ones that it wants.
+    pub identity: Option<String>,
+}
+
+/// What a batch has to do with earlier runs.
+#[derive(Default)]
+pub(super) struct Archive {
+    /// The recordings that need no work.
+    pub finished: VecDeque<Separated>,
+    /// The one of them in which the names were given, until its voices have been learned again.
+    pub naming: Option<PathBuf>,
+    pub table: Option<SpeakerTable>,
 }
 
 /// The sources that have been learned, and the recordings that are still to be separated.
@@ -36,25 +50,47 @@ pub struct Batch {
     /// The people who were given names in the first recording.
     named: Vec<Model>,
     tasks: std::vec::IntoIter<Planned>,
+    archive: Archive,
 }
 
 impl Batch {
-    pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Planned>) -> Self {
-        Self { learner, learned, named: Vec::new(), tasks: tasks.into_iter() }
+    pub(super) fn new(learner: Learner, learned: Learned, tasks: Vec<Planned>, archive: Archive) -> Self {
+        Self { learner, learned, named: Vec::new(), tasks: tasks.into_iter(), archive }
+    }
+
+    /// The recording that will be separated next, after any that were finished already.
+    pub fn next_recording(&self) -> Option<&Path> {
+        self.tasks.as_slice().first().map(|task| task.path.as_path())
+    }
+
+    /// Writes `speakers.csv` if the request has several recordings or a folder, and asks for their activity.
+    pub fn finish(self) -> Result<Option<PathBuf>> {
+        self.archive.table.map_or(Ok(None), SpeakerTable::write)
     }
 
     /// Separates the next recording and writes its files. `None` means that all are done.
+    ///
+    /// Those that an earlier run has [finished](crate::Request::resume) come first.
     pub fn separate_next(&mut self, progress: Progress<'_>, notify: Notify<'_>) -> Option<Result<Separated>> {
+        if let Some(finished) = self.archive.finished.pop_front() {
+            notify(Notice::Finished(finished.input.clone()));
+            return Some(Ok(finished));
+        }
         let task = self.tasks.next()?;
         Some(self.separate(task, progress, notify))
     }
 
     fn separate(&mut self, task: Planned, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
-        let Planned { path, reader, job, results, settings, mut doubts, told } = task;
+        let Planned { path, reader, job, results, settings, mut doubts, told, identity } = task;
+        if let Some(first) = &self.archive.naming {
+            let first = self.learner.request.open(first, progress)?;
+            self.named = self.among_named(&self.learner.voices(&self.learned, &first, progress)?);
+            self.archive.naming = None;
+        }
         let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
         let Learned { models, refiner, mut turns } =
             self.learn(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
-        if let Some(turns) = &mut turns {
+        if let Some(turns) = turns.as_mut().filter(|_| !job.no_stems) {
             turns.weigh_overlaps(&reader, 0.0..f64::INFINITY, progress)?;
             // A gate asks for silence, and a noise takes the room.
             if !job.gate && turns.noises.is_empty() {
@@ -68,11 +104,13 @@ impl Batch {
             separated.doubts = doubts;
             job.for_report.then(|| stems_page(&job, separated, recipe, progress)).transpose()
         };
-        let separated = job.run_recipe(&mut reader, recipe, results, progress, finish)?;
+        let separated = job.run_recipe(&mut reader, recipe, results.clone(), progress, finish)?;
+        results.map_or(Ok(()), |results| results.finish(&Record::new(&separated, identity)))?;
         Notice::about_earlier(&separated.earlier).into_iter().for_each(&mut *notify);
         // Some damage shows only when it is decoded.
         Notice::about(&reader).into_iter().filter(|notice| !told.contains(notice)).for_each(&mut *notify);
         Notice::about_clipping(&separated.input, separated.clipped, separated.lost).into_iter().for_each(&mut *notify);
+        separated.levelled.iter().for_each(|levelled| notify(Notice::levelled(&separated.input, levelled)));
         if separated.unlike_examples {
             notify(Notice::UnlikeExamples(separated.input.clone()));
         }
@@ -85,11 +123,16 @@ impl Batch {
         if !request.finds_people() && (request.has_times() || !request.follows_turns()) {
             return Ok(self.learned.clone());
         }
-        let learned = self.learner.found(&self.learned, &self.named, recording, progress, notify)?;
-        if self.named.is_empty() && self.tasks.len() > 0 {
-            let is_named = |model: &&Model| request.names.iter().any(|name| name.trim() == model.name());
-            self.named = learned.models.iter().filter(is_named).cloned().collect();
+        let gives_names = self.named.is_empty() && self.tasks.len() > 0 && !request.names.is_empty();
+        let learned = self.learner.found(&self.learned, &self.named, gives_names, recording, progress, notify)?;
+        if gives_names {
+            self.named = self.among_named(&learned.models);
         }
         Ok(learned)
+    }
+
+    fn among_named(&self, models: &[Model]) -> Vec<Model> {
+        let is_named = |model: &&Model| self.learner.request.names.iter().any(|name| name.trim() == model.name());
+        models.iter().filter(is_named).cloned().collect()
     }
 }

@@ -42,6 +42,14 @@ impl Wanted<'_> {
     }
 }
 
+/// Who was found in a recording.
+pub(super) struct People {
+    /// `None` only if turns do not suit the known sources.
+    pub turns: Option<Turns>,
+    /// How many of the speakers, from the first, have models already.
+    known: usize,
+}
+
 /// Finds turns in one recording.
 pub struct Conversation<'a> {
     pub training: &'a Training,
@@ -55,16 +63,24 @@ pub struct Conversation<'a> {
 
 impl Conversation<'_> {
     /// Finds the people, and learns a model of each who is not among the `known` sources.
-    ///
-    /// A known source that is no voice takes no turns. Someone who sounds like an `earlier` model gets its name. The
-    /// turns are `None` only if they do not suit the known sources.
     pub fn find_people(
+        &self,
+        wanted: Wanted<'_>,
+        known: &[Model],
+        notify: Notify<'_>,
+    ) -> Result<(Vec<Model>, Option<Turns>)> {
+        let people = self.find_turns(wanted, known, &[], notify)?;
+        Ok((self.learn(&people, notify)?, people.turns))
+    }
+
+    /// A known source that is no voice takes no turns. Someone who sounds like an `earlier` model gets its name.
+    pub(super) fn find_turns(
         &self,
         wanted: Wanted<'_>,
         known: &[Model],
         earlier: &[Model],
         notify: Notify<'_>,
-    ) -> Result<(Vec<Model>, Option<Turns>)> {
+    ) -> Result<People> {
         let (mut speakers, mut noises) = (Vec::new(), Vec::new());
         for model in known {
             let is_voice = !model.is_steady()
@@ -74,7 +90,7 @@ impl Conversation<'_> {
         }
         let can_recognise = (1..=MOST_SPEAKERS).contains(&speakers.len()) && speakers.iter().all(Model::has_audio);
         if !can_recognise && !wanted.asks() && !known.is_empty() {
-            return Ok((Vec::new(), self.follow(known, &mut [], None, notify)?));
+            return Ok(People { turns: self.follow(known, &mut [], None, notify)?, known: known.len() });
         }
 
         let mut voices = Vec::new();
@@ -86,11 +102,18 @@ impl Conversation<'_> {
         let others = Some(Others { count: wanted.count(speakers.len()), names });
         let listened_for = if earlier.is_empty() && names.is_empty() { &speakers[..] } else { &[] };
         let cues = &Cues { others, ..self.cues(&voices) };
-        let Some(mut turns) = self.find(cues, listened_for, notify)? else { return Ok((Vec::new(), None)) };
-        turns.noises = noises;
+        let mut turns = self.find(cues, listened_for, notify)?;
+        if let Some(turns) = &mut turns {
+            turns.noises = noises;
+        }
+        Ok(People { turns, known: speakers.len() })
+    }
 
+    /// A model of each of the `people` who has none.
+    pub(super) fn learn(&self, people: &People, notify: Notify<'_>) -> Result<Vec<Model>> {
+        let Some(turns) = &people.turns else { return Ok(Vec::new()) };
         let mut models = Vec::new();
-        for (speaker, name) in turns.names.iter().enumerate().skip(speakers.len()) {
+        for (speaker, name) in turns.names.iter().enumerate().skip(people.known) {
             let (solos, path) = (turns.solos(speaker), self.recording.path().display());
             let seconds: f64 = solos.training.iter().map(|solo| solo.end - solo.start).sum();
             ensure!(seconds > 0.0, NoSpeech => "{path}: nobody is heard for long enough to learn");
@@ -101,7 +124,7 @@ impl Conversation<'_> {
             let source = NewSource { name: name.clone(), examples, ..NewSource::default() };
             models.extend(sources::learn(&[source], &training, self.progress, notify)?);
         }
-        Ok((models, Some(turns)))
+        Ok(models)
     }
 
     /// Finds the turns of the `known` models and the `new` sources, and of nobody else. Each new source that was marked

@@ -56,6 +56,9 @@ impl Learner {
             let labels = self.request.labels.as_ref().zip(labels.as_ref());
             turns = self.conversation(recording, progress).follow(&known, &mut new, labels, notify)?;
         }
+        if turns.is_some() && self.wants_only_turns() {
+            return Ok(Learned { turns, ..Learned::default() });
+        }
         let learned = sources::learn(&new, &self.training, progress, notify)?;
         if self.request.save {
             self.save(&learned)?;
@@ -74,21 +77,22 @@ impl Learner {
     }
 
     /// Finds the people in a recording, and learns those who are not among the `given` sources. Those who sound like
-    /// someone from an `earlier` recording get that name.
+    /// someone from an `earlier` recording get that name. One that `gives_names` to later ones needs its models.
     pub(super) fn found(
         &self,
         given: &Learned,
         earlier: &[Model],
+        gives_names: bool,
         recording: &Reader,
         progress: Progress<'_>,
         notify: Notify<'_>,
     ) -> Result<Learned> {
-        let (new, turns) = self.conversation(recording, progress).find_people(
-            self.request.wanted(),
-            &given.models,
-            earlier,
-            notify,
-        )?;
+        let conversation = self.conversation(recording, progress);
+        let people = conversation.find_turns(self.request.wanted(), &given.models, earlier, notify)?;
+        if people.turns.is_some() && self.wants_only_turns() && !gives_names {
+            return Ok(Learned { turns: people.turns, ..Learned::default() });
+        }
+        let (new, turns) = (conversation.learn(&people, notify)?, people.turns);
         let (is_new, mut refiner) = (!new.is_empty(), given.refiner.clone());
         // A stranger whom nobody asked for is not stored.
         let is_saved = self.request.save && self.request.finds_people();
@@ -103,6 +107,16 @@ impl Learner {
         // One speaker has no masks to fall back on.
         let turns = turns.filter(|_| self.request.follows_turns() || models.len() == 1);
         Ok(Learned { models, refiner, turns })
+    }
+
+    /// The people in a recording who are not among the `given` sources, with no word to the user.
+    pub(super) fn voices(&self, given: &Learned, recording: &Reader, progress: Progress<'_>) -> Result<Vec<Model>> {
+        Ok(self.conversation(recording, progress).find_people(self.request.wanted(), &given.models, &mut |_| {})?.0)
+    }
+
+    /// Whether the turns are all that is written, so that no dictionary is needed.
+    fn wants_only_turns(&self) -> bool {
+        self.request.job.no_stems && !self.request.save && self.request.follows_turns()
     }
 
     pub(super) fn conversation<'a>(&'a self, recording: &'a Reader, progress: Progress<'a>) -> Conversation<'a> {
@@ -125,6 +139,9 @@ impl Learner {
         notify: Notify<'_>,
     ) -> Result<Option<Refiner>> {
         let request = &self.request;
+        if request.job.no_stems {
+            return Ok(None);
+        }
         let loaded = request.loaded.refiner.as_ref().filter(|_| request.quality != Some(Quality::Fast));
         if let Some(refiner) = loaded.filter(|refiner| in_order(models).is_ok_and(|models| refiner.is_for(&models))) {
             notify(Notice::UsingRefiner { causal: refiner.info.causal });

@@ -4,6 +4,7 @@
 //! [`Plan`]. [`Plan::learn`] learns the sources and gives a [`Batch`], which separates one recording after another.
 //! [`Request::run`] does all three. What a user should know on the way arrives as a [`Notice`].
 
+mod archive;
 mod batch;
 mod conversation;
 mod inputs;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use separate_audio::Reader;
 use separate_base::Clock;
 use separate_base::results::Earlier;
-use separate_engine::{Examples, Forecast, Model, RefinerInfo};
+use separate_engine::{Examples, Forecast, Levelled, Model, RefinerInfo};
 use separate_turns::{Doubt, MOST_SPEAKERS, Speaker};
 
 /// With less than this, a source's examples hold the refiner back.
@@ -58,6 +58,10 @@ pub enum Notice {
     Clipped { input: PathBuf, samples: u64 },
     /// The sound is too far above full scale for the files that were written, and some of it was lost.
     Lost { input: PathBuf, samples: u64 },
+    /// A levelled mix has been made. Its `loudness` and each voice's in the recording are in LUFS.
+    Levelled { input: PathBuf, loudness: Option<f64>, voices: Vec<(String, f64)> },
+    /// An earlier run has finished this recording, so it is left alone.
+    Finished(PathBuf),
     /// A file of an earlier run, which would have passed for one of this run, has been deleted.
     Deleted(PathBuf),
     /// These files of an earlier run lie beside those of this one.
@@ -124,6 +128,8 @@ impl Notice {
             Self::Speakers { .. }
                 | Self::LabelsTaken { .. }
                 | Self::Learned { .. }
+                | Self::Levelled { .. }
+                | Self::Finished(_)
                 | Self::TrainingRefiner { .. }
                 | Self::Forecast { .. }
                 | Self::Advice(Advice::MoreExamples(_))
@@ -135,6 +141,11 @@ impl Notice {
     /// The notice that `model` has been learned.
     pub fn learned(model: &Model) -> Self {
         Self::Learned { name: model.name().to_owned(), seconds: model.seconds() }
+    }
+
+    /// The notice that a mix of `input` has been `levelled`.
+    pub fn levelled(input: &Path, levelled: &Levelled) -> Self {
+        Self::Levelled { input: input.to_owned(), loudness: levelled.loudness, voices: levelled.voices.clone() }
     }
 
     /// What there is to know of a recording. Ask after reading it, since some damage shows only then.
@@ -261,6 +272,14 @@ impl fmt::Display for Notice {
                 let input = input.display();
                 write!(out, "{input}: a stem would have clipped at {samples} samples; its excess is in the others")
             }
+            Self::Levelled { input, loudness: None, .. } => {
+                write!(out, "{}: it is too quiet to level", input.display())
+            }
+            Self::Levelled { input, loudness: Some(loudness), voices } => {
+                write!(out, "{}: levelled to {loudness:.1} LUFS", input.display())?;
+                voices.iter().try_for_each(|(name, loudness)| write!(out, "; {name} was at {loudness:.1}"))
+            }
+            Self::Finished(input) => write!(out, "{}: finished already", input.display()),
             Self::Deleted(file) => write!(out, "deleted {}, which an earlier run wrote", file.display()),
             Self::Left(files) => {
                 let names: Vec<_> = files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();

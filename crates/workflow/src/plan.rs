@@ -1,14 +1,18 @@
 //! A request that has been checked whole, before anything is learned.
 
+use std::path::PathBuf;
+
 use separate_audio::Reader;
+use separate_audio::labels::Transcript;
 use separate_base::results::Inputs;
-use separate_base::{Error, ErrorKind, Progress, Result, check_name, ensure, name_key};
+use separate_base::{Error, ErrorKind, Existing, Progress, Result, check_name, ensure, name_key};
 use separate_engine::model::{check_compatible, check_sizes, in_order};
 use separate_engine::{Job, Model, Separated, Store};
 use separate_turns::segmenter::Provider;
 use separate_turns::{MOST_FOUND, MOST_SPEAKERS, REST};
 
-use crate::batch::{Batch, Planned};
+use crate::archive::{self, Record, SpeakerTable};
+use crate::batch::{Archive, Batch, Planned};
 use crate::inputs::{self, Input};
 use crate::learn::{Learned, Learner};
 use crate::notice::{Notice, Notify};
@@ -24,6 +28,7 @@ pub struct Plan {
     timed: Option<Reader>,
     tasks: Vec<Planned>,
     refused: Vec<Error>,
+    archive: Archive,
 }
 
 impl Request {
@@ -34,7 +39,8 @@ impl Request {
             return Err(plan.refused.swap_remove(0));
         }
         let mut batch = plan.learn(progress, notify)?;
-        std::iter::from_fn(|| batch.separate_next(progress, notify)).collect()
+        let all = std::iter::from_fn(|| batch.separate_next(progress, notify)).collect::<Result<_>>()?;
+        batch.finish().map(|_| all)
     }
 
     /// Checks the sources, names, ranges and outputs. A bad recording is set aside, and the others are planned.
@@ -60,6 +66,8 @@ impl Request {
             ensure!(inputs.len() == 1, SeveralRecordings => "ranges and labels are about one recording, and several were given");
             timed = Some(self.open(&first.path, progress)?);
         }
+        let is_one = self.job.transcript.is_none() || inputs.len() <= 1;
+        ensure!(is_one, "a transcript is of one recording, and several were given");
         let several_saved = self.finds_people() && self.save && inputs.len() > 1;
         ensure!(!several_saved, SeveralRecordings => "the people who are found can be saved from only one recording");
         let named = sources::gather(self, timed.as_ref(), &models, notify)?;
@@ -96,15 +104,30 @@ impl Request {
         let mut tasks = Vec::new();
         let several = inputs.len() > 1;
         let examples = named.new.iter().flat_map(|source| source.examples.files());
-        let read: Inputs =
-            inputs.iter().map(|input| &input.path).chain(examples).chain(&self.labels).chain(&self.guide).collect();
-        for input in inputs {
-            let reader = timed.as_ref().map_or_else(|| self.open(&input.path, progress), |timed| Ok(timed.reopen()));
-            match reader.and_then(|reader| self.task(input, reader, &names, &read, notify)) {
+        let read = inputs.iter().map(|input| &input.path).chain(examples).chain(&self.labels).chain(&self.guide);
+        let read: Inputs = read.map(PathBuf::as_path).chain(self.job.transcript.iter().map(Transcript::path)).collect();
+        let table = self.has_table().then(|| SpeakerTable::check(&self.job.folder, read.clone())).transpose()?;
+        let first = inputs.first().map(|input| input.path.clone());
+        let (decisive, mut archive) =
+            (self.decisive(&models, first.as_deref()), Archive { table, ..Archive::default() });
+        let existing = if self.resume { Existing::Replace } else { self.job.existing };
+        for Input { path, folder } in inputs {
+            let job = Job { folder, existing, ..self.job.clone() };
+            let identity = archive::identity(&decisive, &path).filter(|_| self.loaded.samples.is_none());
+            let resumable = identity.as_deref().filter(|_| self.resume && !job.in_memory);
+            if let Some(finished) = resumable.and_then(|identity| Record::finished(&job, &path, identity)) {
+                if first.as_ref() == Some(&path) && !self.names.is_empty() {
+                    archive.naming = Some(path);
+                }
+                archive.finished.push_back(finished);
+                continue;
+            }
+            let reader = timed.as_ref().map_or_else(|| self.open(&path, progress), |timed| Ok(timed.reopen()));
+            match reader.and_then(|reader| self.task(job, reader, &names, &read, notify)) {
                 Ok(mut task) => {
                     // Thousands of files cannot all be held open, but a pipe cannot be opened again.
-                    task.reader.take_if(|_| several && task.path.is_file());
-                    tasks.push(task);
+                    task.reader.take_if(|_| several && path.is_file());
+                    tasks.push(Planned { path, identity, ..task });
                 }
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 Err(error) => refused.push(error),
@@ -117,6 +140,7 @@ impl Request {
             timed,
             tasks,
             refused,
+            archive,
         })
     }
 
@@ -138,15 +162,8 @@ impl Request {
     }
 
     /// Checks one recording.
-    fn task(
-        &self,
-        Input { path, folder }: Input,
-        reader: Reader,
-        names: &[&str],
-        read: &Inputs,
-        notify: Notify<'_>,
-    ) -> Result<Planned> {
-        let (job, mut settings) = (Job { folder, ..self.job.clone() }, self.settings.clone());
+    fn task(&self, job: Job, reader: Reader, names: &[&str], read: &Inputs, notify: Notify<'_>) -> Result<Planned> {
+        let (path, mut settings) = (reader.path().to_owned(), self.settings.clone());
         if let Some(guide) = &self.guide {
             settings.guide = Some(self.open_labels(guide, &reader, notify)?);
         }
@@ -154,7 +171,7 @@ impl Request {
         job.check(&reader, names, &settings, results.as_ref())?;
         let told = Notice::about(&reader);
         told.iter().cloned().for_each(notify);
-        Ok(Planned { reader: Some(reader), path, job, results, settings, doubts: Vec::new(), told })
+        Ok(Planned { reader: Some(reader), path, job, results, settings, doubts: Vec::new(), told, identity: None })
     }
 }
 
@@ -169,12 +186,12 @@ impl Plan {
     /// It learns nothing if every recording was refused. People who are to be found are learned later, from each
     /// recording in its turn.
     pub fn learn(self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Batch> {
-        let Self { learner, models, named, timed, mut tasks, .. } = self;
+        let Self { learner, models, named, timed, mut tasks, archive, .. } = self;
         let mut learned = Learned::default();
         if let Some(first) = tasks.first_mut() {
             let mut notify = |notice: Notice| notify(notice.keep_doubt(&mut first.doubts));
             learned = learner.named(models, named, timed.as_ref(), progress, &mut notify)?;
         }
-        Ok(Batch::new(learner, learned, tasks))
+        Ok(Batch::new(learner, learned, tasks, archive))
     }
 }

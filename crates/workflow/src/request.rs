@@ -65,6 +65,9 @@ pub struct Request {
     pub job: Job,
     /// Gives each recording a folder of its name inside the job's folder. [`Request::new`] sets it.
     pub folder_for_each: bool,
+    /// Leaves alone the recordings that the same request has finished, unless they have changed since. The unchanged
+    /// results of the others are replaced.
+    pub resume: bool,
 }
 
 impl Request {
@@ -78,6 +81,11 @@ impl Request {
         }
     }
 
+    /// Whether it names several recordings, or a folder of them.
+    pub fn is_batch(&self) -> bool {
+        self.inputs.len() > 1 || self.inputs.iter().any(|input| input.is_dir())
+    }
+
     /// Whether it asks for people to be found.
     pub(super) fn finds_people(&self) -> bool {
         self.wanted().asks() || !self.names_sources()
@@ -89,7 +97,7 @@ impl Request {
 
     /// Whether the stems follow turns.
     pub(super) fn follows_turns(&self) -> bool {
-        self.turns.unwrap_or(self.finds_people() || self.has_times())
+        self.turns.unwrap_or(self.finds_people() || self.has_times() || self.job.no_stems)
     }
 
     /// Whether it names any source, learned or not.

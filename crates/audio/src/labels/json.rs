@@ -159,7 +159,7 @@ fn labels(segments: &[Segment]) -> Result<Vec<Label>> {
 }
 
 /// The start and the end of a segment, in seconds.
-fn times(object: &Map<String, Value>) -> Option<(f64, f64)> {
+pub(super) fn times(object: &Map<String, Value>) -> Option<(f64, f64)> {
     let time = |keys: &[&str]| field(object, keys).and_then(seconds);
     let thousandths = |keys: &[&str]| time(keys).map(|time| time / 1000.0);
     if let Some(start) = time(&STARTS).or_else(|| thousandths(&STARTS_MS)) {

@@ -5,11 +5,13 @@ mod json;
 mod label;
 mod line;
 mod names;
+mod naming;
 mod paragraphs;
 mod rttm;
 mod speakers;
 mod subtitles;
 mod table;
+mod tables;
 mod textgrid;
 mod tiers;
 mod times;
@@ -22,11 +24,16 @@ use separate_base::{Clock, Error, ErrorKind, Result, Span, ensure, input, name_k
 use self::label::Label;
 use self::times::Times;
 
+pub use self::naming::Transcript;
+pub use self::tables::Totals;
+
 /// The shortest stretch to learn from. Anything less is a slip, such as minutes written as seconds.
 pub const SHORTEST_SPAN: f64 = 0.25;
 const LARGEST_FILE: u64 = 16 << 20;
 /// The label on times that no model explains. It names no source.
 pub const UNEXPLAINED: &str = "(unexplained)";
+/// The label on stretches that may have gone to the wrong person. It names no source.
+pub const DOUBTFUL: &str = "(doubtful)";
 /// Whisper works in windows of this many seconds, and its last segment can run to the end of one.
 const LONGEST_OVERRUN: f64 = 30.0;
 
@@ -65,7 +72,7 @@ impl Labels {
             input::text(path, &input::read_bytes(path, LARGEST_FILE)?)?.replace("\r\n", "\n").replace('\r', "\n");
         let times = Times::new(&text, frame_rate)?;
         let labels = Self::parse(&text, recording, &times).map_err(|error| match error.kind() {
-            ErrorKind::NoFrameRate => error.in_file(path),
+            ErrorKind::NoFrameRate | ErrorKind::NoSpeakers => error.in_file(path),
             _ => Error::malformed(path, error),
         })?;
         if labels.labels.is_empty() {

@@ -7,6 +7,7 @@ use separate_base::name_key;
 use super::UNEXPLAINED;
 use super::label::Label;
 use super::line::is_sound;
+use super::naming::SHARED;
 
 /// Words of a name, or of the firm after it, that need no capital.
 const PARTICLES: &str = "al and at bin da de del den der di do dos du e el for from la le of the van von y";
@@ -127,8 +128,16 @@ impl Names {
 }
 
 /// Gives `Anna.` to `Anna` if the file has both, and makes a remark of speech that is nobody's.
-pub(super) fn settle(labels: &mut [Label]) {
+///
+/// `Anna + Ben`, as in a transcript that was named here, goes to both.
+pub(super) fn settle(labels: &mut Vec<Label>) {
     let keys: HashSet<String> = labels.iter().map(|label| name_key(&label.name)).collect();
+    for label in std::mem::take(labels) {
+        match label.name.split(SHARED).all(|name| keys.contains(&name_key(name))) {
+            true => labels.extend(label.name.split(SHARED).map(|name| Label { name: name.to_owned(), ..label })),
+            false => labels.push(label),
+        }
+    }
     for label in labels {
         let bare = label.name.trim_end_matches(['.', ',', ':', ';', ' ']);
         if is_among(NOBODY, &name_key(bare)) {

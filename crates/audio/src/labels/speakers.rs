@@ -43,7 +43,7 @@ pub(super) fn labels(cues: &[Cue]) -> Result<Labels> {
     let voices: Vec<Vec<Voice<'_>>> = cues.iter().map(|cue| voices(cue, style, &names)).collect();
     ensure!(
         cues.is_empty() || voices.iter().flatten().any(|voice| matches!(voice, Voice::Named(_))),
-        "it does not say who speaks; each turn needs a speaker, such as `Anna: Hello` or `[Anna] Hello`"
+        NoSpeakers => "it does not say who speaks; each turn needs a speaker, such as `Anna: Hello` or `[Anna] Hello`"
     );
     // Some files name a speaker only when the speaker changes. In the others, a cue with no name is nobody's.
     let repeats = |pair: &[Vec<Voice<'_>>]| matches!(pair[0][..], [Voice::Named(_)]) && pair[0] == pair[1];

@@ -11,9 +11,9 @@ use super::times::{Times, is_time, leading_clock};
 const ARROW: &str = "-->";
 
 /// A line that opens a cue.
-struct Timing<'a> {
-    start: &'a str,
-    end: &'a str,
+pub(super) struct Timing<'a> {
+    pub start: &'a str,
+    pub end: &'a str,
     /// Whisper prints the text after its times, which are then in brackets. WebVTT has settings there.
     text: &'a str,
 }
@@ -52,7 +52,7 @@ pub(super) fn parse(text: &str, times: &Times) -> Result<Labels> {
 }
 
 /// `00:00:01,000 --> 00:00:04,000`. The times may be wrong, so that a slip in one is reported.
-fn arrow_timing(line: &str) -> Option<Timing<'_>> {
+pub(super) fn arrow_timing(line: &str) -> Option<Timing<'_>> {
     let (before, after) = line.split_once(ARROW)?;
     let start = before.trim_matches(['[', ' ', '\t']);
     if !start.starts_with(|letter: char| letter.is_ascii_digit()) || start.contains(' ') {

@@ -51,12 +51,13 @@ pub(super) fn convert(
     let index = choose_track(name, &defaults, track, &mut notices)?;
     let stream = streams[index];
     notices.push(Notice::UsedFfmpeg { codec: stream.codec_name.clone() });
-    let mut lead = 0.0;
+    let mut late = 0.0;
     if let Some(picture) = probe.first_picture() {
         let sound = Probe::first_sound(command(&prober, file, &[]), index).map_err(Error::io(name))?;
-        lead = picture::lead(sound.unwrap_or(picture) - picture, &mut notices);
-        picture::check_added(name, lead)?;
+        late = sound.unwrap_or(picture) - picture;
     }
+    let lead = picture::lead(late, &mut notices);
+    picture::check_added(name, lead)?;
 
     let mut decoding = command(program, file, &["-nostdin", "-guess_layout_max", "2"]);
     let pcm = match stream.encoding() {
@@ -75,7 +76,8 @@ pub(super) fn convert(
         notices.push(Notice::FfmpegFoundDamage { message: output.complaint });
     }
     let mut sound = Sound::open(name, output.wav, None, progress)?.delayed(lead);
-    (sound.notices, sound.metadata.time_reference) = (notices, probe.time_reference(stream));
+    let by_camera = probe.timecode().map(|timecode| picture::time_reference(timecode, late, sound.format));
+    (sound.notices, sound.metadata.time_reference) = (notices, by_camera.or(probe.time_reference(stream)));
     Ok(sound)
 }
 

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde::Deserialize;
 
 use crate::Encoding;
+use crate::timecode::Timecode;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,6 +25,8 @@ pub(super) struct Stream {
     sample_fmt: String,
     bits_per_raw_sample: String,
     start_time: String,
+    r_frame_rate: String,
+    avg_frame_rate: String,
     disposition: HashMap<String, u8>,
     tags: HashMap<String, String>,
 }
@@ -50,7 +53,7 @@ impl Probe {
     /// The time of the first sound that an audio track decodes to. The track's own start is before its encoder's delay.
     pub(super) fn first_sound(command: Command, track: usize) -> io::Result<Option<f64>> {
         let arguments = ["-select_streams", &format!("a:{track}"), "-read_intervals", "%+#200", "-show_frames"];
-        Ok(Self::run(command, &arguments)?.and_then(|probe| seconds(&probe.frames.first()?.best_effort_timestamp_time)))
+        Ok(Self::run(command, &arguments)?.and_then(|probe| number(&probe.frames.first()?.best_effort_timestamp_time)))
     }
 
     fn run(mut command: Command, arguments: &[&str]) -> io::Result<Option<Self>> {
@@ -65,12 +68,29 @@ impl Probe {
     /// The time of the first picture. A cover is none.
     pub(super) fn first_picture(&self) -> Option<f64> {
         let videos = self.streams.iter().filter(|stream| stream.codec_type == "video" && !stream.is("attached_pic"));
-        videos.filter_map(|stream| seconds(&stream.start_time)).reduce(f64::min)
+        videos.filter_map(|stream| number(&stream.start_time)).reduce(f64::min)
     }
 
     /// The first of ffmpeg's names for the container.
     pub(super) fn container(&self) -> &str {
         self.format.format_name.split(',').next().unwrap_or_default()
+    }
+
+    /// The time of day of the first picture, in seconds, by the camera's timecode.
+    pub(super) fn timecode(&self) -> Option<f64> {
+        let timecode = |tags: &HashMap<String, String>| {
+            Timecode::parse(tags.iter().find(|(key, _)| key.eq_ignore_ascii_case("timecode"))?.1)
+        };
+        let found = self.streams.iter().find_map(|stream| timecode(&stream.tags)).or(timecode(&self.format.tags))?;
+        // A track of timecode has a rate of its own, which can be half the picture's.
+        let own = self.streams.iter().filter(|stream| stream.codec_type == "data" && timecode(&stream.tags).is_some());
+        let pictures = self.streams.iter().filter(|stream| stream.codec_type == "video" && !stream.is("attached_pic"));
+        let mut rates = own.map(|stream| &stream.avg_frame_rate).chain(pictures.map(|stream| &stream.r_frame_rate));
+        let rate = rates.find_map(|rate| {
+            let (frames, ticks) = rate.split_once('/')?;
+            Some(number(frames)? / number(ticks)?).filter(|rate| (1.0..=1000.0).contains(rate))
+        })?;
+        Some(found.elapsed(rate))
     }
 
     pub(super) fn time_reference(&self, stream: &Stream) -> Option<u64> {
@@ -96,6 +116,6 @@ impl Stream {
     }
 }
 
-fn seconds(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|seconds: &f64| seconds.is_finite())
+fn number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
 }

@@ -54,6 +54,7 @@ impl Layout {
     ) -> Result<Self> {
         let tags = Tags::take(demuxer.reader());
         let mut scan = Scan::run(path, source, &mut demuxer, progress)?;
+        let by_camera = timing.timecode.map(|timecode| picture::time_reference(timecode, timing.late, scan.format));
         let usual_mask = FLAC_MASKS.get(scan.format.channels - 1).copied();
         if demuxer.container == formats::FORMAT_ID_MP3 {
             size_damage_by_header(&mut scan, &demuxer);
@@ -61,7 +62,7 @@ impl Layout {
         let mut layout = Self {
             format: scan.format,
             metadata: Metadata {
-                time_reference: tags.time_reference(),
+                time_reference: by_camera.or(tags.time_reference()),
                 channel_mask: tags.channel_mask().or(usual_mask),
             },
             pieces: Vec::new(),

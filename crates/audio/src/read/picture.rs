@@ -5,6 +5,7 @@ use std::path::Path;
 use separate_base::{Error, ErrorKind, Result};
 
 use super::notice::Notice;
+use crate::Format;
 
 /// The most that pauses, gaps and repeats may add to a recording. A few damaged bytes could otherwise ask for years.
 const MOST_ADDED_HOURS: f64 = 12.0;
@@ -20,6 +21,11 @@ pub(super) fn lead(late: f64, notices: &mut Vec<Notice>) -> f64 {
         notices.push(Notice::SoundBeforePicture { seconds: -late, cut });
     }
     if cut { late } else { 0.0 }
+}
+
+/// The time reference of sound that starts `late` seconds after a picture whose `timecode` is so many seconds.
+pub(super) fn time_reference(timecode: f64, late: f64, format: Format) -> u64 {
+    format.frame_at(timecode + late - lead(late, &mut Vec::new()))
 }
 
 pub(super) fn check_added(path: &Path, seconds: f64) -> Result<()> {

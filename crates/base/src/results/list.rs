@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Maker;
 use crate::input::read_bytes;
@@ -44,7 +45,13 @@ pub(super) enum Stamp {
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Stored {
-    Versioned { version: u32, files: Vec<Entry> },
+    Versioned {
+        version: u32,
+        files: Vec<Entry>,
+        /// What a run noted when it had done all. The next change to the list drops it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        finished: Option<Value>,
+    },
     Version1(BTreeMap<PathBuf, Stamp>),
 }
 
@@ -62,10 +69,9 @@ impl Entry {
 
 /// The entries whose files are still there. With no list, or one that cannot be read, nothing is known to be ours.
 pub(super) fn read(folder: &Path) -> Vec<Entry> {
-    let bytes = read_bytes(&folder.join(NAME), LARGEST).unwrap_or_default();
-    let mut entries = match serde_json::from_slice(&bytes) {
-        Ok(Stored::Versioned { version: VERSION, files }) => files,
-        Ok(Stored::Version1(stamps)) => {
+    let mut entries = match stored(folder) {
+        Some(Stored::Versioned { version: VERSION, files, .. }) => files,
+        Some(Stored::Version1(stamps)) => {
             stamps.into_iter().map(|(name, stamp)| Entry { name, maker: None, stamp }).collect()
         }
         _ => Vec::new(),
@@ -75,8 +81,18 @@ pub(super) fn read(folder: &Path) -> Vec<Entry> {
     entries
 }
 
-pub(super) fn write(folder: &Path, files: Vec<Entry>) -> Result<()> {
-    let (path, stored) = (folder.join(NAME), Stored::Versioned { version: VERSION, files });
+/// What the last run in a folder noted with [`Results::finish`](super::Results::finish), if it got so far.
+pub fn finished<T: serde::de::DeserializeOwned>(folder: &Path) -> Option<T> {
+    let Stored::Versioned { version: VERSION, finished, .. } = stored(folder)? else { return None };
+    serde_json::from_value(finished?).ok()
+}
+
+fn stored(folder: &Path) -> Option<Stored> {
+    serde_json::from_slice(&read_bytes(&folder.join(NAME), LARGEST).ok()?).ok()
+}
+
+pub(super) fn write(folder: &Path, files: Vec<Entry>, finished: Option<Value>) -> Result<()> {
+    let (path, stored) = (folder.join(NAME), Stored::Versioned { version: VERSION, files, finished });
     let text = serde_json::to_vec(&stored).map_err(|error| Error::malformed(&path, error))?;
     output::write(&path, &text, Existing::Replace).map(drop)
 }

@@ -18,6 +18,8 @@ use serde::{Deserialize, Serialize};
 use self::list::{Entry, Stamp};
 use crate::{Draft, Error, ErrorKind, Existing, Progress, Result, check_writable, input};
 
+pub use self::list::finished;
+
 /// What writes a kind of results. One does not take another's files for an earlier run of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +31,7 @@ pub enum Maker {
     Groups,
     Factors,
     Demo,
+    Speakers,
 }
 
 /// Whose a file is.
@@ -136,7 +139,7 @@ impl Results {
 
         // Whenever the run is killed, each file is on the list, as the old one or as the new.
         let new: Vec<Entry> = paths.iter().zip(hashes).map(|(path, hash)| self.entry(path, hash)).collect();
-        list::write(&self.folder, [&earlier[..], &new].concat())?;
+        list::write(&self.folder, [&earlier[..], &new].concat(), None)?;
         drafts.into_iter().try_for_each(|draft| draft.commit().map(drop))?;
         self.replace_entries(earlier, new)?;
         self.written.extend_from_slice(&paths);
@@ -151,6 +154,13 @@ impl Results {
         }
         let _lock = list::lock(&self.folder);
         self.replace_entries(list::read(&self.folder), new)
+    }
+
+    /// Notes that the run has done all, for [`finished`] to read.
+    pub fn finish(&self, note: &impl Serialize) -> Result<()> {
+        let note = serde_json::to_value(note).map_err(Error::invalid)?;
+        let _lock = list::lock(&self.folder);
+        list::write(&self.folder, list::read(&self.folder), Some(note))
     }
 
     /// Deletes what an earlier run wrote and this one has not, as far as it may.
@@ -252,7 +262,7 @@ impl Results {
     fn replace_entries(&self, mut entries: Vec<Entry>, new: Vec<Entry>) -> Result<()> {
         let paths: Vec<PathBuf> = new.iter().map(|entry| self.folder.join(&entry.name)).collect();
         entries.retain(|old| !is_among(&self.folder.join(&old.name), &paths));
-        list::write(&self.folder, [entries, new].concat())
+        list::write(&self.folder, [entries, new].concat(), None)
     }
 
     fn entry(&self, path: &Path, hash: String) -> Entry {

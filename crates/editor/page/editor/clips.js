@@ -11,9 +11,19 @@ const MOST_HELD = 16;
 const held = new Map();
 listeners.project.push(() => held.clear());
 
+/** The loudness of the levelled mix that the stems add up to, or null if they are as they will be written.
+ * @type {number | null} */
+let level = null;
+
+/** @param {number | null} lufs */
+export function levelClips(lufs) {
+  level = lufs;
+  held.clear();
+}
+
 /** @param {import("./types.js").Project} project @param {number} index */
 async function fetchClip({ revision, recording, speakers, noise }, index) {
-  const route = routeOf(`sound?revision=${revision}&clip=${index}`);
+  const route = routeOf(`sound?revision=${revision}&clip=${index}${level === null ? "" : `&level=${level}`}`);
   const samples = new Float32Array(await (await request(route)).arrayBuffer());
   const [tracks, channels] = [1 + speakers.length + (noise ? 1 : 0), recording.channels];
   const length = samples.length / tracks / channels;

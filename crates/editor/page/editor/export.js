@@ -3,19 +3,27 @@
 import { make, one } from "../shared/dom.js";
 import { dialog } from "./dialogs.js";
 import { complain, explained, sentence, tell } from "./messages.js";
+import { hearLevelled } from "./player.js";
 import { edit, isRunning, listeners, onChange, routeOf, start, state } from "./store.js";
 
 /** @typedef {import("./types.js").Outcome} Outcome */
 /** @typedef {import("./types.js").Obstacle} Obstacle */
 
 const format = /** @type {HTMLSelectElement} */ (one("#format"));
-const gate = /** @type {HTMLInputElement} */ (one("#gate"));
+const [gate, level, lufs, transcript] = ["#gate", "#level", "#lufs", "#transcript"].map(
+  (selector) => /** @type {HTMLInputElement} */ (one(selector)),
+);
+
+/** The loudness of the levelled mix, if one is wanted. */
+const loudness = () => (level.checked && format.value !== "none" ? lufs.valueAsNumber : null);
+
+const LARGEST_TRANSCRIPT = 16 << 20;
 
 const ACTIONS = {
   export: {
     slot: one("#exported"),
     task: "export",
-    done: "The tracks and labels are written.",
+    done: "The files are written.",
     there: "These files are there already:",
     replace: "Replace these files",
   },
@@ -37,9 +45,19 @@ const REMARKS = {
 };
 
 /** @param {keyof typeof ACTIONS} kind @param {Obstacle[]} agreed What the user is willing to lose. */
-function run(kind, agreed) {
+async function run(kind, agreed) {
   ACTIONS[kind].slot.replaceChildren();
-  start(ACTIONS[kind].task, { flac: format.value === "flac", agreed });
+  const file = kind === "export" ? transcript.files?.[0] : undefined;
+  if (file && file.size > LARGEST_TRANSCRIPT) return complain(new Error(`${file.name} is too large for a transcript`));
+  const bytes = await file?.arrayBuffer().catch(complain);
+  if (file && !bytes) return;
+  start(ACTIONS[kind].task, {
+    flac: format.value === "flac",
+    no_stems: format.value === "none",
+    level: loudness(),
+    transcript: bytes ? [file?.name, [...new Uint8Array(bytes)]] : null,
+    agreed,
+  });
 }
 
 /** Lists all that would be lost, over a button that agrees to it. @param {keyof typeof ACTIONS} kind
@@ -64,14 +82,15 @@ export function showExport() {
 
 function showCommand() {
   if (!state.project) return;
-  const { line, readsLabels } = state.project.commands[format.value];
+  const { line, readsLabels } = state.project.commands[format.value === "flac" ? "flac" : "wav"];
+  const flags = format.value === "none" ? " --no-stems" : loudness() === null ? "" : ` --level=${loudness()}`;
   const notes = [
     readsLabels
       ? "It reads the exported labels and learns afresh, so its tracks differ a little."
       : "It finds the turns afresh.",
     state.project.noise?.savedAs ? "It finds the noise by itself." : "",
   ];
-  one("#command").textContent = line;
+  one("#command").textContent = line + flags;
   one("#command-note").textContent = notes.join(" ");
   one("#copy").textContent = "Copy";
 }
@@ -111,10 +130,19 @@ listeners.project.push((project) => {
 });
 
 listeners.outcome.push(showOutcome);
-format.onchange = () => {
-  showCommand();
-  ACTIONS.export.slot.replaceChildren();
-};
+listeners.opened.push(() => {
+  transcript.value = "";
+});
+for (const choice of [format, level, lufs, transcript]) {
+  choice.onchange = () => {
+    if (!lufs.reportValidity()) lufs.value = lufs.defaultValue;
+    level.disabled = format.value === "none";
+    one("#level-note").hidden = loudness() === null;
+    hearLevelled(loudness());
+    showCommand();
+    ACTIONS.export.slot.replaceChildren();
+  };
+}
 gate.onchange = async () => {
   await edit("gate", { on: gate.checked });
   gate.checked = state.project?.gate ?? false;

@@ -3,7 +3,7 @@
 import { Transport } from "../shared/transport.js";
 import { Viewport } from "../shared/viewport.js";
 import { Refusal } from "./api.js";
-import { loadClip } from "./clips.js";
+import { levelClips, loadClip } from "./clips.js";
 import { Engine } from "./engine.js";
 import { complain } from "./messages.js";
 import { listeners, state, sync } from "./store.js";
@@ -85,13 +85,23 @@ listeners.opened.push((project) => {
   mixer.reset(1);
 });
 
-listeners.project.push(({ speakers, noise, recording }) => {
-  const tracks = 1 + speakers.length + (noise ? 1 : 0);
-  if (tracks !== mixer.tracks) mixer.reset(tracks);
-  // The old sound plays on until the new has come.
+/** The old sound plays on until the new has come. @param {import("./types.js").Project} project */
+function renew({ recording }) {
   const now = Math.min(transport.position, recording.seconds - 1 / recording.rate);
   loadClip(Math.floor(now / recording.clipSeconds)).then(
     () => transport.resume(),
     () => {},
   );
+}
+
+/** Plays the stems as they are in a mix of this loudness, or with null as they are. @param {number | null} lufs */
+export function hearLevelled(lufs) {
+  levelClips(lufs);
+  if (state.project) renew(state.project);
+}
+
+listeners.project.push((project) => {
+  const tracks = 1 + project.speakers.length + (project.noise ? 1 : 0);
+  if (tracks !== mixer.tracks) mixer.reset(tracks);
+  renew(project);
 });

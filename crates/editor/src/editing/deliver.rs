@@ -1,17 +1,31 @@
 //! Handing a project's results over: its stems to its folder, and its voices to the store.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use separate_audio::Container;
+use separate_audio::labels::Transcript;
 use separate_base::results::{Maker, Obstacle, Results, Standing};
 use separate_base::{Existing, Progress, Result, ensure, input};
 use separate_engine::Job;
 use separate_engine::model::Origin;
 use separate_engine::separator::Recipe;
 use separate_workflow::{Notice, in_the_way, save_models};
+use serde::Deserialize;
 
 use super::learning::Learner;
 use super::mix::Mix;
+
+/// What an export writes beside the labels.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Export {
+    pub flac: bool,
+    pub no_stems: bool,
+    /// The loudness of a levelled mix.
+    pub level: Option<f64>,
+    /// The name and the bytes of a transcript to put the names on.
+    pub transcript: Option<(PathBuf, Vec<u8>)>,
+}
 
 #[derive(Default)]
 pub struct Delivery {
@@ -29,12 +43,19 @@ impl Delivery {
 }
 
 impl Learner<'_> {
-    pub fn export(&self, mix: &Mix, container: Container, agreed: &[Obstacle]) -> Result<Delivery> {
+    pub fn export(&self, mix: &Mix, wanted: &Export, agreed: &[Obstacle]) -> Result<Delivery> {
         let (stems, recording) = (&self.folder.stems, &self.folder.recording);
         let is_same = !self.folder.recording_has_changed(self.progress)?;
         ensure!(is_same, "{} has been changed since it was opened; open it again first", recording.display());
 
-        let job = Job { container, activity: true, ..Job::new(stems) };
+        let job = Job {
+            container: if wanted.flac { Container::Flac } else { Container::Wav },
+            activity: true,
+            no_stems: wanted.no_stems,
+            level: wanted.level,
+            transcript: wanted.transcript.as_ref().map(|(name, bytes)| Transcript::new(name, bytes)).transpose()?,
+            ..Job::new(stems)
+        };
         let mut results = Results::new(stems, Maker::Editor, Existing::Keep, [recording].iter().collect());
         if let Some(question) = Delivery::question(results.obstacles(&job.paths(&mix.stems()))?, agreed) {
             return Ok(question);
@@ -47,8 +68,10 @@ impl Learner<'_> {
 
         let mut notices = Notice::about_earlier(&separated.earlier);
         notices.extend(Notice::about_clipping(&separated.input, separated.clipped, separated.lost));
+        let name = Path::new(recording.file_name().unwrap_or_default());
+        notices.extend(separated.levelled.iter().map(|levelled| Notice::levelled(name, levelled)));
         Ok(Delivery {
-            files: separated.stems.into_iter().map(|(_, file)| file).chain(separated.label_files).collect(),
+            files: separated.files().into_iter().map(Path::to_owned).collect(),
             notices: notices.iter().map(Notice::to_string).collect(),
             obstacles: Vec::new(),
         })

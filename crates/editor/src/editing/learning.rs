@@ -33,9 +33,8 @@ impl Learner<'_> {
         ensure!(within, OverLimit => "there can be from 1 to {MOST_SPEAKERS} speakers");
         let mut doubts = Vec::new();
         let wanted = Wanted { speakers: count.map(Speakers::Count), names: &[] };
-        let (models, turns) = self.converse(None, |conversation| {
-            conversation.find_people(wanted, &[], &[], &mut self.listener(&mut doubts))
-        })?;
+        let (models, turns) =
+            self.converse(None, |conversation| conversation.find_people(wanted, &[], &mut self.listener(&mut doubts)))?;
         let turns = turns.ok_or_else(|| Error::invalid("no clear turns can be found"))?;
         let speakers = models.iter().map(|model| self.keep(model, false)).collect::<Result<_>>()?;
         let found = self.found(speakers, &turns, &doubts)?;
@@ -48,7 +47,7 @@ impl Learner<'_> {
         in_order(saved)?;
         ensure!(saved.len() <= MOST_SPEAKERS, OverLimit => "there can be at most {MOST_SPEAKERS} speakers");
         let (others, turns) = self.converse(saved.first(), |conversation| {
-            conversation.find_people(Wanted::default(), saved, &[], &mut self.listener(&mut doubts))
+            conversation.find_people(Wanted::default(), saved, &mut self.listener(&mut doubts))
         })?;
         let turns = match turns {
             Some(turns) => turns,

@@ -1,13 +1,14 @@
 //! The sound of a project.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use separate_audio::Reader;
 use separate_base::{Progress, Result};
+use separate_engine::job::level::Levelling;
 use separate_engine::job::pass;
 use separate_engine::separator::Recipe;
-use separate_engine::{Forecast, Model, Refiner, Refining, Separator, Settings, Stems};
+use separate_engine::{Forecast, Job, Model, Refiner, Refining, Separator, Settings, Stems};
 use separate_turns::{REST, Speaker, Turns};
 
 use super::folder::Folder;
@@ -24,6 +25,8 @@ pub struct Mix {
     learned: Arc<Files>,
     refined: bool,
     rest: bool,
+    /// The loudness that was last listened at, and the gains for it.
+    levelling: Mutex<Option<(f64, Arc<Levelling>)>>,
 }
 
 /// The files that a project names, which stay the same through most edits.
@@ -49,7 +52,7 @@ impl Mix {
             turns.room_tone.clear();
         }
         turns.sum_up();
-        Ok(Self { models, turns, learned, refined: project.refined, rest: project.rest })
+        Ok(Self { models, turns, learned, refined: project.refined, rest: project.rest, levelling: Mutex::default() })
     }
 
     pub fn speakers(&self) -> &[Speaker] {
@@ -85,6 +88,20 @@ impl Mix {
             Ok(())
         })?;
         Ok(all)
+    }
+
+    /// The gains that an export would level the stems with. The first call goes through the whole recording.
+    pub(super) fn levelling(&self, mut recording: Reader, lufs: f64, progress: Progress<'_>) -> Result<Arc<Levelling>> {
+        let mut last = self.levelling.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, levelling)) = last.as_ref().filter(|(known, _)| *known == lufs) {
+            return Ok(levelling.clone());
+        }
+        let format = recording.format();
+        let mut separator = self
+            .with_recipe(&recording, 0.0..f64::INFINITY, progress, |recipe| Separator::from_recipe(recipe, format))?;
+        let activity = self.turns.labels(0.0, format.seconds(recording.frames()));
+        let levelling = Levelling::measure(lufs, &Job::default(), &mut recording, &mut separator, &activity, progress)?;
+        Ok(last.insert((lufs, Arc::new(levelling))).1.clone())
     }
 
     /// The names of the stems.

@@ -10,7 +10,7 @@ use separate_base::{EarlyStop, Result, Step};
 use separate_engine::Effort;
 use serde::{Deserialize, Serialize};
 
-use super::deliver::Delivery;
+use super::deliver::{Delivery, Export};
 
 /// A stage must have run for this many seconds before its speed is believed.
 const SETTLING_SECONDS: f64 = 1.5;
@@ -46,7 +46,8 @@ pub enum Task {
     },
     /// `agreed` are the files in its way that the user has agreed to lose.
     Export {
-        flac: bool,
+        #[serde(flatten)]
+        wanted: Export,
         #[serde(default)]
         agreed: Vec<Obstacle>,
     },

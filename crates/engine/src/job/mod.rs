@@ -2,26 +2,29 @@
 
 mod activity;
 mod files;
+pub mod level;
 pub mod pass;
+mod separated;
+mod sound;
 
 use std::path::{Path, PathBuf};
 
-use separate_audio::labels::Labels;
+use separate_audio::labels::Transcript;
 use separate_audio::{Container, Format, Reader};
-use separate_base::results::{Earlier, Inputs, Maker, Results};
-use separate_base::{Draft, Existing, Progress, Result, check_distinct, ensure, file_name, memory, name_key, output};
-use separate_turns::{Doubt, REST, Speaker};
+use separate_base::results::{Inputs, Maker, Results};
+use separate_base::{
+    Draft, Existing, Progress, Result, Span, check_distinct, ensure, file_name, memory, name_key, output,
+};
 
-use self::activity::Meter;
-use self::files::Files;
 use crate::model::Model;
 use crate::separator::{Guide, Recipe};
-use crate::{Refiner, Separator, Settings};
+use crate::{Refiner, Settings};
 
-/// A time is unexplained when its misfit is this many times that of the models on their own examples.
-const UNEXPLAINED_MISFIT: f32 = 1.3;
-/// The same for a whole recording.
-const UNLIKE_MISFIT: f32 = 1.2;
+pub use self::level::Levelled;
+pub use self::separated::Separated;
+
+const LEVELLED: &str = "levelled";
+const LABEL_FILES: [&str; 4] = ["activity.txt", "activity.rttm", "activity.csv", "activity.TextGrid"];
 
 /// Which part of a recording to separate, and what to write.
 #[derive(Clone, Debug, Default)]
@@ -38,8 +41,14 @@ pub struct Job {
     pub start: f64,
     /// Seconds to separate. `None` means up to the end.
     pub duration: Option<f64>,
-    /// Writes who is active when to `activity.txt` and `activity.rttm`.
+    /// Writes who is active when to `activity.txt`, `.rttm`, `.csv` and `.TextGrid`.
     pub activity: bool,
+    /// Writes those files, and no sound.
+    pub no_stems: bool,
+    /// Also writes `levelled.wav`, a mix at this loudness in LUFS in which every voice is equally loud.
+    pub level: Option<f64>,
+    /// Also writes this transcript with the speakers' names, as `transcript.srt`, `.vtt` or `.json`.
+    pub transcript: Option<Transcript>,
     /// Separates twice, the second time guided by the activity that the first finds.
     pub gate: bool,
     /// Keeps what a report needs: the activity, and a copy of the mixture in the folder `report`.
@@ -49,47 +58,10 @@ pub struct Job {
     pub in_memory: bool,
 }
 
-/// What a [`Job`] made.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Separated {
-    /// The input's name.
-    pub input: PathBuf,
-    /// Each stem's name and file.
-    pub stems: Vec<(String, PathBuf)>,
-    /// Each stem's name and interleaved samples, if the job kept them in memory.
-    pub tracks: Vec<(String, Vec<f32>)>,
-    /// The input's format, which the stems have too.
-    pub format: Format,
-    /// The copy of the mixture, if the job was for a report.
-    pub mixture: Option<PathBuf>,
-    /// The files of activity that were written.
-    pub label_files: Vec<PathBuf>,
-    /// Who is active when, on the input's time line. Empty unless the job asked for it or followed turns.
-    pub activity: Labels,
-    /// Seconds that were skipped.
-    pub start: f64,
-    /// Seconds that were separated.
-    pub seconds: f64,
-    /// Samples at which a stem would have clipped, so that its excess went to the others.
-    pub clipped: u64,
-    /// Those of them at which no stem had room for the excess, as when loud floating-point sound is written as FLAC.
-    pub lost: u64,
-    /// Whether the models fit the recording much worse than they fit their examples.
-    pub unlike_examples: bool,
-    /// Whether a refiner was used.
-    pub refined: bool,
-    /// The report, if a `Request` wrote one.
-    pub report: Option<PathBuf>,
-    /// The people whose turns were followed, if any were.
-    pub speakers: Vec<Speaker>,
-    /// What is unsure about those turns.
-    pub doubts: Vec<Doubt>,
-    /// What became of the other files that earlier runs wrote in the folder.
-    pub earlier: Earlier,
-}
-
 impl Job {
+    /// The loudness that podcasts usually have, for [`Job::level`].
+    pub const USUAL_LUFS: f64 = -16.0;
+
     /// Separates a whole recording into WAV files in `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), ..Self::default() }
@@ -105,6 +77,8 @@ impl Job {
     #[doc(hidden)]
     pub fn paths(&self, stems: &[&str]) -> Vec<PathBuf> {
         let mut paths: Vec<PathBuf> = stems.iter().filter_map(|name| self.stem_path(name)).collect();
+        paths.extend(self.levelled_path());
+        paths.extend(self.transcript_path());
         paths.extend(self.label_paths());
         paths.extend(self.mixture_path());
         paths.extend(self.for_report.then(|| self.report_path()));
@@ -114,7 +88,13 @@ impl Job {
     /// Fails if the job would, for what can be known before any work. `stems` names all that it would give.
     #[doc(hidden)]
     pub fn check(&self, input: &Reader, stems: &[&str], settings: &Settings, results: Option<&Results>) -> Result<()> {
-        check_distinct(stems.iter().copied())?;
+        check_distinct(stems.iter().copied().chain(self.level.map(|_| LEVELLED)))?;
+        self.level.map_or(Ok(()), level::check)?;
+        let needs_sound = self.level.is_some() || self.for_report || !self.only.is_empty();
+        ensure!(
+            !(self.no_stems && needs_sound),
+            "without sound there can be no levelled mix, report or choice of stems"
+        );
         for name in &self.only {
             ensure!(stems.iter().any(|stem| name_key(stem) == name_key(name)), NoSuchStem => "{name:?} is wanted, but the stems are {}", stems.join(", "));
         }
@@ -124,14 +104,19 @@ impl Job {
             Guide::new(labels, stems)?;
         }
         let format = input.format();
-        let after_start = input.frames().saturating_sub(format.frame_at(self.start));
-        let frames = self.frames(format).min(after_start);
+        let frames = if self.no_stems { 0 } else { self.frames_of(input) };
+        if let Some(transcript) = &self.transcript {
+            transcript.check_length(format.seconds(input.frames()))?;
+        }
         let Some(results) = results else {
             ensure!(!self.for_report, "a report needs an output folder");
-            let bytes = 4.0 * frames as f64 * (format.channels * stems.len()) as f64;
+            let bytes =
+                4.0 * frames as f64 * (format.channels * (stems.len() + usize::from(self.level.is_some()))) as f64;
             return memory::room_for(bytes, || format!("holding the stems of {}", input.path().display()));
         };
-        self.container.check(input.path(), format, frames)?;
+        if !self.no_stems {
+            self.container.check(input.path(), format, frames)?;
+        }
         results.check(&self.paths(stems))
     }
 
@@ -195,74 +180,51 @@ impl Job {
         recipe: Recipe<'_>,
         progress: Progress<'_>,
     ) -> Result<(Separated, Vec<Draft>)> {
-        let Recipe { models, refiner, turns, settings } = recipe;
-        let format = input.format();
-        let mut separator = Separator::from_recipe(recipe, format)?;
-        let (names, framing) = (separator.names().to_vec(), separator.framing());
-        let mut meter = Meter::new(names.len(), format.channels, framing);
-        if self.gate && turns.is_none() {
-            pass::run(self, input, &mut separator, "listening", progress, |stems| {
-                meter.add(stems);
-                Ok(())
-            })?;
-            let guide = Some(self.find_activity(&meter, models, settings));
-            separator = Separator::new(models, refiner, format, &Settings { guide, ..settings.clone() })?;
+        let seconds = input.format().seconds(pass::frames(self, input)?);
+        let (mut separated, end) = (self.outcome(input.path(), input.format(), seconds), self.start + seconds);
+        separated.speakers = recipe.turns.map_or(Vec::new(), |turns| turns.speakers.clone());
+        let listens_first = self.gate || self.no_stems || self.level.is_some() || self.transcript.is_some();
+        let activity = match recipe.turns {
+            Some(turns) => Some(turns.labels(self.start, end)),
+            None => listens_first.then(|| self.listen(input, recipe, progress)).transpose()?,
+        };
+        if let (Some(transcript), Some(activity)) = (&self.transcript, &activity) {
+            separated.transcript = Some(transcript.named(activity, Span { start: self.start, end })?);
+        }
+        let mut drafts = Vec::new();
+        match activity {
+            Some(activity) if self.no_stems => separated.activity = activity,
+            activity => drafts = self.write_sound(input, recipe, activity, &mut separated, progress)?,
         }
 
-        let metering = !self.gate && turns.is_none() && (self.activity || self.for_report);
-        let mut files = Files::start(self, &names, input)?;
-        let (mut misfit, mut weight) = (0.0, 0.0);
-        let frames = pass::run(self, input, &mut separator, "separating", progress, |stems| {
-            for frame in &stems.misfits {
-                misfit += f64::from(frame.weight * frame.value);
-                weight += f64::from(frame.weight);
-            }
-            if metering {
-                meter.add(stems);
-            }
-            files.write(stems)
-        })?;
-
-        let (seconds, clipped, lost) = (format.seconds(frames), files.stems.clipped(), files.stems.lost());
-        let tracks = std::mem::take(&mut files.tracks);
-        let activity = match turns {
-            Some(turns) => turns.labels(self.start, self.start + seconds),
-            None => self.find_activity(&meter, models, settings),
-        };
-        // With turns only the overlaps are fitted, and they say little of the rest.
-        let comparable = !settings.rest && turns.is_none();
-        let drafts = files.into_drafts(self, &activity, input.path())?;
-        let separated = Separated {
-            input: input.path().to_owned(),
-            stems: names.iter().filter_map(|name| Some((name.clone(), self.stem_path(name)?))).collect(),
-            tracks,
-            format,
-            mixture: self.mixture_path(),
-            label_files: self.label_paths(),
-            activity,
-            start: self.start,
-            seconds,
-            clipped,
-            lost,
-            unlike_examples: comparable && misfit > f64::from(UNLIKE_MISFIT * usual_misfit(models)) * weight,
-            refined: refiner.is_some(),
-            report: None,
-            speakers: turns.map_or(Vec::new(), |turns| turns.speakers.clone()),
-            doubts: Vec::new(),
-            earlier: Earlier::default(),
-        };
+        let activity = &separated.activity;
+        let texts =
+            [activity.to_audacity(), activity.to_rttm(input.path()), activity.to_csv(), activity.to_textgrid(end)];
+        let named = separated.transcript_file.iter().zip(&separated.transcript);
+        for (path, text) in separated.label_files.iter().zip(&texts).chain(named) {
+            drafts.push(Draft::with(path, text.as_bytes(), Existing::Replace)?);
+        }
         Ok((separated, drafts))
     }
 
-    /// Who is active when, by the power of the stems.
-    fn find_activity(&self, meter: &Meter, models: &[Model], settings: &Settings) -> Labels {
-        // A noise is always active, and would leave nobody alone.
-        let mut labelled: Vec<_> = models.iter().map(|model| (!model.is_steady()).then_some(model.name())).collect();
-        if settings.rest {
-            labelled.push(models.iter().all(Model::is_steady).then_some(REST));
-        }
-        let tolerated = if settings.rest { f32::INFINITY } else { UNEXPLAINED_MISFIT * usual_misfit(models) };
-        meter.labels(&labelled, tolerated, self.start)
+    /// Whether it writes the files of activity.
+    #[doc(hidden)]
+    pub fn writes_activity(&self) -> bool {
+        (self.activity || self.no_stems) && !self.in_memory
+    }
+
+    #[doc(hidden)]
+    pub fn levelled_path(&self) -> Option<PathBuf> {
+        (self.level.is_some() && !self.in_memory).then(|| self.audio_path(&self.folder, LEVELLED))
+    }
+
+    fn transcript_path(&self) -> Option<PathBuf> {
+        self.transcript.as_ref().filter(|_| !self.in_memory).map(|transcript| self.folder.join(transcript.file_name()))
+    }
+
+    /// The frames of the `input` that it separates.
+    fn frames_of(&self, input: &Reader) -> u64 {
+        self.frames(input.format()).min(input.frames().saturating_sub(input.format().frame_at(self.start)))
     }
 
     fn frames(&self, format: Format) -> u64 {
@@ -271,7 +233,7 @@ impl Job {
 
     fn stem_path(&self, name: &str) -> Option<PathBuf> {
         let wanted = self.only.is_empty() || self.only.iter().any(|only| name_key(only) == name_key(name));
-        (wanted && !self.in_memory).then(|| self.audio_path(&self.folder, name))
+        (wanted && !self.in_memory && !self.no_stems).then(|| self.audio_path(&self.folder, name))
     }
 
     fn mixture_path(&self) -> Option<PathBuf> {
@@ -287,15 +249,6 @@ impl Job {
     }
 
     fn label_paths(&self) -> Vec<PathBuf> {
-        ["activity.txt", "activity.rttm"]
-            .iter()
-            .filter(|_| self.activity && !self.in_memory)
-            .map(|name| self.folder.join(name))
-            .collect()
+        LABEL_FILES.iter().filter(|_| self.writes_activity()).map(|name| self.folder.join(name)).collect()
     }
-}
-
-/// The worst misfit of any model on its own examples.
-fn usual_misfit(models: &[Model]) -> f32 {
-    models.iter().fold(0.0, |worst, model| model.info.misfit.max(worst))
 }

@@ -17,19 +17,22 @@ pub fn run(
     progress: Progress<'_>,
     take: impl FnMut(&Stems) -> Result<()> + Send,
 ) -> Result<u64> {
-    let format = input.format();
-    let (first, wanted) = (format.frame_at(job.start), job.frames(format));
-    let total = input.frames().saturating_sub(first).min(wanted);
-    input.seek(separator.seek(first));
-    let done = stream(input, separator, wanted, &|done| progress.report(stage, done, total), take)?;
-    if done == 0 && first > 0 {
-        let cause =
-            format!("the start, {}, is past the end, at {}", Clock(job.start), Clock(format.seconds(input.position())));
-        return Err(Error::new(ErrorKind::OutsideRecording, cause).in_file(input.path()));
-    } else if done == 0 {
-        return Err(Error::malformed(input.path(), "it holds no samples"));
+    let total = frames(job, input)?;
+    input.seek(separator.seek(input.format().frame_at(job.start)));
+    stream(input, separator, total, &|done| progress.report(stage, done, total), take)
+}
+
+/// The frames that a job wants. Fails if there are none.
+pub(super) fn frames(job: &Job, input: &Reader) -> Result<u64> {
+    match job.frames_of(input) {
+        0 if input.format().frame_at(job.start) > 0 => {
+            let end = Clock(input.format().seconds(input.frames()));
+            let cause = format!("the start, {}, is past the end, at {end}", Clock(job.start));
+            Err(Error::new(ErrorKind::OutsideRecording, cause).in_file(input.path()))
+        }
+        0 => Err(Error::malformed(input.path(), "it holds no samples")),
+        frames => Ok(frames),
     }
-    Ok(done)
 }
 
 /// Separates up to `wanted` frames, from where the input and the separator stand, and returns how many there were.

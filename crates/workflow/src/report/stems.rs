@@ -4,12 +4,13 @@ use askama::Template;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 use separate_audio::Reader;
+use separate_audio::labels::DOUBTFUL;
 use separate_audio::labels::UNEXPLAINED;
 use separate_base::{Clock, Draft, Error, Existing, Progress, Result, Span};
 use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Refiner, Separated};
 use separate_report::HeatMap;
-use separate_turns::{DOUBTFUL, NOBODY};
+use separate_turns::NOBODY;
 
 use super::lane::spectrogram;
 use super::scale::{Frequencies, Mark};

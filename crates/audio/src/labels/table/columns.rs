@@ -1,5 +1,6 @@
 //! Which column of a table holds what.
 
+use separate_base::records::as_name;
 use separate_base::{Error, Result, ensure};
 
 use super::rows::Row;
@@ -87,7 +88,7 @@ impl Columns {
         let start = self.start.seconds(cell(self.start.index), times)?;
         let end = self.end.seconds(cell(self.end.index), times)?;
         let end = if self.end_is_duration { start + end } else { end };
-        Ok(Some(Interval { line: row.line, start, end, text: cell(self.name).to_owned() }))
+        Ok(Some(Interval { line: row.line, start, end, text: as_name(cell(self.name)) }))
     }
 }
 

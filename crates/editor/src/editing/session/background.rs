@@ -4,7 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use separate_audio::Container;
 use separate_base::{Error, ErrorKind, Progress, Result, ensure};
 
 use super::{Session, Snapshot, lock, next_number};
@@ -65,9 +64,7 @@ impl Session {
                 Task::UseNoise { name } => learner.use_noise(name.clone(), mix()?)?,
                 Task::Refine { effort } => learner.refine(mix()?, *effort, running.early_stop.clone())?,
                 Task::SaveVoices { agreed } => return learner.save_voices(mix()?, agreed),
-                Task::Export { flac, agreed } => {
-                    return learner.export(mix()?, if *flac { Container::Flac } else { Container::Wav }, agreed);
-                }
+                Task::Export { wanted, agreed } => return learner.export(mix()?, wanted, agreed),
             };
             if self.take_in(learned, project, task.name())? {
                 return Ok(Delivery::default());

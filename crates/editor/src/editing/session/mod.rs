@@ -5,14 +5,15 @@ mod history;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 use separate_audio::{Container, Format, Reader};
-use separate_base::{Error, Progress, Result, ensure};
+use separate_base::{Error, Progress, Result, Step, ensure};
+use separate_engine::job::level::Levelling;
 use separate_engine::{Stems, Store};
 use separate_turns::segmenter::Provider;
 use separate_workflow::Notice;
@@ -203,6 +204,16 @@ impl Session {
         recording.seek(frames.start);
         recording.read((frames.end - frames.start) as usize, &mut stems.mixture)?;
         Ok(stems)
+    }
+
+    /// The gains of a levelled mix, if there are stems yet. It gives up when the project changes.
+    pub fn levelling(&self, revision: u64, lufs: f64) -> Result<Option<Arc<Levelling>>> {
+        let mix = self.state_at(revision)?.mix.clone();
+        let watch = |_: Step<'_>| {
+            if self.state_at(revision).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let levelling = mix.map(|mix| mix.levelling(self.reader(), lufs, Progress::new(&watch))).transpose();
+        self.state_at(revision).and(levelling)
     }
 
     fn state_at(&self, revision: u64) -> Result<MutexGuard<'_, State>> {

@@ -31,6 +31,8 @@ pub struct Timing {
     pub edits: Vec<Edit>,
     pub fragments: Arc<[Fragment]>,
     pub changes_format: bool,
+    /// The time of day of the first picture, in seconds, if the camera gave it.
+    pub timecode: Option<f64>,
 }
 
 pub struct Movie {
@@ -53,6 +55,8 @@ struct Track {
     start: f64,
     edits: Vec<Edit>,
     fragments: Arc<[Fragment]>,
+    /// For a track of timecode, the seconds that it starts at.
+    timecode: Option<f64>,
 }
 
 struct Extension {
@@ -109,6 +113,7 @@ impl Movie {
             edits: track.edits.clone(),
             fragments: track.fragments.clone(),
             changes_format: track.descriptions > 1,
+            timecode: self.tracks.iter().find_map(|track| track.timecode),
         }
     }
 }
@@ -118,7 +123,7 @@ impl Track {
         let header = contents(bytes, &atom.body, &[b"tkhd"], 24)?;
         let media_header = contents(bytes, &atom.body, &[b"mdia", b"mdhd"], 24)?;
         let handler = contents(bytes, &atom.body, &[b"mdia", b"hdlr"], 12)?;
-        let table = |kind: &[u8; 4]| contents(bytes, &atom.body, &[b"mdia", b"minf", b"stbl", kind], 16);
+        let table = |kind: &[u8; 4]| contents(bytes, &atom.body, &[b"mdia", b"minf", b"stbl", kind], 40);
         let description = table(b"stsd")?;
         let list = contents(bytes, &atom.body, &[b"edts", b"elst"], 8 + 20 * MOST_EDITS)?;
         let (Some(id), Some(timescale), Some(handler), Some(codec)) =
@@ -135,6 +140,14 @@ impl Track {
         };
         let mut edits = edits(&list, movie_timescale as f64, timescale as f64);
         let start = take_start(&mut edits, first_tick as f64 / timescale as f64);
+        let mut timecode = None;
+        if let Some(offset) = big_endian(&table(b"stco")?, 8..12).or(big_endian(&table(b"co64")?, 8..16))
+            && codec == b"tmcd"
+        {
+            // A file that was trimmed keeps its timecode, and edits it.
+            let trimmed = edits.first().and_then(|edit| edit.from).unwrap_or(0.0);
+            timecode = first_timecode(&description, &bytes.at(offset, 4)?).map(|seconds| seconds + trimmed);
+        }
         Ok(Some(Self {
             offset: atom.offset,
             id: id as u32,
@@ -145,8 +158,16 @@ impl Track {
             start,
             edits,
             fragments: fragments.into(),
+            timecode,
         }))
     }
+}
+
+/// The `sample` of a track of timecode counts the frames since midnight, and its `description` says how long they are.
+fn first_timecode(description: &[u8], sample: &[u8]) -> Option<f64> {
+    let (timescale, frame_ticks) = (big_endian(description, 32..36)?, big_endian(description, 36..40)?);
+    let frames = u64::try_from(big_endian(sample, 0..4)? as i32).ok()?;
+    (timescale > 0).then(|| (frames * frame_ticks) as f64 / timescale as f64)
 }
 
 /// When a track starts, if its first packet has the time `first`. The `edits` are made to count from that packet.
