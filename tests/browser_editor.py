@@ -3,6 +3,7 @@
 python tests/browser_editor.py target/release/separate
 """
 
+import array
 import json
 import shutil
 import subprocess
@@ -128,6 +129,25 @@ class MainPath:
         self.wait_for("#voices-saved", "cannot be a model's name")
         requests = self.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
         self.assertTrue(all(request.startswith(self.address) for request in requests), requests)
+
+    def test_a_levelled_mix_is_heard_as_it_is_exported_with_a_named_transcript(self):
+        self.edit_talk()
+        words = self.folder / "words.srt"
+        words.write_text("1\n00:00:02,000 --> 00:00:03,500\nHello\n\n2\n00:00:50,000 --> 00:00:51,000\nBye\n")
+        self.press("e", held=Keys.CONTROL)
+        self.click("#level")
+        self.one("#transcript").send_keys(str(words))
+        self.click("#export-stems")
+        self.wait_for("#exported", "levelled to -16.0 LUFS")
+        self.assertIn("speaker1: Hello", (self.output / "talk/transcript.srt").read_text())
+        heard = self.browser.execute_async_script(
+            """import("./page/editor/clips.js").then(({ loadClip }) => loadClip(0)).then(([, ...stems]) =>
+                arguments[0]([...stems[0].getChannelData(0)].map((_, at) =>
+                    stems.reduce((sum, stem) => sum + stem.getChannelData(0)[at], 0))))"""
+        )
+        written = array.array("f", (self.output / "talk/levelled.wav").read_bytes().partition(b"data")[2][4:])
+        self.assertGreater(max(heard), 0.1)
+        self.assertLess(max(abs(a - b) for a, b in zip(heard, written[: len(heard)], strict=True)), 1e-5)
 
     def test_a_correction_is_heard_while_the_loop_plays(self):
         self.edit_talk()

@@ -4,6 +4,7 @@
 mod card;
 mod conversation;
 mod delay;
+mod delivery;
 #[cfg(all(unix, feature = "editor"))]
 mod editor;
 mod episodes;

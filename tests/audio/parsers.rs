@@ -1,7 +1,7 @@
 //! Seeded damage to videos and transcripts. A parser may refuse the result, but not panic, hang or break its promises.
 
 use rand::{RngExt, SeedableRng};
-use separate::Labels;
+use separate::{Labels, Span, Transcript};
 
 use crate::formats::fixture;
 use crate::recordings::{RECORDINGS, open_alone};
@@ -30,7 +30,7 @@ fn damaged<'a>(original: &'a [u8], alphabet: &'a [u8], count: usize) -> impl Ite
 #[test]
 fn damaged_recordings_are_as_long_as_they_say() {
     let (studio, mut samples) = (Studio::empty(), Vec::new());
-    let others = ["gap.mkv", "stream.aac", "fragments.mp4", "he.aac"];
+    let others = ["gap.mkv", "stream.aac", "fragments.mp4", "he.aac", "timecode.mp4"];
     for name in RECORDINGS.iter().map(|recording| recording.0).chain(others) {
         for bytes in damaged(&std::fs::read(fixture(name)).unwrap(), b"\0\xff\x01\x7f\x80\x10\xa3", 150) {
             studio.write("mutant", bytes);
@@ -49,11 +49,15 @@ fn damaged_recordings_are_as_long_as_they_say() {
 
 #[test]
 fn damaged_transcripts_give_labels_that_fit() {
-    let studio = Studio::empty();
+    let (studio, activity) = (Studio::empty(), Labels::new(&[(0.0, 16.0, "anna".into())]).unwrap());
     for text in crate::transcripts::transcripts() {
         for bytes in damaged(text.as_bytes(), b"\t\n ,;\"-:.09e[]()<>{}~", 300) {
             // A letter of several bytes tries every place where a parser cuts its text.
             studio.write("mutant", String::from_utf8(bytes).unwrap().replace('~', "絆"));
+            if let Ok(transcript) = Transcript::open(studio.path("mutant")) {
+                let named = transcript.named(&activity, Span::new(0.0, 16.0).unwrap());
+                assert!(named.as_ref().err().is_none_or(|error| error.to_string().contains("mutant")), "{named:?}");
+            }
             match Labels::open(studio.path("mutant"), "talk".as_ref(), Some(29.97)) {
                 Ok(mut labels) => {
                     let end = if labels.fit(15.0).is_ok() { 15.0 } else { f64::MAX };

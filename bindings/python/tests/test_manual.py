@@ -7,9 +7,10 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import soundfile
-from conftest import ASSETS, CHECKOUT, NAMES, samples_of, si_sdr
+from conftest import ASSETS, CHECKOUT, NAMES, command, samples_of, si_sdr
 from distributed import Client
 from sklearn.base import clone
 
@@ -70,6 +71,20 @@ def test_many_machines_give_the_results_of_one(models, voices):
     best = min((clone(start).fit(X) for start in found["starts"]), key=lambda fit: fit.reconstruction_err_)
     np.testing.assert_array_equal(found["best"].components_, best.components_)
     assert found["survey"] == {model.n_components: clone(model).fit(X).cophenetic_ for model in found["ranks"]}
+
+
+def test_an_archive_on_a_cluster_gives_the_table_of_the_command_and_resumes(demo):
+    Path("tapes").mkdir()
+    talk, rate = soundfile.read(demo / "mixture.wav")
+    for start in (0, 20):
+        soundfile.write(f"tapes/{start}.wav", talk[start * rate :], rate)
+    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+        first, second = (run_section("An archive", {"separate": separate, "client": client}) for _ in range(2))
+    assert [result.resumed for result in first["results"] + second["results"]] == [False, False, True, True]
+    command(Path("tapes").resolve(), "--no-stems", "--speakers", 2, "-o", "by command")
+    wanted = pandas.read_csv("by command/speakers.csv")
+    pandas.testing.assert_frame_equal(second["table"], wanted, atol=0.02)
+    assert not list(Path("tables").rglob("*.wav"))
 
 
 def test_a_worker_that_dies_loses_no_finished_file(models, voices):

@@ -184,3 +184,16 @@ def test_the_command_has_its_name_and_its_exit_status():
 def test_a_command_that_the_wheel_lacks_is_not_taken_for_a_recording(arguments):
     refused = command(*arguments, check=False)
     assert refused.returncode == 2 and "cargo install" in refused.stderr
+
+
+def test_a_levelled_mix_and_a_named_transcript_are_the_same_in_memory_and_in_files(demo):
+    Path("words.vtt").write_text("WEBVTT\n\n00:02.000 --> 00:03.500\nHello\n\n00:50.000 --> 00:51.000\nBye\n")
+    settings = {"names": ["anna", "ben"], "quality": "fast", "level": True, "transcript": "words.vtt"}
+    held = separate.split(demo / "mixture.wav", **settings)
+    assert "<v anna>Hello" in held.transcript
+    assert set(held.loudness) == {"anna", "ben"}
+    assert held.levelled.std() > sum(held.stems.values()).std()
+    for is_second in (False, True):
+        written = separate.split(demo / "mixture.wav", output="out", resume=True, **settings)
+        assert (written.resumed, written.transcript, written.speakers) == (is_second, held.transcript, held.speakers)
+        np.testing.assert_array_equal(written.levelled, held.levelled)

@@ -1,5 +1,6 @@
 //! What a folder of results remembers of a finished recording, for resuming a batch and for its table of speakers.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use separate_audio::Format;
@@ -20,6 +21,8 @@ pub(super) struct Record {
     recording: String,
     /// A hash of all that decided the results. A pipe and samples in memory have none.
     identity: Option<String>,
+    /// Whether the names were given in it, by the order of first speech.
+    pub gave_names: bool,
     files: Vec<String>,
     stems: Vec<(String, String)>,
     rate: u32,
@@ -30,11 +33,12 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub(super) fn new(separated: &Separated, identity: Option<String>) -> Self {
+    pub(super) fn new(separated: &Separated, identity: Option<String>, gave_names: bool) -> Self {
         let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Self {
             recording: separated.input.to_string_lossy().into_owned(),
             identity,
+            gave_names,
             files: separated.files().into_iter().map(name).collect(),
             stems: separated.stems.iter().map(|(stem, file)| (stem.clone(), name(file))).collect(),
             rate: separated.format.rate(),
@@ -45,13 +49,17 @@ impl Record {
         }
     }
 
-    /// What the `job` made of `input`, if it has been done under this `identity` and its files are all there.
-    pub(super) fn finished(job: &Job, input: &Path, identity: &str) -> Option<Separated> {
+    /// The record of a `job`, if that has been done under this `identity` and its files are all there.
+    pub(super) fn finished(job: &Job, identity: &str) -> Option<Self> {
         let record: Self = results::finished(&job.folder)?;
         let is_whole = record.files.iter().all(|file| job.folder.join(file).is_file());
-        (is_whole && record.identity.as_deref() == Some(identity)).then_some(())?;
-        let mut separated = job.outcome(input, Format::new(record.rate, record.channels).ok()?, record.seconds);
-        separated.stems = record.stems.into_iter().map(|(stem, file)| (stem, job.folder.join(file))).collect();
+        (is_whole && record.identity.as_deref() == Some(identity)).then_some(record)
+    }
+
+    /// What the `job` made of `input`.
+    pub(super) fn outcome(self, job: &Job, input: &Path) -> Result<Separated> {
+        let mut separated = job.outcome(input, Format::new(self.rate, self.channels)?, self.seconds);
+        separated.stems = self.stems.into_iter().map(|(stem, file)| (stem, job.folder.join(file))).collect();
         let labels = separated.label_files.first().and_then(|file| Labels::open(file, input, None).ok());
         separated.activity = labels.unwrap_or_default();
         separated.levelled = job.levelled_path().map(|file| {
@@ -60,14 +68,14 @@ impl Record {
             levelled
         });
         separated.report = job.for_report.then(|| job.report_path());
-        (separated.refined, separated.resumed) = (record.refined, true);
-        Some(separated)
+        (separated.refined, separated.resumed) = (self.refined, true);
+        Ok(separated)
     }
 }
 
 impl Request {
-    /// All that decides a recording's results, but for the recording. `first` is the one that names are given in.
-    pub(super) fn decisive(&self, models: &[Model], first: Option<&Path>) -> String {
+    /// All that decides a recording's results, but for the recording.
+    pub(super) fn decisive(&self, models: &[Model]) -> String {
         let Self { track, speakers, names, turns, loaded, sources, frame_rate, save, quality, effort, .. } = self;
         let models: Vec<_> = models.iter().map(Model::info).collect();
         let examples = sources.iter().filter_map(|source| match &source.place {
@@ -75,9 +83,8 @@ impl Request {
             Place::Spans(_) => None,
         });
         let files = examples.flatten().chain([&self.labels, &self.guide].into_iter().flatten().cloned());
-        let stamps: Vec<_> =
-            files.chain(first.filter(|_| !names.is_empty()).map(PathBuf::from)).map(|file| stamp(&file)).collect();
-        let labels: std::collections::BTreeMap<_, _> = loaded.labels.iter().collect();
+        let stamps: Vec<_> = files.map(|file| stamp(&file)).collect();
+        let labels: BTreeMap<_, _> = loaded.labels.iter().collect();
         let job = Job { folder: PathBuf::new(), existing: Existing::Keep, ..self.job.clone() };
         let learned = (track, speakers, names, turns, models, loaded, labels, sources, stamps, frame_rate, save);
         blake3::hash(format!("{:?}", (learned, quality, effort, &self.learning, &self.settings, job)).as_bytes())

@@ -87,9 +87,12 @@ impl Batch {
             self.named = self.among_named(&self.learner.voices(&self.learned, &first, progress)?);
             self.archive.naming = None;
         }
+        let gives_names = self.named.is_empty() && !self.learner.request.names.is_empty();
         let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
         let Learned { models, refiner, mut turns } =
-            self.learn(&reader, progress, &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts)))?;
+            self.learn(&reader, gives_names && self.tasks.len() > 0, progress, &mut |notice: Notice| {
+                notify(notice.keep_doubt(&mut doubts))
+            })?;
         if let Some(turns) = turns.as_mut().filter(|_| !job.no_stems) {
             turns.weigh_overlaps(&reader, 0.0..f64::INFINITY, progress)?;
             // A gate asks for silence, and a noise takes the room.
@@ -105,7 +108,7 @@ impl Batch {
             job.for_report.then(|| stems_page(&job, separated, recipe, progress)).transpose()
         };
         let separated = job.run_recipe(&mut reader, recipe, results.clone(), progress, finish)?;
-        results.map_or(Ok(()), |results| results.finish(&Record::new(&separated, identity)))?;
+        results.map_or(Ok(()), |results| results.finish(&Record::new(&separated, identity, gives_names)))?;
         Notice::about_earlier(&separated.earlier).into_iter().for_each(&mut *notify);
         // Some damage shows only when it is decoded.
         Notice::about(&reader).into_iter().filter(|notice| !told.contains(notice)).for_each(&mut *notify);
@@ -118,12 +121,17 @@ impl Batch {
     }
 
     /// What to separate a recording with: the sources that were given, and its turns and its people if they are wanted.
-    fn learn(&mut self, recording: &Reader, progress: Progress<'_>, notify: Notify<'_>) -> Result<Learned> {
+    fn learn(
+        &mut self,
+        recording: &Reader,
+        gives_names: bool,
+        progress: Progress<'_>,
+        notify: Notify<'_>,
+    ) -> Result<Learned> {
         let request = &self.learner.request;
         if !request.finds_people() && (request.has_times() || !request.follows_turns()) {
             return Ok(self.learned.clone());
         }
-        let gives_names = self.named.is_empty() && self.tasks.len() > 0 && !request.names.is_empty();
         let learned = self.learner.found(&self.learned, &self.named, gives_names, recording, progress, notify)?;
         if gives_names {
             self.named = self.among_named(&learned.models);

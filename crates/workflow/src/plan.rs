@@ -107,19 +107,15 @@ impl Request {
         let read = inputs.iter().map(|input| &input.path).chain(examples).chain(&self.labels).chain(&self.guide);
         let read: Inputs = read.map(PathBuf::as_path).chain(self.job.transcript.iter().map(Transcript::path)).collect();
         let table = self.has_table().then(|| SpeakerTable::check(&self.job.folder, read.clone())).transpose()?;
-        let first = inputs.first().map(|input| input.path.clone());
-        let (decisive, mut archive) =
-            (self.decisive(&models, first.as_deref()), Archive { table, ..Archive::default() });
+        let (decisive, mut archive) = (self.decisive(&models), Archive { table, ..Archive::default() });
         let existing = if self.resume { Existing::Replace } else { self.job.existing };
         for Input { path, folder } in inputs {
             let job = Job { folder, existing, ..self.job.clone() };
             let identity = archive::identity(&decisive, &path).filter(|_| self.loaded.samples.is_none());
             let resumable = identity.as_deref().filter(|_| self.resume && !job.in_memory);
-            if let Some(finished) = resumable.and_then(|identity| Record::finished(&job, &path, identity)) {
-                if first.as_ref() == Some(&path) && !self.names.is_empty() {
-                    archive.naming = Some(path);
-                }
-                archive.finished.push_back(finished);
+            if let Some(record) = resumable.and_then(|identity| Record::finished(&job, identity)) {
+                archive.naming = archive.naming.or(record.gave_names.then(|| path.clone()));
+                archive.finished.push_back(record.outcome(&job, &path)?);
                 continue;
             }
             let reader = timed.as_ref().map_or_else(|| self.open(&path, progress), |timed| Ok(timed.reopen()));

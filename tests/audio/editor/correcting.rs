@@ -17,7 +17,10 @@ fn what_is_heard_is_what_is_exported_and_what_the_command_gives() {
     let studio = studio();
     let (recording, client) = (studio.bytes("talk.wav"), Client::start(&studio, "talk.wav"));
     client.edit(json!({ "edit": "rename", "source": 0, "name": "anna" }));
-    assert_eq!(client.export(false)["files"], json!(["anna.wav", "speaker2.wav", "activity.txt", "activity.rttm"]));
+    assert_eq!(
+        client.export(false)["files"],
+        json!(["anna.wav", "speaker2.wav", "activity.txt", "activity.rttm", "activity.csv", "activity.TextGrid"])
+    );
     let stems = ["anna", "speaker2"].map(|name| studio.read(&format!("separated/talk/{name}.wav")));
     assert!(stems.iter().zip(&*TRACKS).all(|(stem, track)| si_sdr(stem, track) > 15.0));
     // The sixth clip holds an overlap.

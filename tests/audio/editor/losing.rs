@@ -35,7 +35,7 @@ fn an_export_asks_about_every_file_and_the_command_leaves_it_alone() {
     rename(&client, &["anna", "ben"]);
     client.export(false);
     let flac = client.task(json!({ "task": "export", "flac": true }));
-    assert_eq!(asked(&flac), ["activity.txt own", "activity.rttm own"]);
+    assert_eq!(asked(&flac), ["activity.txt own", "activity.rttm own", "activity.csv own", "activity.TextGrid own"]);
     client.export(true);
     let exported = studio.bytes("separated/talk/ben.wav");
 
@@ -46,7 +46,15 @@ fn an_export_asks_about_every_file_and_the_command_leaves_it_alone() {
     studio.write("separated/talk/anna.wav", "mastered");
     rename(&client, &["anna", "speaker2"]);
     let question = client.task(json!({ "task": "export", "flac": false }));
-    let expected = ["anna.wav changed", "speaker2.wav other", "activity.txt own", "activity.rttm own", "ben.wav stale"];
+    let expected = [
+        "anna.wav changed",
+        "speaker2.wav other",
+        "activity.txt own",
+        "activity.rttm own",
+        "activity.csv own",
+        "activity.TextGrid own",
+        "ben.wav stale",
+    ];
     assert_eq!(asked(&question), expected);
     studio.write("separated/talk/anna.wav", "mastered again");
     let again = client.task(json!({ "task": "export", "flac": false, "agreed": question["obstacles"] }));

@@ -13,6 +13,8 @@ use super::times::{Times, is_time, leading_clock};
 
 /// The pace of speech by which the length of the last turn is guessed.
 const SECONDS_A_WORD: f64 = 0.4;
+/// After the last heading, a time in the text that needs a longer pause than this before it is a time of day.
+const LONGEST_PAUSE: f64 = 60.0;
 
 /// A time, and the text from there to the next.
 struct Paragraph<'a> {
@@ -46,13 +48,16 @@ enum Shape {
 
 /// A table's rows can look like headings, but have a second time in them, or no text.
 pub(super) fn recognises(text: &str) -> bool {
-    let is_turn = |paragraph: &&Paragraph<'_>| {
-        let mut cells = paragraph.heading.rest.split([' ', '\t', ',', ';', '|']).filter(|cell| !cell.is_empty());
-        let has_end = cells.next().is_some_and(is_time) || cells.any(|cell| leading_clock(cell).is_some());
-        !paragraph.text.is_empty() && !has_end
-    };
     let paragraphs = split(text);
-    let turns = paragraphs.iter().filter(is_turn).count();
+    let is_turn = |index: &usize| {
+        let Paragraph { heading, text, .. } = &paragraphs[*index];
+        let mut cells = heading.rest.split([' ', '\t', ',', ';', '|']).filter(|cell| !cell.is_empty());
+        let has_end = cells.next().is_some_and(is_time) || cells.any(|cell| leading_clock(cell).is_some());
+        // `We meet at 10:30` may be the text, and no heading.
+        let may_be_text = paragraphs[*index..].iter().take(2).any(|near| near.heading.shape == Shape::WordsFirst);
+        (!text.is_empty() || may_be_text) && !has_end
+    };
+    let turns = (0..paragraphs.len()).filter(is_turn).count();
     turns >= 2 && 2 * turns > paragraphs.len()
 }
 
@@ -73,7 +78,9 @@ pub(super) fn parse(text: &str, times: &Times) -> Result<Labels> {
         if !is_certain && !heading.name.is_empty() {
             lines.insert(0, Line::new(&format!("{}:", heading.name)));
         }
-        let earliest = cues.last().map_or(0.0, |cue| cue.start);
+        // So far, the end of the cue before is a guess from its words.
+        let (earliest, guess) = cues.last().map_or((0.0, 0.0), |cue| (cue.start, cue.end - cue.start));
+        let limit = if limit.is_finite() { limit } else { earliest + 3.0 * guess + LONGEST_PAUSE };
         let start = times.seconds(heading.time).ok().filter(|start| *is_usual || (earliest..=limit).contains(start));
         let Some(start) = start else {
             cues.last_mut().into_iter().for_each(|cue| cue.lines.append(&mut lines));

@@ -89,7 +89,7 @@ impl Transcript {
     /// Fails if its words do not lie where people speak, as they would not in another recording.
     pub fn named(&self, activity: &Labels, heard: Span) -> Result<String> {
         let speech = Speech::new(activity);
-        let spoken = Span::subtract(self.spans().collect(), Span::subtract(self.spans().collect(), vec![heard]));
+        let spoken: Vec<Span> = self.spans().filter(|span| span.start < heard.end && span.end > heard.start).collect();
         if let Some(cause) = speech.mismatch(&spoken) {
             return Err(self.not_its_own(cause));
         }
@@ -113,7 +113,7 @@ impl Transcript {
         Ok(named + &self.text[copied..])
     }
 
-    /// When its words are said. Those of a segment that has times for them all stand for it.
+    /// When its words are said. A segment that lists its words counts by them.
     fn spans(&self) -> impl Iterator<Item = Span> {
         let has_words = |index: usize| self.parts.get(index + 1).is_some_and(|next| next.segment == Some(index));
         let finest = self.parts.iter().enumerate().filter(move |(index, _)| !has_words(*index));

@@ -13,6 +13,9 @@ const SHARED_PART: f64 = 0.34;
 /// A transcript's pauses of these lengths are compared with the recording, if it has enough of them.
 const PAUSE_SECONDS: std::ops::Range<f64> = 0.4..10.0;
 const LEAST_PAUSES: usize = 10;
+/// Parts that are shorter than this on average are single words. Their times may be off by the slack.
+const WORD_SECONDS: f64 = 1.0;
+const SLACK: f64 = 0.15;
 
 pub(super) struct Speech<'a> {
     speakers: Vec<Speaker<'a>>,
@@ -58,8 +61,9 @@ impl<'a> Speech<'a> {
         Vec::new()
     }
 
-    /// Why words that are `spoken` at these times cannot be this speech, if they cannot.
-    pub(super) fn mismatch(&self, spoken: &[Span]) -> Option<&'static str> {
+    /// Why a transcript with `parts` at these times cannot be of this speech, if it cannot.
+    pub(super) fn mismatch(&self, parts: &[Span]) -> Option<&'static str> {
+        let spoken = &Span::merge(parts.to_vec())[..];
         let length = |spans: &[Span]| spans.iter().map(|span| span.end - span.start).sum::<f64>();
         let share = |heard: &[Span], spans: &[Span]| {
             spans.iter().map(|span| seconds_in(heard, *span)).sum::<f64>() / length(spans)
@@ -73,9 +77,24 @@ impl<'a> Speech<'a> {
             Some("nobody speaks where most of its words are")
         } else if pauses.len() >= LEAST_PAUSES && share(&self.solo, &pauses) > 0.85 * share(&self.solo, spoken) {
             Some("people speak as much in its pauses as during its words")
+        } else if length(parts) < WORD_SECONDS * parts.len() as f64
+            && whole.is_some_and(|whole| self.ignores_silence(parts, whole))
+        {
+            Some("its words end in silence as often as chance would have them")
         } else {
             None
         }
+    }
+
+    /// Only the ends of `words` tell, since Whisper counts a pause to the word after it.
+    fn ignores_silence(&self, words: &[Span], whole: Span) -> bool {
+        let near = Span::merge(
+            self.any.iter().map(|span| Span { start: span.start - SLACK, end: span.end + SLACK }).collect(),
+        );
+        let by_chance = words.len() as f64 * (1.0 - seconds_in(&near, whole) / (whole.end - whole.start));
+        let in_silence =
+            words.iter().filter(|word| seconds_in(&near, Span { start: word.end - 0.01, ..**word }) == 0.0);
+        by_chance >= 10.0 && in_silence.count() as f64 > 0.7 * by_chance
     }
 }
 
