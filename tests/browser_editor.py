@@ -135,16 +135,20 @@ class MainPath:
         words = self.folder / "words.srt"
         words.write_text("1\n00:00:02,000 --> 00:00:03,500\nHello\n\n2\n00:00:50,000 --> 00:00:51,000\nBye\n")
         self.press("e", held=Keys.CONTROL)
+        self.evaluate("performance.clearResourceTimings()")
         self.click("#level")
+        asked = "performance.getEntriesByType('resource').find(entry => entry.name.includes('level=-16'))?.name"
+        self.wait(lambda: self.evaluate(asked))
+        sound = self.browser.execute_async_script(
+            f"fetch({asked}).then(reply => reply.arrayBuffer()).then(all => arguments[0]([...new Float32Array(all)]))"
+        )
+        # The recording, and then the two stems.
+        length = len(sound) // 3
+        heard = [a + b for a, b in zip(sound[length:-length], sound[-length:], strict=True)]
         self.one("#transcript").send_keys(str(words))
         self.click("#export-stems")
         self.wait_for("#exported", "levelled to -16.0 LUFS")
         self.assertIn("speaker1: Hello", (self.output / "talk/transcript.srt").read_text())
-        heard = self.browser.execute_async_script(
-            """import("./page/editor/clips.js").then(({ loadClip }) => loadClip(0)).then(([, ...stems]) =>
-                arguments[0]([...stems[0].getChannelData(0)].map((_, at) =>
-                    stems.reduce((sum, stem) => sum + stem.getChannelData(0)[at], 0))))"""
-        )
         written = array.array("f", (self.output / "talk/levelled.wav").read_bytes().partition(b"data")[2][4:])
         self.assertGreater(max(heard), 0.1)
         self.assertLess(max(abs(a - b) for a, b in zip(heard, written[: len(heard)], strict=True)), 1e-5)

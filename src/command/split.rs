@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::workflow::{Request, Source, Speaker, Speakers};
-use crate::{Clock, Job, Separated, Transcript};
+use crate::{Clock, ErrorKind, Job, Separated, Transcript};
 use serde_json::json;
 
 use super::refine::Effort;
@@ -120,6 +120,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let plan = ui::with_progress(|progress| request.plan(progress, &mut notify))?;
     plan.refused().iter().for_each(|error| ui::error(error));
 
+    let can_resume = plan.refused().iter().any(|error| error.kind() == ErrorKind::Exists);
+    let advice = if can_resume { "; --resume leaves those that are finished alone" } else { "" };
+
     // One bad recording does not stop the others.
     let (mut failed, mut done) = (plan.refused().len(), 0);
     let mut batch = ui::with_progress(|progress| plan.learn(progress, &mut notify))?;
@@ -149,7 +152,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     match (failed, done) {
         (0, _) => Ok(()),
         (1, 0) => Err(ui::Reported.into()),
-        _ => Err(format!("{failed} of {} recordings failed", failed + done).into()),
+        _ => Err(format!("{failed} of {} recordings failed{advice}", failed + done).into()),
     }
 }
 

@@ -122,7 +122,7 @@ impl SpeakerTable {
         Ok(Self { root: root.to_owned(), results })
     }
 
-    /// `None` if no recording is finished.
+    /// `None` if every recording failed, so that there is no folder.
     pub(super) fn write(mut self) -> Result<Option<PathBuf>> {
         if !self.root.exists() {
             return Ok(None);

@@ -49,7 +49,7 @@ async function run(kind, agreed) {
   ACTIONS[kind].slot.replaceChildren();
   const file = kind === "export" ? transcript.files?.[0] : undefined;
   if (file && file.size > LARGEST_TRANSCRIPT) return complain(new Error(`${file.name} is too large for a transcript`));
-  const bytes = await file?.arrayBuffer().catch(complain);
+  const bytes = await file?.arrayBuffer().catch((error) => void complain(error));
   if (file && !bytes) return;
   start(ACTIONS[kind].task, {
     flac: format.value === "flac",

@@ -100,7 +100,7 @@ impl Job {
         }
         let positive = self.start >= 0.0 && self.duration.is_none_or(|seconds| seconds > 0.0);
         ensure!(positive, "the start or duration is not positive");
-        if let Some(labels) = &settings.guide {
+        if let Some(labels) = settings.guide.as_ref().filter(|_| !self.no_stems) {
             Guide::new(labels, stems)?;
         }
         let format = input.format();
