@@ -364,7 +364,7 @@ fn ffmpeg_reads_with_the_right_rate_times_and_speakers() {
 #[test]
 fn joined_files_that_ffmpeg_would_misread_are_refused() {
     let studio = Studio::empty();
-    for (parts, cause) in [(["vorbis.ogg", "speech.opus"], "from 8000 to 48000 Hz"), (["plain.flac"; 2], "joined")] {
+    for (parts, cause) in [(["vorbis.ogg", "speech.opus"], "change partway; use"), (["plain.flac"; 2], "joined")] {
         studio.write("both", parts.map(bytes).concat());
         assert!(Reader::open(studio.path("both")).err().unwrap().to_string().contains(cause));
     }

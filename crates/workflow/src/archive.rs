@@ -133,7 +133,8 @@ impl SpeakerTable {
         let mut text = csv_line(&["recording", "speaker", "seconds", "turns", "overlap_seconds", "doubtful_seconds"]);
         for record in folders.iter().filter_map(|folder| results::finished::<Record>(folder)) {
             for Totals { speaker, seconds, turns, overlap_seconds, doubtful_seconds, .. } in &record.speakers {
-                let [seconds, overlap, doubtful] = [seconds, overlap_seconds, doubtful_seconds].map(f64::to_string);
+                let [seconds, overlap, doubtful] =
+                    [seconds, overlap_seconds, doubtful_seconds].map(|time| format!("{time:.3}"));
                 text += &csv_line(&[&record.recording, speaker, &seconds, &turns.to_string(), &overlap, &doubtful]);
             }
         }

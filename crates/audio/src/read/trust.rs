@@ -17,6 +17,8 @@ use crate::Format;
 pub(super) const CHANGED_PACKETS: u32 = 20;
 /// The packets at the start of AAC that are searched for the upper half of HE-AAC.
 const SEARCHED_PACKETS: u32 = 200;
+const CHANGES: &str = "its sample rate or its channels change partway";
+
 /// The bytes that [`check_opening`] needs.
 pub(super) const OPENING_BYTES: usize = 1024;
 
@@ -45,7 +47,7 @@ pub(super) fn no_decoder(path: &Path, name: &str) -> Error {
 }
 
 pub(super) fn format_changes(path: &Path) -> Error {
-    Error::unsupported(path, "its sample rate or its channels change partway")
+    Error::unsupported(path, CHANGES)
 }
 
 /// For files that were joined end to end, and that ffmpeg misreads too. This kind of error keeps them from it.
@@ -89,10 +91,10 @@ pub(super) fn check_single_flac(path: &Path, bytes: &Bytes) -> Result<()> {
 
 /// Refuses a link of a chained Ogg file that is unlike the `first`.
 pub(super) fn check_link(path: &Path, first: Format, link: Format) -> Result<()> {
-    if link.rate != first.rate {
-        return Err(beyond_ffmpeg(path, &format!("its sample rate changes from {} to {} Hz", first.rate, link.rate)));
+    if (link.rate, link.channels) == (first.rate, first.channels) {
+        return Ok(());
     }
-    if link.channels == first.channels { Ok(()) } else { Err(format_changes(path)) }
+    Err(beyond_ffmpeg(path, CHANGES))
 }
 
 /// Looks at each packet of a track for what its header does not tell.
