@@ -1,4 +1,4 @@
-//! The fourth stage: the turns, from what the detector hears, the segmenter's overlaps and the user's labels.
+//! The fourth stage: the turns, from what the detector hears, the segmenter's overlaps, the channels and the user's labels.
 
 use separate_base::runs;
 use separate_simd::math;
@@ -8,6 +8,7 @@ use crate::detector::{Detections, Detector};
 use crate::evidence::Evidence;
 use crate::examples::SHORTEST;
 use crate::parameters::PARAMETERS;
+use crate::places::Places;
 use crate::speaker_set::SpeakerSet;
 use crate::spectra::frames;
 use crate::timeline::Turns;
@@ -40,6 +41,7 @@ impl Decoder<'_> {
         let is_required = |speaker: usize| cues.voices.get(speaker).is_some_and(|voice| !voice.optional);
         let mut turns = Turns::undecided(evidence.grid, evidence.loudness, detections, detector);
         turns.excluded.clone_from(&annotations.excluded);
+        turns.balance.clone_from(&evidence.balance);
         let mut present: SpeakerSet = owners.iter().flatten().copied().collect();
         present = (0..evidence.len()).fold(present, |present, frame| present.with(annotations.named(frame)));
         if present == SpeakerSet::NOBODY || !takes_turns {
@@ -63,9 +65,12 @@ impl Decoder<'_> {
     }
 
     fn decoded(&self, detections: &Detections, speakers: SpeakerSet) -> Vec<SpeakerSet> {
+        let balance = self.evidence.balance.as_ref();
+        let places = balance.and_then(|balance| Places::new(balance, detections.speakers, |frame| self.owners[frame]));
+        let by_channels = places.as_ref().map(Places::costs);
         let mut path = viterbi(detections, self.evidence.loudness, speakers, |frame, state| {
             let overlap = if state.is_overlap() { self.overlap_costs[frame] } else { 0.0 };
-            -self.annotations.cost(frame, state) - overlap
+            -self.annotations.cost(frame, state) - overlap - by_channels.as_ref().map_or(0.0, |cost| cost(frame, state))
         });
         widen_overlaps(&mut path);
         for (frame, speaking) in path.iter_mut().enumerate() {

@@ -1,8 +1,11 @@
 //! From a recording and what is known of it to its turns, stage by stage.
 
+use std::sync::Arc;
+
 use separate_audio::Reader;
 use separate_base::{ErrorKind, Progress, Result, join, name_key, quantile, runs};
 
+use crate::balance::Balance;
 use crate::cues::{Annotations, Cues, Estimator};
 use crate::decode::{Decoder, overlap_costs};
 use crate::detector::{Detections, DetectorTraining, Trained};
@@ -41,6 +44,7 @@ pub fn find(
     progress: Progress<'_>,
 ) -> Result<Found> {
     let mut evidence = Evidence::gather(recording, usize::MAX, segmenter, progress)?;
+    evidence.balance = Balance::measure(recording, progress)?.map(Arc::new);
     let annotations = &Annotations::new(cues, evidence.grid, evidence.len());
     let is_talk = settle_rest(&mut evidence, cues, annotations);
 

@@ -11,7 +11,9 @@
 //! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`]. `parameters` holds the
 //! numbers that were tuned. From the turns, `examples` says what to learn the dictionaries from, and `room` what the room
 //! sounds like. For the editor, `correct` redraws them, and `detector_file` stores what they were found with.
+//! Where channels differ, `balance` measures them, and `places` says how loud each speaker is in each.
 
+mod balance;
 mod correct;
 mod cues;
 mod decode;
@@ -24,6 +26,7 @@ mod find;
 mod loudness;
 mod parameters;
 mod people;
+mod places;
 mod review;
 mod room;
 pub mod segmenter;
@@ -36,6 +39,7 @@ pub use cues::{Cues, Estimator, Others, Voice};
 pub use doubts::Doubt;
 pub use examples::Solos;
 pub use find::{Found, find, is_voice};
+pub use places::Places;
 pub use speaker_set::SpeakerSet;
 pub use speaker_set::{MOST_FOUND, MOST_SPEAKERS, name};
 pub use timeline::Speaker;

@@ -8,6 +8,7 @@ pub(super) struct Parameters {
     pub counting: Counting,
     pub recognition: Recognition,
     pub decoding: Decoding,
+    pub channels: Channels,
     pub review: Review,
 }
 
@@ -91,6 +92,27 @@ pub(super) struct Decoding {
     pub exact: f32,
 }
 
+/// What the channels' levels are worth. Weights are in nepers.
+pub(super) struct Channels {
+    /// How far a block usually is from its speaker's place, and what each such distance counts against them.
+    pub spread_db: f32,
+    pub block: f64,
+    /// Speakers who are further apart than this have places of their own. Each decibel more adds to their distinctness.
+    pub apart_db: f32,
+    pub distinctness: f64,
+    /// The share of a voice's power that puts it near a channel.
+    pub near: f32,
+    /// The share of the power of a channel's loudest voice that is too little for speech.
+    pub faint: f32,
+    /// How much louder a channel may be than the speakers explain, what each decibel more costs, and the most.
+    pub tolerated_db: f32,
+    pub excess: f32,
+    pub most: f32,
+    /// What an overlap costs where one of the two explains every channel to within so many decibels.
+    pub needless: f32,
+    pub needless_db: f32,
+}
+
 pub(super) struct Review {
     /// The nepers by which the owner of a stretch must lead.
     pub least_lead: f64,
@@ -153,6 +175,19 @@ pub(super) const PARAMETERS: Parameters = Parameters {
         interjection: 0.4,
         overruling: 2.5,
         exact: 10.0,
+    },
+    channels: Channels {
+        spread_db: 4.0,
+        block: 1.5,
+        apart_db: 6.0,
+        distinctness: 0.5,
+        near: 0.05,
+        faint: 2e-4,
+        tolerated_db: 10.0,
+        excess: 0.6,
+        most: 6.0,
+        needless: 1.0,
+        needless_db: 3.0,
     },
     review: Review { least_lead: 15.0, little_speech: 12.0 },
 };

@@ -7,6 +7,7 @@ use separate_audio::Reader;
 use separate_audio::labels::{DOUBTFUL, Labels};
 use separate_base::{Clock, Progress, Result, Span, join, meets, runs};
 
+use crate::balance::Balance;
 use crate::detector::{Detections, Detector, Shares};
 use crate::loudness::Loudness;
 use crate::speaker_set::SpeakerSet;
@@ -32,6 +33,7 @@ pub struct Turns {
     pub(super) path: Vec<SpeakerSet>,
     pub(super) detections: Detections,
     pub(super) shares: Shares,
+    pub(super) balance: Option<Arc<Balance>>,
     pub(super) detector: Option<Arc<Detector>>,
     /// The detector's number for each speaker. One whom it does not know has a number past its last.
     pub detected: Vec<usize>,
@@ -68,6 +70,7 @@ impl Turns {
             loudness,
             path: vec![SpeakerSet::NOBODY; detections.len()],
             shares: Shares::default(),
+            balance: None,
             detector: detector.map(Arc::new),
             detected: (0..detections.speakers).collect(),
             detections,

@@ -8,7 +8,7 @@ use separate_turns::Turns;
 use separate_turns::segmenter::Provider;
 
 use crate::conversation::Conversation;
-use crate::notice::{Notice, Notify};
+use crate::notice::{Notice, Notify, WhyFast};
 use crate::refining::RefinerChoice;
 use crate::request::{Quality, Request};
 use crate::saving::save_models;
@@ -166,9 +166,17 @@ impl Learner {
             refining,
             by_default: is_new,
             // Voices that are saved may overlap in the next recording.
-            needless: !is_saved && turns.is_some_and(|turns| turns.overlap_seconds() < LEAST_OVERLAP_SECONDS),
+            needless: turns.filter(|_| !is_saved).and_then(why_needless),
             transient: is_new && !is_saved,
         };
         choice.choose(models, &self.store, progress, notify)
     }
+}
+
+/// Why these turns leave a refiner nothing to do, if they do.
+fn why_needless(turns: &Turns) -> Option<WhyFast> {
+    if turns.noises.is_empty() && turns.places().is_some_and(|places| places.are_apart()) {
+        return Some(WhyFast::Apart);
+    }
+    (turns.overlap_seconds() < LEAST_OVERLAP_SECONDS).then_some(WhyFast::NoOverlap)
 }

@@ -86,6 +86,8 @@ pub enum WhyFast {
     RefinerWorse,
     /// None is stored for these models at the delay that was asked for.
     NoRefinerForDelay,
+    /// Every channel holds only one speaker.
+    Apart,
 }
 
 /// What a refiner's forecast means for the user.
@@ -266,6 +268,9 @@ impl fmt::Display for Notice {
             }
             Self::UsingDictionaries(WhyFast::NoOverlap) => {
                 write!(out, "quality fast: the speakers hardly overlap, so no refiner is needed")
+            }
+            Self::UsingDictionaries(WhyFast::Apart) => {
+                write!(out, "quality fast: each channel holds one speaker, so no refiner is needed")
             }
             Self::UsingDictionaries(_) => write!(out, "quality fast: no refiner is used, so overlaps are rougher"),
             Self::Clipped { input, samples } => {

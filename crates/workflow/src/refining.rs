@@ -15,8 +15,8 @@ pub struct RefinerChoice {
     pub refining: Refining,
     /// Trains one even if `quality` does not ask for it.
     pub(super) by_default: bool,
-    /// The speakers hardly overlap, so the default is to do without.
-    pub(super) needless: bool,
+    /// Why the default is to do without, if it is.
+    pub(super) needless: Option<WhyFast>,
     /// Leaves what is trained out of the store.
     pub(super) transient: bool,
     /// Trains none, whatever `quality` asks for.
@@ -35,8 +35,8 @@ impl RefinerChoice {
         let refining = self.refining.applied_to(models);
         let chosen = if self.quality == Some(Quality::Fast) || models.len() < 2 {
             Err(WhyFast::Asked)
-        } else if self.needless && self.quality.is_none() {
-            Err(WhyFast::NoOverlap)
+        } else if let (Some(why), None) = (self.needless, self.quality) {
+            Err(why)
         } else {
             match self.obtain(models, store, progress, notify)? {
                 Some(refiner) if refiner.info.helps() || self.quality == Some(Quality::Best) => Ok(refiner),

@@ -132,6 +132,7 @@ impl Files {
         let models: Vec<Model> = project.sources().map(|source| folder.model(&source.model)).collect::<Result<_>>()?;
         let mut detector = redrawn(folder.detector(project, recording)?, project);
         detector.measure_room(recording, models[0].info.training.window_ms)?;
+        detector.measure_channels(recording)?;
         Ok(Self { refiner: folder.learned.refiner(&models, &Refining::default())?, detector, models })
     }
 }

@@ -38,7 +38,7 @@ impl Analysis {
         }
     }
 
-    /// One mask will serve all channels. Their powers are summed, so that opposite polarity does not cancel.
+    /// The sources are fitted to all channels at once. Their powers are summed, so that opposite polarity does not cancel.
     pub(super) fn run(&mut self, layout: &Layout, frames: usize) {
         let tiles = Tiles::new(self.amplitudes.fresh_mut(frames)).zip(Tiles::new(self.low_bins.fresh_mut(frames)));
         self.workers.run(tiles, |Scratch { analyser, power }, (mut tile, mut low_bins)| {

@@ -1,5 +1,7 @@
 //! The sizes that all stages agree on.
 
+use std::ops::Range;
+
 use separate_audio::{Bands, Framing};
 use separate_math::linalg::tiles::{Capacity, TILE};
 
@@ -14,6 +16,8 @@ pub(super) struct Layout {
     pub framing: Framing,
     pub bands: Bands,
     pub channels: usize,
+    /// The channels that have masks of their own: all of them, or one that stands for all.
+    pub masked_channels: usize,
     /// The sources that have a model. They come first among the stems.
     pub sources: usize,
     pub stems: usize,
@@ -36,6 +40,12 @@ impl Layout {
         (self.stems - 1) * self.channels * self.framing.span().len()
     }
 
+    /// A channel's part of a row of so many masks or coefficients.
+    pub(super) fn part_of(&self, channel: usize, length: usize) -> Range<usize> {
+        let (index, each) = (channel % self.masked_channels, length / self.masked_channels);
+        index * each..(index + 1) * each
+    }
+
     pub(super) fn capacity(&self) -> Capacity {
         let threads = if self.real_time { 1 } else { rayon::current_num_threads().min(MOST_THREADS) };
         let most = if threads == 1 { TILE } else { 8 * TILE * threads };
@@ -49,9 +59,9 @@ impl Layout {
         let held = self.framing.window() + (self.look_ahead + frames) * self.framing.hop();
         // The input, the sums, and a block of each stem.
         let samples = 2 * held * self.channels * (self.stems + 1) + frames * self.synthesised();
-        let rows = (frames + self.look_ahead) * bands * (self.stems + 3);
-        let filter =
-            (frames + self.look_ahead) * 2 * (self.sources * self.filter.terms() + self.channels * self.filter.bins);
+        let rows = (frames + self.look_ahead) * bands * (self.masked_channels * self.stems + 3);
+        let coefficients = self.masked_channels * self.sources * self.filter.terms();
+        let filter = (frames + self.look_ahead) * 2 * (coefficients + self.channels * self.filter.bins);
         let dictionary = 4 * atoms * bands + threads * TILE * (3 * atoms + 4 * bands);
         4.0 * (samples + rows + filter + dictionary) as f64 + refiner
     }

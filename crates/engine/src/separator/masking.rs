@@ -7,6 +7,7 @@ use separate_simd::{math, vectorized};
 
 use super::analysis::Analysis;
 use super::background::Role;
+use super::by_channels::ByChannels;
 use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
@@ -17,10 +18,10 @@ use super::settings::Strength;
 use crate::refiner::Filter;
 
 pub(super) struct Masking {
-    /// A row for each delayed frame, with one stem after another.
+    /// A row for each delayed frame, with one stem after another, for each channel that has masks of its own.
     pub masks: Array2<f32>,
     /// The same for each source's coefficients in the refiner's filter.
-    pub coefficients: Array2<f32>,
+    coefficients: Array2<f32>,
     rules: Rules,
     workers: Workers<Scratch>,
 }
@@ -32,6 +33,7 @@ struct Scratch {
     /// The sources' masks, before anything else has had its share.
     shares: Vec<f32>,
     room_tone: Option<RoomTone>,
+    by_channels: Option<ByChannels>,
 }
 
 struct Rules {
@@ -62,15 +64,20 @@ impl Masking {
         role: Option<Role>,
         guide: Guide,
         by_turns: Option<ByTurns>,
+        by_channels: Option<ByChannels>,
     ) -> Self {
         let (capacity, bands) = (layout.capacity(), layout.bands.len());
         let exponent = if refiner.is_some() { 1.0 } else { settings.exponent };
         // A rest that was asked for takes the background.
         let room_tone = turns.filter(|_| !settings.rest).and_then(|turns| RoomTone::new(&turns.room_tone, layout));
-        let scratch = Scratch { bands: vec![0.0; bands], shares: vec![0.0; layout.sources * bands], room_tone };
+        let scratch =
+            Scratch { bands: vec![0.0; bands], shares: vec![0.0; layout.sources * bands], room_tone, by_channels };
         Self {
-            masks: Array2::zeros((capacity.frames, layout.stems * bands)),
-            coefficients: Array2::zeros((capacity.frames, layout.sources * layout.filter.terms())),
+            masks: Array2::zeros((capacity.frames, layout.masked_channels * layout.stems * bands)),
+            coefficients: Array2::zeros((
+                capacity.frames,
+                layout.masked_channels * layout.sources * layout.filter.terms(),
+            )),
             rules: Rules {
                 exponent,
                 strength: settings.strength.power(),
@@ -87,6 +94,11 @@ impl Masking {
         self.rules.strength = strength.power();
     }
 
+    /// The masks and the coefficients of one channel in a delayed frame.
+    pub(super) fn of(&self, layout: &Layout, frame: usize, channel: usize) -> [&[f32]; 2] {
+        [&self.masks, &self.coefficients].map(|rows| &row(rows.view(), frame)[layout.part_of(channel, rows.ncols())])
+    }
+
     /// `origin` is the sample at which the first delayed frame's span starts.
     pub(super) fn run(&mut self, layout: &Layout, analysis: &Analysis, fitting: &Fitting, origin: i64, frames: usize) {
         let (scores, foreground) = (fitting.scores.delayed(), fitting.foreground.delayed());
@@ -98,6 +110,7 @@ impl Masking {
                 || {
                     for (index, frame) in tile.frames.enumerate() {
                         let (weights, scores) = row(scores, frame).split_at(layout.filter.weights());
+                        let channels = analysis.input.frame(frame);
                         let frame = Frame {
                             number: origin.div_euclid(layout.framing.hop() as i64) + frame as i64,
                             seconds: layout.framing.centre(origin, frame),
@@ -105,9 +118,18 @@ impl Masking {
                             scores,
                             foreground: row(foreground, frame),
                         };
+                        self.rules.share(&frame, scratch);
+                        if let Some(by_channels) = &mut scratch.by_channels {
+                            by_channels.hear(layout, frame.seconds, channels, &scratch.shares);
+                        }
                         let masks = row_mut(tile.rows.view_mut(), index);
-                        self.rules.apply(&frame, masks, scratch);
-                        self.rules.filter(weights, masks, scratch, row_mut(coefficients.rows.view_mut(), index));
+                        let coefficients = row_mut(coefficients.rows.view_mut(), index);
+                        for channel in 0..layout.masked_channels {
+                            let [own_masks, terms] =
+                                [masks.len(), coefficients.len()].map(|length| layout.part_of(channel, length));
+                            self.rules.apply(&frame, channel, &mut masks[own_masks.clone()], scratch);
+                            self.rules.filter(weights, &masks[own_masks], scratch, &mut coefficients[terms]);
+                        }
                     }
                 },
             );
@@ -116,17 +138,26 @@ impl Masking {
 }
 
 impl Rules {
+    /// Writes the sources' shares, of all channels together.
     #[inline(always)]
-    fn apply(&self, frame: &Frame<'_>, masks: &mut [f32], Scratch { bands: scratch, shares, room_tone }: &mut Scratch) {
-        let (bands, known) = (scratch.len(), frame.scores.len());
-        masks[..known].copy_from_slice(frame.scores);
+    fn share(&self, frame: &Frame<'_>, Scratch { bands: scratch, shares, .. }: &mut Scratch) {
+        shares.copy_from_slice(frame.scores);
         if let Some(by_turns) = &self.by_turns {
-            by_turns.mask(frame.seconds, self.exponent, self.strength, &mut masks[..known], scratch);
+            by_turns.mask(frame.seconds, self.exponent, self.strength, shares, scratch);
         } else {
-            math::softmax(&mut masks[..known], self.exponent * self.strength, scratch);
+            math::softmax(shares, self.exponent * self.strength, scratch);
         }
-        shares.copy_from_slice(&masks[..known]);
-        if let Some(room_tone) = room_tone {
+    }
+
+    /// Makes one channel's `masks` from the shares.
+    #[inline(always)]
+    fn apply(&self, frame: &Frame<'_>, channel: usize, masks: &mut [f32], scratch: &mut Scratch) {
+        let Scratch { bands: scratch, shares, room_tone, by_channels } = scratch;
+        let (bands, known) = (scratch.len(), shares.len());
+        masks[..known].copy_from_slice(shares);
+        // Someone who owns a channel keeps its room tone too.
+        let is_owned = by_channels.as_ref().is_some_and(|by_channels| by_channels.mask(channel, &mut masks[..known]));
+        if let Some(room_tone) = room_tone.as_mut().filter(|_| !is_owned) {
             room_tone.share(frame.number, frame.amplitudes, &mut masks[..known]);
         }
 

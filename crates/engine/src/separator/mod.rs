@@ -15,6 +15,7 @@
 
 mod analysis;
 mod background;
+mod by_channels;
 mod by_turns;
 mod fitting;
 mod floor;

@@ -9,6 +9,7 @@ use separate_math::network;
 
 use super::analysis::Analysis;
 use super::background::{Background, Role};
+use super::by_channels::ByChannels;
 use super::by_turns::ByTurns;
 use super::fitting::Fitting;
 use super::guide::Guide;
@@ -74,12 +75,14 @@ impl Separator {
         let framing = framing(ordered[0].info.training.window_ms, format.rate, refiner, settings)?;
         ensure!(!framing.is_lopsided() || turns.is_none(), "turns need the whole recording, and take no delay");
 
+        let speakers_places = turns.and_then(|turns| turns.places());
         // A refiner sees all its bands, and finds those above the input's empty.
         let rate = refiner.map_or(format.rate, Refiner::rate);
         let layout = Layout {
             framing,
             bands: Stack::shared_bands(&ordered, rate),
             channels: format.channels,
+            masked_channels: if speakers_places.is_some() { format.channels } else { 1 },
             sources: models.len(),
             stems: names.len(),
             look_ahead: refiner.map_or(0, |refiner| refiner.shape().architecture().look_ahead()),
@@ -91,6 +94,8 @@ impl Separator {
         let sources = &masked[..models.len()];
         let by_turns = turns.map(|turns| ByTurns::new(turns, &layout, sources, refiner.is_some()));
         let by_turns = by_turns.transpose()?;
+        let by_channels =
+            turns.zip(speakers_places).map(|(turns, places)| ByChannels::new(turns, places, &layout, sources));
         // Turns bring their own measure of the room tone.
         let role = Role::of(&ordered, settings.rest).filter(|role| by_turns.is_none() || *role != Role::RoomTone);
         let mut separator = Self {
@@ -99,7 +104,7 @@ impl Separator {
             tracking: Tracking::new(&layout, &ordered, role),
             fitting: Fitting::new(&layout, Stack::new(&ordered, rate), refiner, settings.iterations, role),
             refining: refiner.map(|refiner| network::Stream::new(refiner.net(), layout.capacity())),
-            masking: Masking::new(&layout, recipe, role, guide, by_turns.clone()),
+            masking: Masking::new(&layout, recipe, role, guide, by_turns.clone(), by_channels),
             synthesis: Synthesis::new(&layout, places),
             by_turns: by_turns.filter(|_| role.is_none()),
             names,

@@ -113,14 +113,14 @@ impl Scratch {
         windows: &mut [f32],
     ) {
         let (bands, span) = (&layout.bands, layout.framing.span().len());
-        let (masks, coefficients) = (row(masking.masks.view(), frame), row(masking.coefficients.view(), frame));
         let filter = layout.filter;
         // Above the models' band a mask continues as its mean over the top octave, weighted by power.
         let top = bands.top_octave();
         let high = &row(analysis.amplitudes.delayed(), frame)[top..];
         let power = math::dot(high, high);
         for (channel, samples) in analysis.input.frame(frame).enumerate() {
-            let spectrum = self.analyser.analyse(samples);
+            let ([masks, coefficients], spectrum) =
+                (masking.of(layout, frame, channel), self.analyser.analyse(samples));
             // A lopsided frame is masked through another window than it was measured through.
             self.low_bins.iter_mut().zip(spectrum).for_each(|(out, bin)| *out = *bin);
             let neighbours = Neighbours { present: &self.low_bins, ..analysis.neighbours(filter, frame, channel) };

@@ -6,11 +6,13 @@ mod rest;
 mod segments;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use separate_audio::Reader;
 use separate_base::{Progress, Result, has, pieces};
 
 use self::segments::Segmenting;
+use crate::balance::Balance;
 use crate::loudness::{Loudness, peak_near};
 use crate::parameters::{Distinctness, PARAMETERS};
 use crate::segmenter::Segmenter;
@@ -29,6 +31,8 @@ pub(super) struct Evidence {
     pub segments: Option<Segments>,
     /// The stretches that are nobody's speech, such as music.
     pub rest: Vec<Range<usize>>,
+    /// The channels' levels, once they have been measured and if they differ.
+    pub balance: Option<Arc<Balance>>,
     /// How surely each frame is some other sound than speech. It is negative for speech, and zero in a pause.
     otherness: Vec<f32>,
 }
@@ -68,7 +72,7 @@ impl Evidence {
         // A loud theme tune says nothing of the voices' level.
         let talk = (0..length).filter(|frame| !has(&rest, *frame)).map(|frame| levels[frame]);
         let loudness = Loudness::of(talk, recording).unwrap_or(loudness);
-        Ok(Self { grid, levels, loudness, cepstra, segments, rest, otherness })
+        Ok(Self { grid, levels, loudness, cepstra, segments, rest, balance: None, otherness })
     }
 
     pub fn len(&self) -> usize {

@@ -20,11 +20,12 @@ pub struct Pair {
 /// Each two speakers. One with too little speech is as unlike a person as can be.
 ///
 /// They are more likely two people if the segmenter tells them apart, if it hears overlaps between their turns, if
-/// they have few links, and if their timbres differ. A difference in level explains some of that away.
+/// they have few links, if their timbres differ, and if they are on opposite sides. A difference in level explains
+/// some of that away.
 pub fn pairs(evidence: &Evidence, affinities: &Affinities, partition: &Partition) -> Vec<Pair> {
     let (chances, speech) = (&partition.chances, partition.frames(&affinities.blocks));
     let (likeness, distances) = (affinities.graph.likeness(chances), affinities.timbre.distances(chances));
-    let overlaps = overlaps(evidence, affinities, partition);
+    let (overlaps, sides) = (overlaps(evidence, affinities, partition), affinities.sides.distinctness(chances));
     let mean_level = |frames: &Vec<usize>| {
         frames.iter().map(|frame| f64::from(evidence.levels[*frame])).sum::<f64>() / frames.len() as f64
     };
@@ -46,6 +47,7 @@ pub fn pairs(evidence: &Evidence, affinities: &Affinities, partition: &Partition
                 + weights.overlap * (overlap + 0.01).ln()
                 + weights.links * likeness[(one, other)].ln()
                 + weights.timbre * distances[(one, other)].min(0.6)
+                + sides[(one, other)]
                 + weights.level * (levels[one] - levels[other]).abs().min(15.0)
                 - PARAMETERS.counting.brevity * (frames(8.0) as f64 / fewest as f64).ln().max(0.0);
             pairs.push(Pair { speakers: [one, other], distinctness, apart });

@@ -8,6 +8,7 @@ mod local;
 mod neighbours;
 mod partition;
 mod recognise;
+mod sides;
 mod spectral;
 mod timbre;
 

@@ -1,7 +1,7 @@
 //! Improving a guess at who speaks in each block, and scoring the result.
 //!
-//! Three kinds of evidence are weighed together: the graph, the timbre and the segmenter's local speakers. The speakers
-//! follow one another as a Markov chain, and the whole is fitted by mean-field updates.
+//! Four kinds of evidence are weighed together: the graph, the timbre, the segmenter's local speakers and the channels.
+//! The speakers follow one another as a Markov chain, and the whole is fitted by mean-field updates.
 
 use ndarray::{Array2, Axis};
 use separate_math::nmf::solve::greatest;
@@ -9,6 +9,7 @@ use separate_math::nmf::solve::greatest;
 use super::blocks::Blocks;
 use super::graph::Graph;
 use super::local::LocalSpeakers;
+use super::sides::Sides;
 use super::timbre::Timbre;
 use crate::evidence::{Evidence, Voiceprints};
 use crate::parameters::PARAMETERS;
@@ -19,6 +20,7 @@ pub struct Affinities {
     pub(super) graph: Graph,
     pub(super) timbre: Timbre,
     pub(super) local: LocalSpeakers,
+    pub(super) sides: Sides,
 }
 
 #[derive(Clone)]
@@ -36,12 +38,16 @@ impl Affinities {
         let graph = Graph::new(&Voiceprints::new(&evidence.cepstra, &blocks.speech), &blocks);
         let (timbre, local) =
             (Timbre::new(&evidence.cepstra, &blocks), LocalSpeakers::new(evidence.segments.as_ref(), &blocks));
-        Self { blocks, graph, timbre, local }
+        let sides = Sides::new(evidence.balance.as_deref(), &blocks);
+        Self { blocks, graph, timbre, local, sides }
     }
 
     /// The log-likelihood of each speaker in each block, given the `chances` of the other blocks.
     pub fn support(&self, chances: &Array2<f64>) -> Array2<f64> {
-        self.graph.support(chances) + self.timbre.support(chances) + self.local.support(chances)
+        self.graph.support(chances)
+            + self.timbre.support(chances)
+            + self.local.support(chances)
+            + self.sides.support(chances)
     }
 
     /// Starts from a cluster for each block. The rest is as for [`Self::fit`].
