@@ -2,6 +2,7 @@
 
 #[cfg(all(target_os = "linux", feature = "live"))]
 mod card;
+mod channels;
 mod conversation;
 mod delay;
 mod delivery;

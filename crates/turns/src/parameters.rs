@@ -97,8 +97,11 @@ pub(super) struct Channels {
     /// How far a block usually is from its speaker's place, and what each such distance counts against them.
     pub spread_db: f32,
     pub block: f64,
-    /// Speakers who are further apart than this have places of their own. Each decibel more adds to their distinctness.
+    /// Speakers who are further apart than this have places of their own.
     pub apart_db: f32,
+    /// Someone who only turns or leans stays within this of their place.
+    pub far_db: f32,
+    /// What each decibel more adds to the log-odds of two people. It is little, so that the voices have the last word.
     pub distinctness: f64,
     /// The share of a voice's power that puts it near a channel.
     pub near: f32,
@@ -180,7 +183,8 @@ pub(super) const PARAMETERS: Parameters = Parameters {
         spread_db: 4.0,
         block: 1.5,
         apart_db: 6.0,
-        distinctness: 0.5,
+        far_db: 12.0,
+        distinctness: 0.1,
         near: 0.05,
         faint: 2e-4,
         tolerated_db: 10.0,

@@ -18,7 +18,7 @@ const ECHO: f32 = 0.5;
 /// The least share of a speaker's power that any channel is taken to have.
 const LEAST_SHARE: f32 = 1e-4;
 /// A shorter sound stays with its channel's owner, whatever the turns say.
-const SHORTEST_LENT: usize = frames(0.3);
+const SHORTEST_SOUND: usize = frames(0.3);
 
 /// The places of speakers who are not all in one.
 #[derive(Debug)]
@@ -31,6 +31,8 @@ pub struct Places {
     owners: Vec<Option<usize>>,
     /// For each channel, the speech in it that the turns give to someone else than its owner.
     lent: Vec<Vec<Range<usize>>>,
+    /// Where the sound comes from nobody's place, as in an introduction that was mixed to the middle.
+    astray: Vec<Range<usize>>,
 }
 
 impl Places {
@@ -40,11 +42,10 @@ impl Places {
         for frame in 0..balance.powers.nrows() {
             alone(frame).into_iter().for_each(|speaker| solos[speaker].push(frame));
         }
-        // A quantile, so that a few wrong turns do not count.
-        let levels = Array2::from_shape_fn((speakers, balance.channels()), |(speaker, channel)| {
-            let mut powers: Vec<f32> = solos[speaker].iter().map(|frame| balance.powers[(*frame, channel)]).collect();
-            quantile(&mut powers, 0.8).unwrap_or(0.0)
-        });
+        let mut levels = Array2::zeros((speakers, balance.channels()));
+        for (mut levels, solos) in levels.rows_mut().into_iter().zip(&solos) {
+            levels.assign(&usual_powers(balance, solos));
+        }
         let voices = (&levels - &aview1(&balance.floors)).mapv(|power| power.max(1e-30));
         let shares = (&voices / &voices.sum_axis(Axis(1)).insert_axis(Axis(1))).mapv(|share| share.max(LEAST_SHARE));
 
@@ -62,7 +63,19 @@ impl Places {
             };
             owners.push(present.iter().copied().filter(is_heard).collect::<SpeakerSet>().alone());
         }
-        Some(Self { balance: balance.clone(), shares, faint, lent: vec![Vec::new(); owners.len()], owners })
+        let lent = vec![Vec::new(); owners.len()];
+        let mut own = Self { balance: balance.clone(), shares, faint, owners, lent, astray: Vec::new() };
+        own.astray = own.sounds(|frame| {
+            let is_far = |place: &Vec<f32>| distance(&depths(balance.powers.row(frame)), place) > weights.far_db;
+            let is_loud = (0..balance.channels()).any(|channel| own.is_loud(frame, channel));
+            balance.is_coherent[frame] && is_loud && places.iter().all(is_far)
+        });
+        Some(own)
+    }
+
+    /// Whether the speakers are in their places in a frame, for all that is known.
+    pub fn hold(&self, frame: usize) -> bool {
+        !has(&self.astray, frame)
     }
 
     /// A row for each speaker, with each channel's share of their power.
@@ -72,7 +85,7 @@ impl Places {
 
     /// Who gets a channel whole in a frame, because nobody else is heard in it.
     pub fn owner(&self, frame: usize, channel: usize) -> Option<usize> {
-        self.owners[channel].filter(|_| !has(&self.lent[channel], frame))
+        self.owners[channel].filter(|_| self.hold(frame) && !has(&self.lent[channel], frame))
     }
 
     /// Whether every channel is one person's, so that overlaps need no separating.
@@ -96,6 +109,9 @@ impl Places {
         };
         let cost = |excess: f32| (weights.excess * (excess - weights.tolerated_db)).clamp(0.0, weights.most);
         move |frame, state| {
+            if !self.hold(frame) {
+                return 0.0;
+            }
             let mut speakers = state.speakers();
             let (Some(one), Some(other)) = (speakers.next(), speakers.next()) else {
                 return cost(excess(frame, state));
@@ -103,9 +119,20 @@ impl Places {
             let by_one = excess(frame, SpeakerSet::only(one)).min(excess(frame, SpeakerSet::only(other)));
             let is_needless =
                 by_one < weights.needless_db && opposition(&places[one], &places[other]) > weights.apart_db;
-            let by_both = if self.balance.is_coherent[frame] { by_one } else { excess(frame, state) };
-            cost(by_both) + if is_needless { weights.needless } else { 0.0 }
+            cost(excess(frame, state)) + if is_needless { weights.needless } else { 0.0 }
         }
+    }
+
+    fn is_loud(&self, frame: usize, channel: usize) -> bool {
+        decibels(self.balance.powers[(frame, channel)])
+            > decibels(self.faint[channel]) + PARAMETERS.channels.tolerated_db
+    }
+
+    /// The stretches in which something `holds`, with their short gaps, and without those that are short themselves.
+    fn sounds(&self, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+        let mut sounds = join(runs(0..self.balance.powers.nrows(), holds), SHORTEST_SOUND);
+        sounds.retain(|sound| sound.len() >= SHORTEST_SOUND);
+        sounds
     }
 
     /// The most power that each speaker can have in each frame, echo included, by the channels that they are near.
@@ -141,15 +168,20 @@ impl Turns {
         let mut places = Places::new(self.balance.as_ref()?, self.names.len(), alone)?;
         for (channel, owner) in places.owners.iter().enumerate() {
             let Some(owner) = *owner else { continue };
-            let is_lent = |frame: usize| {
-                let excess = decibels(places.balance.powers[(frame, channel)]) - decibels(places.faint[channel]);
-                excess > PARAMETERS.channels.tolerated_db && !self.path[frame].has(owner)
-            };
-            places.lent[channel] = join(runs(0..self.path.len(), is_lent), SHORTEST_LENT);
-            places.lent[channel].retain(|sound| sound.len() >= SHORTEST_LENT);
+            places.lent[channel] =
+                places.sounds(|frame| places.is_loud(frame, channel) && !self.path[frame].has(owner));
         }
         Some(places)
     }
+}
+
+/// Each channel's median power in the louder half of some `frames`. Wrong turns and a spell elsewhere do not move it.
+fn usual_powers(balance: &Balance, frames: &[usize]) -> Array1<f32> {
+    let peak = |frame: &usize| greatest(balance.powers.row(*frame));
+    let middle = quantile(&mut frames.iter().map(peak).collect::<Vec<_>>(), 0.5).unwrap_or(0.0);
+    let loud: Vec<usize> = frames.iter().copied().filter(|frame| peak(frame) >= middle).collect();
+    let median = |powers: ArrayView1<'_, f32>| quantile(&mut powers.to_vec(), 0.5).unwrap_or(0.0);
+    balance.powers.select(Axis(0), &loud).columns().into_iter().map(median).collect()
 }
 
 fn greatest(values: ArrayView1<'_, f32>) -> f32 {

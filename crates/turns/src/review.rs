@@ -104,7 +104,7 @@ impl Review<'_> {
 
     /// The solo stretches that the rest of the recording does not bear out.
     ///
-    /// The detector has trained on them, and is too sure. The graph, the timbre and the segmenter judge each block by
+    /// The detector has trained on them, and is too sure. Each kind of evidence judges each block by
     /// the others alone, and where they disagree, their sum gives nobody a lead.
     fn unsure_stretches(&self, turns: &Turns) -> Vec<Range<usize>> {
         let (affinities, mut unsure) = (&self.people.affinities, Vec::new());

@@ -86,7 +86,7 @@ pub enum WhyFast {
     RefinerWorse,
     /// None is stored for these models at the delay that was asked for.
     NoRefinerForDelay,
-    /// Every channel holds only one speaker.
+    /// Every channel holds only one speaker, so it would have nothing to do.
     Apart,
 }
 

@@ -1,9 +1,11 @@
 //! What corrections and tasks do to the sound.
 
+use separate::audio::Format;
 use separate::eval::si_sdr;
 use serde_json::json;
 
 use super::client::Client;
+use crate::channels::placed;
 use crate::conversation::{TALK, TRACKS, during, studio};
 use crate::studio::*;
 
@@ -38,6 +40,16 @@ fn what_is_heard_is_what_is_exported_and_what_the_command_gives() {
     client.export(false);
     assert!(studio.path("separated/talk/ben.wav").exists() && !studio.path("separated/talk/speaker2.wav").exists());
     assert_eq!(studio.bytes("talk.wav"), recording);
+}
+
+#[test]
+fn people_who_have_a_channel_each_are_exported_apart() {
+    let (studio, images) = (Studio::empty(), [placed(&TRACKS[0], |_| [1.0, 0.0]), placed(&TRACKS[1], |_| [0.0, 1.0])]);
+    studio.save_as("talk.wav", &add(&images[0], &images[1]), Format::new(RATE as u32, 2).unwrap());
+    Client::start(&studio, "talk.wav").export(false);
+    for (name, image) in ["speaker1", "speaker2"].iter().zip(&images) {
+        assert!(si_sdr(&studio.read(&format!("separated/talk/{name}.wav")), image) > 35.0, "{name}");
+    }
 }
 
 #[test]

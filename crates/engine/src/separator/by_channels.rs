@@ -67,7 +67,7 @@ impl ByChannels {
         for (band, speech) in self.speech.iter_mut().enumerate() {
             *speech = self.sources.iter().map(|source| shares[source * bands + band]).sum();
         }
-        if !speaking.is_overlap() {
+        if !self.is_shared() {
             return;
         }
         for (channel, samples) in channels.enumerate() {
@@ -93,7 +93,7 @@ impl ByChannels {
         if let Some(owner) = owner {
             self.sources.iter().for_each(|source| masks[source * bands..][..bands].fill(0.0));
             masks[self.sources[owner] * bands..][..bands].copy_from_slice(&self.speech);
-        } else if self.turns.speaking(self.frame).is_overlap() {
+        } else if self.is_shared() {
             let heard = &self.voices * &self.places.shares().column(channel).insert_axis(Axis(1));
             let totals = heard.sum_axis(Axis(0));
             for ((speaker, band), heard) in heard.indexed_iter() {
@@ -101,5 +101,10 @@ impl ByChannels {
             }
         }
         owner.is_some()
+    }
+
+    /// Whether the frame is an overlap that the places can share out.
+    fn is_shared(&self) -> bool {
+        self.turns.speaking(self.frame).is_overlap() && self.places.hold(self.frame)
     }
 }

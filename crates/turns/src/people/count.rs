@@ -25,7 +25,7 @@ pub struct Pair {
 pub fn pairs(evidence: &Evidence, affinities: &Affinities, partition: &Partition) -> Vec<Pair> {
     let (chances, speech) = (&partition.chances, partition.frames(&affinities.blocks));
     let (likeness, distances) = (affinities.graph.likeness(chances), affinities.timbre.distances(chances));
-    let (overlaps, sides) = (overlaps(evidence, affinities, partition), affinities.sides.distinctness(chances));
+    let overlaps = overlaps(evidence, affinities, partition);
     let mean_level = |frames: &Vec<usize>| {
         frames.iter().map(|frame| f64::from(evidence.levels[*frame])).sum::<f64>() / frames.len() as f64
     };
@@ -47,7 +47,7 @@ pub fn pairs(evidence: &Evidence, affinities: &Affinities, partition: &Partition
                 + weights.overlap * (overlap + 0.01).ln()
                 + weights.links * likeness[(one, other)].ln()
                 + weights.timbre * distances[(one, other)].min(0.6)
-                + sides[(one, other)]
+                + affinities.sides.distinctness(chances)
                 + weights.level * (levels[one] - levels[other]).abs().min(15.0)
                 - PARAMETERS.counting.brevity * (frames(8.0) as f64 / fewest as f64).ln().max(0.0);
             pairs.push(Pair { speakers: [one, other], distinctness, apart });

@@ -38,7 +38,7 @@ impl Affinities {
         let graph = Graph::new(&Voiceprints::new(&evidence.cepstra, &blocks.speech), &blocks);
         let (timbre, local) =
             (Timbre::new(&evidence.cepstra, &blocks), LocalSpeakers::new(evidence.segments.as_ref(), &blocks));
-        let sides = Sides::new(evidence.balance.as_deref(), &blocks);
+        let sides = evidence.balance.as_ref().map(|balance| Sides::new(balance, &blocks)).unwrap_or_default();
         Self { blocks, graph, timbre, local, sides }
     }
 

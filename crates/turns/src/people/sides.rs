@@ -1,51 +1,65 @@
 //! Where each block lies among the channels. A person mostly stays in one place.
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 
 use super::blocks::Blocks;
 use crate::balance::{Balance, depths, distance, opposition};
 use crate::parameters::PARAMETERS;
 
-/// Each block's depths. There are none unless the recording's channels differ.
-pub(super) struct Sides(Vec<Vec<f32>>);
+/// Empty unless the recording's channels differ.
+#[derive(Default)]
+pub(super) struct Sides {
+    /// Each block's depth in each channel.
+    depths: Vec<Vec<f32>>,
+    /// For each channel, the blocks in order of their depth.
+    orders: Vec<Vec<usize>>,
+}
 
 impl Sides {
-    pub fn new(balance: Option<&Balance>, blocks: &Blocks) -> Self {
-        let Some(Balance { powers, .. }) = balance else { return Self(Vec::new()) };
-        let of_block = |block| depths(powers.select(Axis(0), blocks.frames(block)).sum_axis(Axis(0)).view());
-        Self((0..blocks.len()).map(of_block).collect())
+    pub fn new(balance: &Balance, blocks: &Blocks) -> Self {
+        let of_block = |block| depths(balance.powers.select(Axis(0), blocks.frames(block)).sum_axis(Axis(0)).view());
+        let depths: Vec<Vec<f32>> = (0..blocks.len()).map(of_block).collect();
+        let mut orders = vec![Vec::from_iter(0..blocks.len()); balance.channels()];
+        for (channel, order) in orders.iter_mut().enumerate() {
+            order.sort_by(|one, other| depths[*one][channel].total_cmp(&depths[*other][channel]));
+        }
+        Self { depths, orders }
     }
 
     /// What each block's distance from each speaker's place says, as a log-likelihood.
     pub fn support(&self, chances: &Array2<f64>) -> Array2<f64> {
-        let (places, mut support) = (self.places(chances), Array2::zeros(chances.raw_dim()));
-        for (block, own) in self.0.iter().enumerate() {
-            for (speaker, place) in places.iter().enumerate() {
+        let mut support = Array2::zeros(chances.raw_dim());
+        for (speaker, place) in chances.columns().into_iter().map(|chances| self.place(chances)).enumerate() {
+            for (block, own) in self.depths.iter().enumerate() {
                 // A few decibels say next to nothing, since the balance in a room varies from sound to sound.
-                let distance = f64::from(distance(own, place) / PARAMETERS.channels.spread_db);
+                let distance = f64::from(distance(own, &place) / PARAMETERS.channels.spread_db);
                 support[(block, speaker)] = PARAMETERS.channels.block * (1.0 - distance.hypot(1.0));
             }
         }
         support
     }
 
-    /// What their places add to the log-odds that each two speakers are two people.
-    pub fn distinctness(&self, chances: &Array2<f64>) -> Array2<f64> {
-        let (places, weights) = (self.places(chances), &PARAMETERS.channels);
-        Array2::from_shape_fn((places.len(), places.len()), |(one, other)| {
-            weights.distinctness * f64::from((opposition(&places[one], &places[other]) - weights.apart_db).max(0.0))
-        })
+    /// What their places add to the log-odds that a partition's only two speakers are two people.
+    ///
+    /// Further people are counted by voice alone, or two who change places would be taken for four.
+    pub fn distinctness(&self, chances: &Array2<f64>) -> f64 {
+        if chances.ncols() != 2 {
+            return 0.0;
+        }
+        let [one, other] = [0, 1].map(|speaker| self.place(chances.column(speaker)));
+        PARAMETERS.channels.distinctness * f64::from((opposition(&one, &other) - PARAMETERS.channels.far_db).max(0.0))
     }
 
-    /// Each speaker's mean depths.
-    fn places(&self, chances: &Array2<f64>) -> Vec<Vec<f32>> {
-        let mut places = vec![vec![0.0; self.0.first().map_or(0, Vec::len)]; chances.ncols()];
-        for (place, chances) in places.iter_mut().zip(chances.columns()) {
-            let total = chances.sum() + 1e-9;
-            for (own, chance) in self.0.iter().zip(chances) {
-                place.iter_mut().zip(own).for_each(|(mean, depth)| *mean += (chance / total) as f32 * depth);
-            }
-        }
-        places
+    /// A speaker's median depth in each channel, which a spell in another place does not move.
+    fn place(&self, chances: ArrayView1<'_, f64>) -> Vec<f32> {
+        let median = |(channel, order): (usize, &Vec<usize>)| {
+            let mut left = chances.sum() / 2.0;
+            let middle = order.iter().find(|block| {
+                left -= chances[**block];
+                left <= 0.0
+            });
+            middle.map_or(0.0, |block| self.depths[*block][channel])
+        };
+        self.orders.iter().enumerate().map(median).collect()
     }
 }
