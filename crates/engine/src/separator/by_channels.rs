@@ -2,7 +2,7 @@
 //!
 //! A channel in which only one person can be heard is theirs whole. In the others, an overlap is shared by each speaker's
 //! power there: their share of the band, times that channel's share of their voice. The channels' own powers first
-//! correct the shares of the band, by a few updates of an NMF whose atoms are the speakers' places.
+//! correct the shares of the band, by two updates of an NMF whose atoms are the speakers' places.
 
 use std::sync::Arc;
 
@@ -13,9 +13,12 @@ use separate_turns::{Places, Turns};
 
 use super::layout::Layout;
 
-const UPDATES: usize = 4;
+/// In a room, a far voice's level varies much from band to band. More updates would fit that.
+const UPDATES: usize = 2;
+/// For the same reason, the places are raised to this power before they weigh the masks.
+const TRUST: f32 = 0.7;
 /// The share of a band that each speaker starts from at least, so that the channels can overrule the dictionaries.
-const LEAST_SHARE: f32 = 0.03;
+const LEAST_SHARE: f32 = 0.001;
 
 /// The speakers' places, and one thread's memory for a frame.
 #[derive(Clone)]
@@ -94,7 +97,8 @@ impl ByChannels {
             self.sources.iter().for_each(|source| masks[source * bands..][..bands].fill(0.0));
             masks[self.sources[owner] * bands..][..bands].copy_from_slice(&self.speech);
         } else if self.is_shared() {
-            let heard = &self.voices * &self.places.shares().column(channel).insert_axis(Axis(1));
+            let weights = self.places.shares().column(channel).mapv(|share| share.powf(TRUST));
+            let heard = &self.voices * &weights.insert_axis(Axis(1));
             let totals = heard.sum_axis(Axis(0));
             for ((speaker, band), heard) in heard.indexed_iter() {
                 masks[self.sources[speaker] * bands + band] = self.speech[band] * heard / totals[band];
