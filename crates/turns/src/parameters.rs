@@ -94,14 +94,16 @@ pub(super) struct Decoding {
 
 /// What the channels' levels are worth. Weights are in nepers.
 pub(super) struct Channels {
-    /// How far a block usually is from its speaker's place, and what each such distance counts against them.
+    /// How far a block may be from its speaker's place: so many decibels, and so many of the usual steps between blocks.
     pub spread_db: f32,
+    pub steps: f32,
+    /// What each such distance counts against the speaker.
     pub block: f64,
     /// Speakers who are further apart than this have places of their own.
     pub apart_db: f32,
     /// Someone who only turns or leans stays within this of their place.
     pub far_db: f32,
-    /// What each decibel more adds to the log-odds of two people. It is little, so that the voices have the last word.
+    /// What the square of the decibels beyond that adds to the log-odds of two people.
     pub distinctness: f64,
     /// The share of a voice's power that puts it near a channel.
     pub near: f32,
@@ -181,10 +183,11 @@ pub(super) const PARAMETERS: Parameters = Parameters {
     },
     channels: Channels {
         spread_db: 4.0,
+        steps: 2.0,
         block: 1.5,
         apart_db: 6.0,
         far_db: 12.0,
-        distinctness: 0.1,
+        distinctness: 0.01,
         near: 0.05,
         faint: 2e-4,
         tolerated_db: 10.0,

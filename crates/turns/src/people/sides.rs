@@ -1,6 +1,7 @@
 //! Where each block lies among the channels. A person mostly stays in one place.
 
 use ndarray::{Array2, ArrayView1, Axis};
+use separate_base::quantile;
 
 use super::blocks::Blocks;
 use crate::balance::{Balance, depths, distance, opposition};
@@ -13,6 +14,8 @@ pub(super) struct Sides {
     depths: Vec<Vec<f32>>,
     /// For each channel, the blocks in order of their depth.
     orders: Vec<Vec<usize>>,
+    /// The decibels by which one person's blocks may differ. In a room, the balance varies from sound to sound.
+    spread: f32,
 }
 
 impl Sides {
@@ -23,7 +26,11 @@ impl Sides {
         for (channel, order) in orders.iter_mut().enumerate() {
             order.sort_by(|one, other| depths[*one][channel].total_cmp(&depths[*other][channel]));
         }
-        Self { depths, orders }
+        let within_turns = (1..blocks.len()).filter(|block| !blocks.after_pause[*block]);
+        let mut steps: Vec<f32> = within_turns.map(|block| distance(&depths[block - 1], &depths[block])).collect();
+        let spread =
+            PARAMETERS.channels.spread_db + PARAMETERS.channels.steps * quantile(&mut steps, 0.5).unwrap_or(0.0);
+        Self { depths, orders, spread }
     }
 
     /// What each block's distance from each speaker's place says, as a log-likelihood.
@@ -31,8 +38,7 @@ impl Sides {
         let mut support = Array2::zeros(chances.raw_dim());
         for (speaker, place) in chances.columns().into_iter().map(|chances| self.place(chances)).enumerate() {
             for (block, own) in self.depths.iter().enumerate() {
-                // A few decibels say next to nothing, since the balance in a room varies from sound to sound.
-                let distance = f64::from(distance(own, &place) / PARAMETERS.channels.spread_db);
+                let distance = f64::from(distance(own, &place) / self.spread);
                 support[(block, speaker)] = PARAMETERS.channels.block * (1.0 - distance.hypot(1.0));
             }
         }
@@ -47,7 +53,8 @@ impl Sides {
             return 0.0;
         }
         let [one, other] = [0, 1].map(|speaker| self.place(chances.column(speaker)));
-        PARAMETERS.channels.distinctness * f64::from((opposition(&one, &other) - PARAMETERS.channels.far_db).max(0.0))
+        PARAMETERS.channels.distinctness
+            * f64::from((opposition(&one, &other) - PARAMETERS.channels.far_db).max(0.0)).powi(2)
     }
 
     /// A speaker's median depth in each channel, which a spell in another place does not move.
