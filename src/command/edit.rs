@@ -13,6 +13,12 @@ pub struct Arguments {
     /// The recording or video to open [default: choose one in the page]
     #[arg(value_name = "MIX")]
     mixture: Option<PathBuf>,
+    /// The files of more microphones
+    #[arg(value_name = "MORE", requires = "microphones")]
+    more: Vec<PathBuf>,
+    /// Each file, or each channel of one file, is one person's microphone
+    #[arg(long, requires = "mixture")]
+    microphones: bool,
     /// Use this audio track of a video, counting from 1 [default: the file's default track]
     #[arg(long, value_name = "N", requires = "mixture")]
     track: Option<usize>,
@@ -32,6 +38,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let mut options = Options::default();
     (options.recording, options.track) = (arguments.mixture, arguments.track);
+    if arguments.microphones {
+        options.microphones = options.recording.take().into_iter().chain(arguments.more).collect();
+    }
     (options.folder, options.port) = (arguments.output, arguments.port.unwrap_or(0));
     options.segmenter = arguments.segmenter.into();
     let editor = ui::with_progress(|progress| Editor::start(&options, progress))?;

@@ -19,10 +19,13 @@ pub struct Arguments {
     /// Use this audio track of a video, counting from 1 [default: the file's default track]
     #[arg(long, value_name = "N")]
     track: Option<usize>,
+    /// Each file, or each channel of one file, is one person's microphone: take the others out of it
+    #[arg(long, conflicts_with_all = ["speakers", "no_turns", "models", "rest", "guide", "source", "labels", "save"])]
+    microphones: bool,
     /// Find this many people in all, or as many as there are [default: auto, if no source is named]
     #[arg(long, value_name = "N|auto")]
     speakers: Option<Speakers>,
-    /// What to call those who are found, in order of first speech
+    /// What to call those who are found, in order of first speech, or in the order of the microphones
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     names: Vec<String>,
     /// Give each solo turn whole to its speaker [default: when learning from the recording]
@@ -160,6 +163,7 @@ impl Arguments {
     fn into_request(self) -> Outcome<Request> {
         let mut request = Request::new(self.mixtures);
         request.track = self.track;
+        request.microphones = self.microphones;
         request.frame_rate = self.enrolment.fps;
         request.speakers = self.speakers;
         request.names = self.names;

@@ -14,7 +14,7 @@ pub fn placed(track: &[f32], gains: impl Fn(usize) -> [f32; 2]) -> Vec<f32> {
 fn separated(images: &[Vec<f32>; 2], flags: &str) -> (String, [Vec<f32>; 2]) {
     let (studio, talk) = (Studio::empty(), add(&add(&images[0], &images[1]), &noise(images[0].len(), -75.0)));
     studio.save_as("talk.wav", &talk, Format::new(RATE as u32, 2).unwrap());
-    let said = studio.run(&format!("talk.wav {flags}"));
+    let said = studio.run(format!("talk.wav {flags}").trim());
     let stems = [1, 2].map(|number| studio.read(&format!("separated/talk/speaker{number}.wav")));
     assert!(largest_difference(&add(&stems[0], &stems[1]), &talk) < 1e-6);
     (said, stems)

@@ -68,7 +68,7 @@ class Separation:
 
     @cached_property
     def stems(self) -> dict[str, Samples]:
-        """Each source's samples, in the shape of the recording. They add up to it.
+        """Each source's samples, in the shape of the recording. They add up to it. Those of `microphones` are mono.
 
         With an `output`, they are read from `files` when they are first asked for.
         """
@@ -83,9 +83,10 @@ class Separation:
 
 
 def split(
-    recording: PathLike | ArrayLike,
+    recording: PathLike | Sequence[PathLike] | ArrayLike,
     rate: int | None = None,
     *,
+    microphones: bool = False,
     speakers: int | Literal["auto"] | None = None,
     names: Sequence[str] | None = None,
     models: Models | None = None,
@@ -123,6 +124,9 @@ def split(
     recording, rate
         A file of sound or video. Or samples and their rate: `(frames,)` or `(frames, channels)`, as floating point
         with full scale at 1, or as the integers of a WAV file.
+    microphones
+        Each channel is one person's microphone, or `recording` is a list of files or a folder with one for each. They
+        are lined up, and each stem is a mono track without the other people. `names` are in their order.
     speakers, names
         How many people there are, with any in `models`, and what to call the others in order of first speech.
     models
@@ -171,6 +175,7 @@ def split(
     """
     listener = Listener(progress)
     options = {
+        "microphones": microphones,
         "speakers": speakers,
         "names": names.split(",") if isinstance(names, str) else names,
         "models": None if models is None else native_models(models, store),
@@ -199,16 +204,19 @@ def split(
         "usual level": level is True,
         "transcript": transcript,
     }
-    if not isinstance(recording, str | os.PathLike):
-        found = _native.split(
-            "samples", {**options, "samples": as_recording(recording, rate), "rate": as_rate(rate)}, listener
-        )
+    parts = recording if isinstance(recording, list | tuple) else [recording]
+    files = [part for part in parts if isinstance(part, str | os.PathLike)]
+    if len(files) != len(parts) or not files:
+        samples = as_recording(recording, rate)  # type: ignore[arg-type]
+        found = _native.split(["samples"], {**options, "samples": samples, "rate": as_rate(rate)}, listener)
     elif rate is not None:
         raise TypeError("a file has its own rate; give one only with samples")
-    elif Path(recording).is_dir():
-        raise IsADirectoryError(f"{recording} is a folder; call split for each recording in it")
+    elif len(files) > 1 and not microphones:
+        raise TypeError("several files are one recording only with microphones=True; otherwise call split for each")
+    elif any(Path(file).is_dir() for file in files) and (len(files) > 1 or not microphones):
+        raise IsADirectoryError(f"{next(filter(os.path.isdir, files))} is a folder; call split for each recording in it")
     else:
-        found = _native.split(recording, options, listener)
+        found = _native.split(files, options, listener)
 
     stem_rate, channels = found["format"]
     text, text_file = found["transcript"]
@@ -225,7 +233,7 @@ def split(
         loudness=dict(voices),
         resumed=found["resumed"],
         _levelled=mix_file or mix,
-        _flat=channels == 1 and np.ndim(recording) != 2,  # type: ignore[arg-type]
+        _flat=channels == 1 and (microphones or np.ndim(recording) != 2),  # type: ignore[arg-type]
         _frames=dict(found["stems"]),
     )
 

@@ -36,8 +36,9 @@ impl Where {
     }
 }
 
-fn request(recording: PathBuf, options: &Options<'_>) -> PyResult<Request> {
-    let mut request = Request::new([recording]);
+fn request(files: Vec<PathBuf>, options: &Options<'_>) -> PyResult<Request> {
+    let mut request = Request::new(files);
+    options.set("microphones", &mut request.microphones)?;
     request.track = options.get("track")?;
     request.speakers = options.parse("speakers")?;
     request.turns = options.get("turns")?;
@@ -83,11 +84,11 @@ fn request(recording: PathBuf, options: &Options<'_>) -> PyResult<Request> {
 
 #[pyfunction]
 pub fn split<'py>(
-    recording: PathBuf,
+    files: Vec<PathBuf>,
     options: Options<'_>,
     listener: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let request = request(recording, &options)?;
+    let request = request(files, &options)?;
     let separated = run(listener, |progress, notify| request.run(progress, notify))?.pop();
     let separated = separated.ok_or_else(|| PyValueError::new_err("there is no recording to separate"))?;
 

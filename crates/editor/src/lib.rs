@@ -32,6 +32,8 @@ const POLL: Duration = Duration::from_millis(100);
 pub struct Options {
     /// The recording to open. With `None`, the page asks for one.
     pub recording: Option<PathBuf>,
+    /// A file for each person's microphone, or one with a channel for each, to open in place of `recording`.
+    pub microphones: Vec<PathBuf>,
     /// Which audio track of it to use, counting from 1. `None` means the file's default track.
     pub track: Option<usize>,
     /// Each recording's project and stems go in a folder of its name, inside this one. It is `separated` by default.
@@ -48,6 +50,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             recording: None,
+            microphones: Vec::new(),
             track: None,
             folder: "separated".into(),
             store: None,
@@ -72,8 +75,10 @@ impl Editor {
         let guard = Guard::new(listener.local_addr().map_err(Error::io(&place))?.port())?;
         let store = options.store.clone().map_or_else(Store::of_user, Ok)?;
         let server = Server::new(Workspace::new(&options.folder, store, &options.segmenter)?)?;
-        if let Some(recording) = &options.recording {
-            server.open(server.workspace.locate(recording, options.track, progress)?, false)?;
+        let microphones = !options.microphones.is_empty();
+        let files = if microphones { &options.microphones } else { options.recording.as_slice() };
+        if !files.is_empty() {
+            server.open(server.workspace.locate(files, microphones, options.track, progress)?, false)?;
         }
         Ok(Self { listener, guard: Arc::new(guard), server: Arc::new(server) })
     }

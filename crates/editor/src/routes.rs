@@ -13,6 +13,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use futures_util::{StreamExt, stream};
 use separate_base::{Error, Progress, Result, ensure, output};
+use separate_turns::MOST_SPEAKERS;
 use serde::Deserialize;
 
 use crate::editing::{Edit, Kind, Task};
@@ -182,21 +183,47 @@ struct Opening {
     interrupt: bool,
 }
 
-async fn upload(State(server): Shared, Query(Opening { name, interrupt }): Query<Opening>, body: Body) -> Reply<()> {
+#[derive(Deserialize)]
+struct Upload {
+    /// The files' names, between slashes, and the bytes of all but the last, between commas. The body holds one after another.
+    name: String,
+    #[serde(default)]
+    sizes: String,
+    #[serde(default)]
+    interrupt: bool,
+}
+
+async fn upload(
+    State(server): Shared,
+    Query(Upload { name, sizes, interrupt }): Query<Upload>,
+    body: Body,
+) -> Reply<()> {
     let within_limit = |bytes: u64| -> Result<()> {
         let limit = LARGEST_UPLOAD >> 30;
         ensure!(bytes <= LARGEST_UPLOAD, OverLimit => "{name} is over the {limit} GiB that can be dropped on the page");
         Ok(())
     };
     within_limit(body.size_hint().lower())?;
-    let (mut copy, mut bytes, mut blocks) = (output::temporary_in(&server.workspace.root)?, 0, body.into_data_stream());
+    let sizes = sizes.split_terminator(',').map(|size| size.parse().map_err(Error::invalid));
+    let mut sizes: Vec<u64> = sizes.chain([Ok(u64::MAX)]).collect::<Result<_>>()?;
+    let names: Vec<String> = name.splitn(sizes.len(), '/').map(str::to_owned).collect();
+    if names.len() != sizes.len() || names.len() > MOST_SPEAKERS {
+        return Err(Error::invalid(format!("there can be at most {MOST_SPEAKERS} files, each with a name")).into());
+    }
+    let root = &server.workspace.root;
+    let mut copies: Vec<_> = names.iter().map(|_| output::temporary_in(root)).collect::<Result<_>>()?;
+    let (mut bytes, mut blocks) = (0, body.into_data_stream());
     while let Some(block) = blocks.next().await {
-        let block = block.map_err(|error| Error::io(FilePath::new(&name))(io::Error::other(error)))?;
+        let mut block = block.map_err(|error| Error::io(FilePath::new(&name))(io::Error::other(error)))?;
         bytes += block.len() as u64;
         within_limit(bytes)?;
-        copy.as_file_mut().write_all(&block).map_err(Error::io(&server.workspace.root))?;
+        for (copy, missing) in copies.iter_mut().zip(&mut sizes) {
+            let part = block.split_to((*missing).min(block.len() as u64) as usize);
+            *missing -= part.len() as u64;
+            copy.as_file_mut().write_all(&part).map_err(Error::io(root))?;
+        }
     }
-    blocking(move || server.open(server.workspace.locate_copy(&name, copy)?, interrupt)).await
+    blocking(move || server.open(server.workspace.locate_copies(&names, copies)?, interrupt)).await
 }
 
 /// Only a recording that has a project already. `name` is that of its folder.
@@ -204,7 +231,8 @@ async fn reopen(State(server): Shared, Json(Opening { name, interrupt }): Json<O
     blocking(move || {
         let recent = server.workspace.recent().into_iter().find(|recent| view::file_name(&recent.stems) == name);
         let recent = recent.ok_or_else(|| Error::invalid(format!("the recording of {name:?} is gone")))?;
-        server.open(server.workspace.locate(&recent.recording, recent.track, Progress::NONE)?, interrupt)
+        server
+            .open(server.workspace.locate(&recent.files, recent.microphones, recent.track, Progress::NONE)?, interrupt)
     })
     .await
 }

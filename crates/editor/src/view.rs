@@ -79,6 +79,7 @@ pub(super) fn project(session: &Session) -> Value {
             "clipSeconds": CLIP_SECONDS,
             "peaksPerSecond": PEAKS_PER_SECOND,
         },
+        "microphones": project.microphones,
         "speakers": speakers,
         "mostSpeakers": MOST_SPEAKERS,
         "noise": mix.and(noise),
@@ -116,8 +117,8 @@ pub(super) fn library(workspace: &Workspace) -> Value {
     json!({ "recent": recent, "saved": saved, "unreadable": unreadable, "folder": folder, "largestUpload": LARGEST_UPLOAD })
 }
 
-fn recent(Recent { stems, recording, speakers, changed, .. }: &Recent) -> Value {
-    json!({ "folder": file_name(stems), "name": file_name(recording), "speakers": speakers, "changed": unix_time(*changed) })
+fn recent(recent @ Recent { stems, speakers, changed, .. }: &Recent) -> Value {
+    json!({ "folder": file_name(stems), "name": file_name(&recent.name()), "speakers": speakers, "changed": unix_time(*changed) })
 }
 
 fn voice(model: &Model, store: &Store) -> Value {
@@ -139,7 +140,9 @@ fn unix_time(time: SystemTime) -> u64 {
 pub(super) fn sound(stems: &Stems, format: Format, mixdown: &Mixdown) -> Vec<u8> {
     let mut samples: Vec<f32> = Vec::new();
     for track in [&stems.mixture].into_iter().chain(&stems.tracks) {
-        if played_channels(format) == 1 {
+        if format.channels == 1 {
+            samples.extend(track);
+        } else if played_channels(format) == 1 {
             samples.extend(mixdown.mono(track));
         } else {
             samples.extend(track.iter().step_by(2).chain(track.iter().skip(1).step_by(2)));

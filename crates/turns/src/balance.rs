@@ -26,10 +26,17 @@ pub(super) struct Balance {
 impl Balance {
     /// `None` if no channel ever differs from another.
     pub fn measure(recording: &Reader, progress: Progress<'_>) -> Result<Option<Self>> {
-        let (format, grid) = (recording.format(), Grid::new(recording.format()));
-        if format.channels == 1 {
+        if recording.format().channels == 1 {
             return Ok(None);
         }
+        let balance = Self::of(recording, progress)?;
+        let are_alike = balance.powers.rows().into_iter().all(|row| row.iter().all(|power| *power == row[0]));
+        Ok((!are_alike).then_some(balance))
+    }
+
+    /// The same of a recording that has several channels, even if they are alike.
+    pub fn of(recording: &Reader, progress: Progress<'_>) -> Result<Self> {
+        let (format, grid) = (recording.format(), Grid::new(recording.format()));
         let (length, lag) = (grid.frames_in(recording.frames()), format.frame_at(LAG).max(1) as usize);
         let (mut reader, mut block) = (recording.reopen(), Vec::new());
         let (mut powers, mut is_coherent) = (Array2::zeros((length, format.channels)), Vec::new());
@@ -50,11 +57,8 @@ impl Balance {
             let common: f32 = changes.row(order[0]).dot(&changes.row(order[1]));
             is_coherent.push(common / powers[order[0]] * (common / powers[order[1]]) > COHERENT);
         }
-        if powers.rows().into_iter().all(|row| row.iter().all(|power| *power == row[0])) {
-            return Ok(None);
-        }
         let floors = powers.axis_iter(Axis(1)).map(|own| quantile(&mut own.to_vec(), 0.1).unwrap_or(0.0)).collect();
-        Ok(Some(Self { powers, floors, is_coherent }))
+        Ok(Self { powers, floors, is_coherent })
     }
 
     pub fn channels(&self) -> usize {

@@ -72,6 +72,9 @@ impl Decoder<'_> {
             let overlap = if state.is_overlap() { self.overlap_costs[frame] } else { 0.0 };
             -self.annotations.cost(frame, state) - overlap - by_channels.as_ref().map_or(0.0, |cost| cost(frame, state))
         });
+        if places.is_some() {
+            bridge_overlaps(&mut path);
+        }
         widen_overlaps(&mut path);
         for (frame, speaking) in path.iter_mut().enumerate() {
             // The decoder knows no more than two at once.
@@ -83,6 +86,19 @@ impl Decoder<'_> {
     fn labelled(&self, everyone: SpeakerSet) -> Vec<SpeakerSet> {
         let or_everyone = |labelled: &SpeakerSet| if *labelled == SpeakerSet::NOBODY { everyone } else { *labelled };
         self.annotations.labelled.iter().map(or_everyone).collect()
+    }
+}
+
+/// A voice that goes on softly under another shows in the channels' levels only now and then. The channels also keep a
+/// false overlap from doing much harm.
+fn bridge_overlaps(path: &mut [SpeakerSet]) {
+    for gap in runs(0..path.len(), |frame| !path[frame].is_overlap()) {
+        if let (Some(&before), Some(&after)) = (path[..gap.start].last(), path.get(gap.end))
+            && before == after
+            && gap.len() <= frames(1.0)
+        {
+            path[gap].iter_mut().for_each(|speaking| *speaking = speaking.with(before));
+        }
     }
 }
 

@@ -11,7 +11,8 @@
 //! `find` takes these steps, with what `cues` says is known beforehand, and gives a [`Turns`]. `parameters` holds the
 //! numbers that were tuned. From the turns, `examples` says what to learn the dictionaries from, and `room` what the room
 //! sounds like. For the editor, `correct` redraws them, and `detector_file` stores what they were found with.
-//! Where channels differ, `balance` measures them, and `places` says how loud each speaker is in each.
+//! Where channels differ, `balance` measures them, and `places` says how loud each speaker is in each. Where each
+//! channel holds one person alone, `microphones` needs only their levels.
 
 mod balance;
 mod correct;
@@ -24,6 +25,7 @@ mod evidence;
 mod examples;
 mod find;
 mod loudness;
+mod microphones;
 mod parameters;
 mod people;
 mod places;

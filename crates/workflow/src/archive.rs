@@ -87,8 +87,11 @@ impl Request {
         let labels: BTreeMap<_, _> = loaded.labels.iter().collect();
         let job = Job { folder: PathBuf::new(), existing: Existing::Keep, ..self.job.clone() };
         let learned = (track, speakers, names, turns, models, loaded, labels, sources, stamps, frame_rate, save);
-        blake3::hash(format!("{:?}", (learned, quality, effort, &self.learning, &self.settings, job)).as_bytes())
-            .to_string()
+        blake3::hash(
+            format!("{:?}", (learned, self.microphones, quality, effort, &self.learning, &self.settings, job))
+                .as_bytes(),
+        )
+        .to_string()
     }
 
     /// Whether it writes a table of the speakers in all its recordings.
@@ -98,8 +101,9 @@ impl Request {
 }
 
 /// The identity of a recording's results. Reading all of an archive for that would take too long.
-pub(super) fn identity(decisive: &str, recording: &Path) -> Option<String> {
-    Some(blake3::hash(format!("{decisive} {}", stamp(recording)?).as_bytes()).to_string())
+pub(super) fn identity(decisive: &str, files: &[PathBuf]) -> Option<String> {
+    let stamps: Vec<String> = files.iter().map(|file| stamp(file)).collect::<Option<_>>()?;
+    Some(blake3::hash(format!("{decisive} {stamps:?}").as_bytes()).to_string())
 }
 
 /// A file's size, and when it was last changed.

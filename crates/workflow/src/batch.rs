@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use separate_audio::Reader;
 use separate_base::results::Results;
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, Span};
 use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Separated, Settings};
+use separate_microphones::Microphones;
 use separate_turns::Doubt;
 
 use crate::archive::{Record, SpeakerTable};
@@ -17,10 +18,13 @@ use crate::notice::{Notice, Notify};
 use crate::report::stems_page;
 
 /// One recording, checked and ready for work.
+#[derive(Default)]
 pub(super) struct Planned {
     pub path: PathBuf,
-    /// `None` if it was closed after the check.
+    pub files: Vec<PathBuf>,
+    /// One of these is open, unless it was closed after the check.
     pub reader: Option<Reader>,
+    pub microphones: Option<Microphones>,
     pub job: Job,
     /// `None` if the stems stay in memory.
     pub results: Option<Results>,
@@ -81,28 +85,33 @@ impl Batch {
     }
 
     fn separate(&mut self, task: Planned, progress: Progress<'_>, notify: Notify<'_>) -> Result<Separated> {
-        let Planned { path, reader, job, results, settings, mut doubts, told, identity } = task;
-        if let Some(first) = &self.archive.naming {
-            let first = self.learner.request.open(first, progress)?;
-            self.named = self.among_named(&self.learner.voices(&self.learned, &first, progress)?);
-            self.archive.naming = None;
-        }
-        let gives_names = self.named.is_empty() && !self.learner.request.names.is_empty();
-        let mut reader = reader.map_or_else(|| self.learner.request.open(&path, progress), Ok)?;
-        let Learned { models, refiner, mut turns } =
-            self.learn(&reader, gives_names && self.tasks.len() > 0, progress, &mut |notice: Notice| {
-                notify(notice.keep_doubt(&mut doubts))
-            })?;
-        if let Some(turns) = turns.as_mut().filter(|_| !job.no_stems) {
-            turns.weigh_overlaps(&reader, 0.0..f64::INFINITY, progress)?;
-            // A gate asks for silence, and a noise takes the room.
-            if !job.gate && turns.noises.is_empty() {
-                turns.measure_room(&reader, self.learner.training.window_ms)?;
-            }
-        }
+        let Planned { path, files, reader, microphones, job, results, settings, mut doubts, told, identity } = task;
+        let request = &self.learner.request;
+        let gives_names = request.finds_people()
+            && self.named.is_empty()
+            && self.archive.naming.is_none()
+            && !request.names.is_empty();
+        // With microphones a gate silences people throughout, and otherwise nothing does.
+        let always = [Span { start: 0.0, end: f64::INFINITY }];
+        let gated = request.microphones.then_some(if job.gate { &always[..] } else { &[] });
+        let (mut reader, Learned { models, refiner, turns }) = if request.microphones {
+            let microphones = microphones.map_or_else(|| request.open_microphones(&files, progress), Ok)?;
+            request.hear_microphones(microphones.called(&path), progress, notify)?
+        } else {
+            let reader = reader.map_or_else(|| request.open(&path, progress), Ok)?;
+            let notify = &mut |notice: Notice| notify(notice.keep_doubt(&mut doubts));
+            let learned = self.prepare(&reader, &job, gives_names && self.tasks.len() > 0, progress, notify)?;
+            (reader, learned)
+        };
 
         let turns = turns.map(Arc::new);
-        let recipe = Recipe { models: &models, refiner: refiner.as_ref(), turns: turns.as_ref(), settings: &settings };
+        let recipe = Recipe {
+            models: &models,
+            refiner: refiner.as_ref(),
+            turns: turns.as_ref(),
+            settings: &settings,
+            microphones: gated,
+        };
         let finish = |separated: &mut Separated| {
             separated.doubts = doubts;
             job.for_report.then(|| stems_page(&job, separated, recipe, progress)).transpose()
@@ -118,6 +127,31 @@ impl Batch {
             notify(Notice::UnlikeExamples(separated.input.clone()));
         }
         Ok(separated)
+    }
+
+    /// All that a `job` needs to separate a recording that has one microphone.
+    fn prepare(
+        &mut self,
+        recording: &Reader,
+        job: &Job,
+        gives_names: bool,
+        progress: Progress<'_>,
+        notify: Notify<'_>,
+    ) -> Result<Learned> {
+        if let Some(first) = &self.archive.naming {
+            let first = self.learner.request.open(first, progress)?;
+            self.named = self.among_named(&self.learner.voices(&self.learned, &first, progress)?);
+            self.archive.naming = None;
+        }
+        let mut learned = self.learn(recording, gives_names, progress, notify)?;
+        if let Some(turns) = learned.turns.as_mut().filter(|_| !job.no_stems) {
+            turns.weigh_overlaps(recording, 0.0..f64::INFINITY, progress)?;
+            // A gate asks for silence, and a noise takes the room.
+            if !job.gate && turns.noises.is_empty() {
+                turns.measure_room(recording, self.learner.training.window_ms)?;
+            }
+        }
+        Ok(learned)
     }
 
     /// What to separate a recording with: the sources that were given, and its turns and its people if they are wanted.

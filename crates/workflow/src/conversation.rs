@@ -214,11 +214,7 @@ impl Conversation<'_> {
         )?;
         let input = self.recording.path();
         if let Some(turns) = &turns {
-            notify(Notice::Speakers {
-                input: input.to_owned(),
-                speakers: turns.speakers.clone(),
-                overlap_seconds: turns.overlap_seconds(),
-            });
+            notify(Notice::speakers(input, turns));
         }
         for doubt in doubts {
             notify(Notice::Doubt { input: input.to_owned(), doubt });

@@ -7,7 +7,7 @@ use separate_audio::Reader;
 use separate_base::Clock;
 use separate_base::results::Earlier;
 use separate_engine::{Examples, Forecast, Levelled, Model, RefinerInfo};
-use separate_turns::{Doubt, MOST_SPEAKERS, Speaker};
+use separate_turns::{Doubt, MOST_SPEAKERS, Speaker, Turns};
 
 /// With less than this, a source's examples hold the refiner back.
 const AMPLE_SECONDS: f64 = 240.0;
@@ -35,6 +35,11 @@ pub enum Notice {
     LabelsTaken { labels: PathBuf, exact: bool },
     /// The pretrained network cannot be had, so turns are found without it.
     NoSegmenter { cause: String },
+    /// A microphone's file has been lined up with the others. It starts so many seconds into the tracks, and its clock
+    /// is faster than theirs by the share `drift`.
+    LinedUp { file: PathBuf, start: f64, drift: f64 },
+    /// A microphone shares no sound with the others, so it is left as it is. Channels count from 1.
+    NoBleed { file: PathBuf, channel: Option<usize> },
     /// The turns of a recording have been found.
     Speakers { input: PathBuf, speakers: Vec<Speaker>, overlap_seconds: f64 },
     /// Something about those turns is unsure.
@@ -128,6 +133,8 @@ impl Notice {
         !matches!(
             self,
             Self::Speakers { .. }
+                | Self::LinedUp { .. }
+                | Self::NoBleed { channel: Some(_), .. }
                 | Self::LabelsTaken { .. }
                 | Self::Learned { .. }
                 | Self::Levelled { .. }
@@ -156,7 +163,15 @@ impl Notice {
         recording.notices().into_iter().map(|notice| Self::Sound { path: path.to_owned(), notice }).collect()
     }
 
-    /// The same of the files among `examples`, once a model has been trained on them.
+    pub(super) fn speakers(input: &Path, turns: &Turns) -> Self {
+        Self::Speakers {
+            input: input.to_owned(),
+            speakers: turns.speakers.clone(),
+            overlap_seconds: turns.overlap_seconds(),
+        }
+    }
+
+    /// What the readers found of the files among `examples`, once a model has been trained on them.
     pub fn about_examples(examples: &Examples) -> Vec<Self> {
         examples.notices().into_iter().map(|(path, notice)| Self::Sound { path, notice }).collect()
     }
@@ -228,6 +243,25 @@ impl fmt::Display for Notice {
             }
             Self::NoSegmenter { cause } => {
                 write!(out, "going on without the pretrained segmenter, so expect more mistakes: {cause}")
+            }
+            Self::LinedUp { file, start, drift } => {
+                write!(out, "{}: lined up by its sound, {start:.3} s into the tracks", file.display())?;
+                let (parts, way) = (drift.abs() * 1e6, if *drift > 0.0 { "fast" } else { "slow" });
+                if *drift == 0.0 { Ok(()) } else { write!(out, "; its clock runs {parts:.1} parts in a million {way}") }
+            }
+            Self::NoBleed { file, channel: Some(channel) } => {
+                write!(
+                    out,
+                    "{}: channel {channel} shares no sound with another, so it is left as it is",
+                    file.display()
+                )
+            }
+            Self::NoBleed { file, channel: None } => {
+                let file = file.display();
+                write!(
+                    out,
+                    "{file}: it shares no sound with another microphone, so it is left as it is, and not lined up"
+                )
             }
             Self::Speakers { input, speakers, overlap_seconds } => {
                 let talks: Vec<String> = speakers

@@ -8,6 +8,7 @@ use separate_base::results::Inputs;
 use separate_base::{Error, ErrorKind, Existing, Progress, Result, check_name, ensure, name_key};
 use separate_engine::model::{check_compatible, check_sizes, in_order};
 use separate_engine::{Job, Model, Separated, Store};
+use separate_microphones::Microphones;
 use separate_turns::segmenter::Provider;
 use separate_turns::{MOST_FOUND, MOST_SPEAKERS, REST};
 
@@ -46,6 +47,7 @@ impl Request {
     /// Checks the sources, names, ranges and outputs. A bad recording is set aside, and the others are planned.
     pub fn plan(&self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Plan> {
         self.settings.check()?;
+        self.check_microphones()?;
         if self.follows_turns() || self.finds_people() {
             self.segmenter.check()?;
         }
@@ -78,7 +80,7 @@ impl Request {
         let least_found = self.wanted().count(given.len()).unwrap_or(1).saturating_sub(given.len());
         let certain = new_names.len() + least_found.max(self.names.len());
         new_names.extend(found_names);
-        if !self.finds_people() {
+        if !self.finds_people() && !self.microphones {
             let atoms =
                 models.iter().map(|model| model.atoms.nrows()).sum::<usize>() + new_names.len() * training.atoms;
             check_sizes(models.len() + new_names.len(), atoms)?;
@@ -104,26 +106,33 @@ impl Request {
         let mut tasks = Vec::new();
         let several = inputs.len() > 1;
         let examples = named.new.iter().flat_map(|source| source.examples.files());
-        let read = inputs.iter().map(|input| &input.path).chain(examples).chain(&self.labels).chain(&self.guide);
+        let read = inputs.iter().flat_map(|input| &input.files).chain(examples).chain(&self.labels).chain(&self.guide);
         let read: Inputs = read.map(PathBuf::as_path).chain(self.job.transcript.iter().map(Transcript::path)).collect();
         let table = self.has_table().then(|| SpeakerTable::check(&self.job.folder, read.clone())).transpose()?;
         let (decisive, mut archive) = (self.decisive(&models), Archive { table, ..Archive::default() });
         let existing = if self.resume { Existing::Replace } else { self.job.existing };
-        for Input { path, folder } in inputs {
+        for Input { path, files, folder } in inputs {
             let job = Job { folder, existing, ..self.job.clone() };
-            let identity = archive::identity(&decisive, &path).filter(|_| self.loaded.samples.is_none());
+            let identity = archive::identity(&decisive, &files).filter(|_| self.loaded.samples.is_none());
             let resumable = identity.as_deref().filter(|_| self.resume && !job.in_memory);
             if let Some(record) = resumable.and_then(|identity| Record::finished(&job, identity)) {
                 archive.naming = archive.naming.or(record.gave_names.then(|| path.clone()));
                 archive.finished.push_back(record.outcome(&job, &path)?);
                 continue;
             }
-            let reader = timed.as_ref().map_or_else(|| self.open(&path, progress), |timed| Ok(timed.reopen()));
-            match reader.and_then(|reader| self.task(job, reader, &names, &read, notify)) {
+            let task = if self.microphones {
+                self.open_microphones(&files, progress).and_then(|microphones| self.task_of(job, microphones, &read))
+            } else {
+                let reader = timed.as_ref().map_or_else(|| self.open(&path, progress), |timed| Ok(timed.reopen()));
+                reader.and_then(|reader| self.task(job, reader, &names, &read, notify))
+            };
+            match task {
                 Ok(mut task) => {
                     // Thousands of files cannot all be held open, but a pipe cannot be opened again.
-                    task.reader.take_if(|_| several && path.is_file());
-                    tasks.push(Planned { path, identity, ..task });
+                    if several && files.iter().all(|file| file.is_file()) {
+                        (task.reader, task.microphones) = (None, None);
+                    }
+                    tasks.push(Planned { path, files, identity, ..task });
                 }
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 Err(error) => refused.push(error),
@@ -159,7 +168,7 @@ impl Request {
 
     /// Checks one recording.
     fn task(&self, job: Job, reader: Reader, names: &[&str], read: &Inputs, notify: Notify<'_>) -> Result<Planned> {
-        let (path, mut settings) = (reader.path().to_owned(), self.settings.clone());
+        let mut settings = self.settings.clone();
         if let Some(guide) = &self.guide {
             settings.guide = Some(self.open_labels(guide, &reader, notify)?);
         }
@@ -167,7 +176,22 @@ impl Request {
         job.check(&reader, names, &settings, results.as_ref())?;
         let told = Notice::about(&reader);
         told.iter().cloned().for_each(notify);
-        Ok(Planned { reader: Some(reader), path, job, results, settings, doubts: Vec::new(), told, identity: None })
+        Ok(Planned { reader: Some(reader), job, results, settings, told, ..Planned::default() })
+    }
+
+    /// Checks one set of microphones, but for its length, which is not known until they are lined up.
+    fn task_of(&self, job: Job, microphones: Microphones, read: &Inputs) -> Result<Planned> {
+        let (names, results) = (microphones.names(&self.names)?, job.results(read.clone()));
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let untimed = Job { transcript: None, ..job.clone() };
+        untimed.check(&microphones.files()[0], &names, &self.settings, results.as_ref())?;
+        Ok(Planned {
+            microphones: Some(microphones),
+            job,
+            results,
+            settings: self.settings.clone(),
+            ..Planned::default()
+        })
     }
 }
 
@@ -184,7 +208,7 @@ impl Plan {
     pub fn learn(self, progress: Progress<'_>, notify: Notify<'_>) -> Result<Batch> {
         let Self { learner, models, named, timed, mut tasks, archive, .. } = self;
         let mut learned = Learned::default();
-        if let Some(first) = tasks.first_mut() {
+        if let Some(first) = tasks.first_mut().filter(|_| !learner.request.microphones) {
             let mut notify = |notice: Notice| notify(notice.keep_doubt(&mut first.doubts));
             learned = learner.named(models, named, timed.as_ref(), progress, &mut notify)?;
         }

@@ -25,6 +25,9 @@ pub struct Request {
     pub inputs: Vec<PathBuf>,
     /// Which audio track of a video to use, counting from 1. `None` means the file's default track.
     pub track: Option<usize>,
+    /// Takes each file, or each channel of a single one, for one person's microphone, and gives each a mono track
+    /// without the others. The files are one recording, and so is each folder. `names` are in their order.
+    pub microphones: bool,
     /// How many people there are, with any whose voices are among the sources. The others are found with no examples.
     /// A request that names no source means [`Speakers::Auto`], and one with `names` means one more person for each.
     pub speakers: Option<Speakers>,
@@ -83,12 +86,13 @@ impl Request {
 
     /// Whether it names several recordings, or a folder of them.
     pub fn is_batch(&self) -> bool {
-        self.inputs.len() > 1 || self.inputs.iter().any(|input| input.is_dir())
+        let has_folder = self.inputs.iter().any(|input| input.is_dir());
+        if self.microphones { self.inputs.len() > 1 && has_folder } else { self.inputs.len() > 1 || has_folder }
     }
 
     /// Whether it asks for people to be found.
     pub(super) fn finds_people(&self) -> bool {
-        self.wanted().asks() || !self.names_sources()
+        !self.microphones && (self.wanted().asks() || !self.names_sources())
     }
 
     pub(super) fn wanted(&self) -> Wanted<'_> {

@@ -100,6 +100,11 @@ impl Reader {
         Self::new(name, None, Sound::from_samples(samples, format))
     }
 
+    pub(crate) fn from_wav(name: &Path, file: File) -> Result<Self> {
+        let bytes = Bytes::new(file).map_err(Error::io(name))?;
+        Ok(Self::new(name, None, Sound::open(name, bytes, None, Progress::NONE)?))
+    }
+
     fn new(name: &Path, track: Option<usize>, sound: Sound) -> Self {
         Self { path: name.to_owned(), track, sound, position: 0, mixdown: Arc::default() }
     }

@@ -14,7 +14,7 @@ use separate_base::{Draft, Error, ErrorKind, Existing, Result, ensure};
 use self::flac::FlacFile;
 use self::rounding::Rounding;
 use self::wav::WavFile;
-use crate::{Encoding, Format, Metadata};
+use crate::{Encoding, Format, Metadata, Reader};
 
 /// The kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +87,25 @@ impl Writer {
     #[doc(hidden)]
     pub fn live(paths: &[Option<PathBuf>], container: Container, format: Format, existing: Existing) -> Result<Self> {
         Self::start(paths, container, format, Metadata::default(), existing, true)
+    }
+
+    /// Keeps the sound that `fill` writes as one track in a temporary file, which has no name and goes with the reader.
+    /// Messages call it `name`.
+    #[doc(hidden)]
+    pub fn spool(
+        name: &Path,
+        format: Format,
+        metadata: Metadata,
+        fill: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Reader> {
+        let (container, path) = (Container::Wav, std::env::temp_dir());
+        let file = tempfile::tempfile().map_err(Error::io(&path))?;
+        let encoder = file.try_clone().and_then(|file| Encoder::new(file, container, format, metadata, false));
+        let files = vec![Some(TrackFile { encoder: encoder.map_err(Error::io(&path))?, path, draft: None })];
+        let mut writer = Self { container, format, files, rounding: Rounding::new(1), frames: 0 };
+        fill(&mut writer)?;
+        writer.complete()?;
+        Reader::from_wav(name, file)
     }
 
     fn start(

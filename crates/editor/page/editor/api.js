@@ -32,19 +32,21 @@ export async function fetchLibrary() {
 }
 
 /** Sends a file from the disk, and opens it. It resolves to false if it was cancelled.
- * @param {File} file @param {boolean} interrupt Whether it may end a training or an export.
+ * @param {File[]} files @param {boolean} interrupt Whether it may end a training or an export.
  * @param {(share: number) => void} onProgress @param {AbortSignal} signal
  * @returns {Promise<boolean>} */
-export function upload(file, interrupt, onProgress, signal) {
+export function upload(files, interrupt, onProgress, signal) {
   return new Promise((resolve, reject) => {
     // `fetch` cannot say how much has been sent.
     const sending = new XMLHttpRequest();
-    sending.open("POST", `upload?name=${encodeURIComponent(file.name)}&interrupt=${interrupt}`);
+    const name = files.map((file) => file.name).join("/");
+    const sizes = files.slice(0, -1).map((file) => file.size);
+    sending.open("POST", `upload?name=${encodeURIComponent(name)}&sizes=${sizes}&interrupt=${interrupt}`);
     sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     sending.onload = () => (sending.status === 200 ? resolve(true) : reject(refusal(sending.status, sending.response)));
-    sending.onerror = () => reject(new Refusal({ kind: "Io", message: `${file.name} could not be copied` }));
+    sending.onerror = () => reject(new Refusal({ kind: "Io", message: `${name} could not be copied` }));
     sending.onabort = () => resolve(false);
     signal.onabort = () => sending.abort();
-    sending.send(file);
+    sending.send(new Blob(files));
   });
 }

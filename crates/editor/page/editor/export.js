@@ -87,7 +87,7 @@ function showCommand() {
   const notes = [
     readsLabels
       ? "It reads the exported labels and learns afresh, so its tracks differ a little."
-      : "It finds the turns afresh.",
+      : `It finds the turns afresh${state.project.microphones ? ", without your corrections" : ""}.`,
     state.project.noise?.savedAs ? "It finds the noise by itself." : "",
   ];
   one("#command").textContent = line + flags;

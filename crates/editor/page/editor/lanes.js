@@ -103,7 +103,7 @@ function makeLane(track, project) {
   const lane = make("div", { className: `lane ${track === 0 ? "original" : isSpeaker ? "speaker" : "noise"}` });
   const [title, controls] = [make("div", { className: "row" }), make("div", { className: "row" })];
   controls.append(make("span", { className: "note" }));
-  if (track === 0) title.append(make("h2", {}, "Original"));
+  if (track === 0) title.append(make("h2", {}, project.microphones ? "Together" : "Original"));
   if (isSpeaker) {
     lane.style.setProperty("--lane", `var(--series-${track - 1})`);
     title.append(badge(track - 1));

@@ -1,6 +1,6 @@
 /** Who the sources are: their number, two who are one, and what is doubtful about them. */
 
-import { make, one } from "../shared/dom.js";
+import { all, make, one } from "../shared/dom.js";
 import { clamp } from "../shared/numbers.js";
 import { ask } from "./dialogs.js";
 import { dated, note, warning } from "./messages.js";
@@ -106,6 +106,8 @@ function show(project) {
   };
   for (const [id, isAllowed] of Object.entries(allowed))
     one(`#${id}`).toggleAttribute("disabled", isBusy || !isAllowed);
+  for (const part of all(".learns")) part.hidden = project.microphones;
+  one("#microphones").hidden = !project.microphones;
   one("#learning").hidden = count === 0;
   showEarlier(project, isBusy);
 

@@ -72,15 +72,17 @@ async function whileOpening(title, open) {
 }
 
 /** @param {File[]} files */
-async function openFiles([file, ...others]) {
-  if (!file || state.isLost) return;
+async function openFiles(files) {
+  if (files.length === 0 || state.isLost) return;
   await showStart();
-  if (file.size > largestUpload) {
-    const limit = `${file.name} is over the ${largestUpload / 2 ** 30} GiB that can be dropped here`;
+  const names = files.map((file) => file.name).join(", ");
+  if (files.reduce((bytes, file) => bytes + file.size, 0) > largestUpload) {
+    const limit = `${names} is over the ${largestUpload / 2 ** 30} GiB that can be dropped here`;
     return showError(`${limit}. Name it after “separate edit”, which makes no copy and has no limit.`);
   }
-  if (others.length > 0) {
-    return showNote(`You dropped ${others.length + 1} files, and the editor opens one at a time. Drop just one.`);
+  if (files.length > 1) {
+    const body = [make("p", {}, `${names} are opened together, as one conversation. Otherwise drop just one.`)];
+    if (!(await ask({ title: "A microphone for each person?", body, answer: "Open them together" }))) return;
   }
   /** @param {number} share */
   function onProgress(share) {
@@ -88,7 +90,7 @@ async function openFiles([file, ...others]) {
     if (share < 1) one("#uploaded").setAttribute("value", String(share));
     else one("#uploaded").removeAttribute("value");
   }
-  await whileOpening(`Opening ${file.name}…`, (interrupt, signal) => upload(file, interrupt, onProgress, signal));
+  await whileOpening(`Opening ${names}…`, (interrupt, signal) => upload(files, interrupt, onProgress, signal));
 }
 
 /** @param {import("./types.js").Recent} recent */

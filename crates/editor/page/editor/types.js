@@ -34,6 +34,7 @@
  * @property {number} revision
  * @property {boolean} byHand Whether a user made this revision, and not a task.
  * @property {Recording} recording
+ * @property {boolean} microphones Whether each speaker has a microphone, so that nothing is learned.
  * @property {Speaker[]} speakers None until there is a result.
  * @property {number} mostSpeakers
  * @property {Source | null} noise A saved noise, or else the rest. It gets the turns that have no speaker.

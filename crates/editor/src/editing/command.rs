@@ -14,7 +14,8 @@ pub struct Command {
 
 /// `refined` says whether a refiner is in use.
 pub(super) fn nearest(project: &Project, folder: &Folder, refined: bool, container: Container) -> Command {
-    let mut words = vec!["separate".to_owned(), shell::path(&folder.recording)];
+    let mut words = vec!["separate".to_owned()];
+    words.extend(folder.files.iter().map(|file| shell::path(file)));
     let mut add = |flag: &str, value: Option<String>| words.extend([flag.to_owned()].into_iter().chain(value));
     if let Some(track) = folder.track() {
         add("--track", Some(track.to_string()));
@@ -25,7 +26,12 @@ pub(super) fn nearest(project: &Project, folder: &Folder, refined: bool, contain
     let is_as_found = project.corrections.is_empty() && project.marks.is_empty() && !project.needs_learning;
     let are_plain = names.iter().all(|name| !name.contains(',') && !name.starts_with('-'));
     let mut reads_labels = false;
-    if is_as_found && are_plain && saved == names {
+    if project.microphones {
+        add("--microphones", None);
+        if are_plain {
+            add("--names", Some(names.join(",")));
+        }
+    } else if is_as_found && are_plain && saved == names {
         add("--models", Some(saved.join(",")));
         add("--turns", None);
     } else if is_as_found && are_plain && saved.is_empty() {
@@ -42,7 +48,9 @@ pub(super) fn nearest(project: &Project, folder: &Folder, refined: bool, contain
     if project.gate {
         add("--gate", None);
     }
-    add("--quality", Some(if refined { "best" } else { "fast" }.into()));
+    if !project.microphones {
+        add("--quality", Some(if refined { "best" } else { "fast" }.into()));
+    }
     if container != Container::Wav {
         add("--format", Some(container.extension().into()));
     }

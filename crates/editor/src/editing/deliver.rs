@@ -56,7 +56,7 @@ impl Learner<'_> {
             transcript: wanted.transcript.as_ref().map(|(name, bytes)| Transcript::new(name, bytes)).transpose()?,
             ..Job::new(stems)
         };
-        let mut results = Results::new(stems, Maker::Editor, Existing::Keep, [recording].iter().collect());
+        let mut results = Results::new(stems, Maker::Editor, Existing::Keep, self.folder.files.iter().collect());
         if let Some(question) = Delivery::question(results.obstacles(&job.paths(&mix.stems()))?, agreed) {
             return Ok(question);
         }

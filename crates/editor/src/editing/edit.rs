@@ -84,6 +84,8 @@ impl Edit {
 impl Project {
     /// The project after an edit, in a recording of so many `seconds`. [`Project::check`] says whether it makes sense.
     pub fn edited(&self, edit: Edit, seconds: f64) -> Result<Self> {
+        let changes_sources = matches!(edit, Edit::Merge { .. } | Edit::Rest { .. });
+        ensure!(!(self.microphones && changes_sources), "each microphone keeps its own track");
         let (mut project, floor) = (self.clone(), self.floor());
         let known = |speaker: usize| -> Result<usize> {
             ensure!(speaker < self.speakers.len(), "there is no speaker {}", speaker.saturating_add(1));

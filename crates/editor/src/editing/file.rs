@@ -11,7 +11,7 @@ use super::project::Project;
 /// The folder that holds it, inside that of the stems.
 pub(super) const EDIT: &str = "edit";
 const KIND: &str = "work";
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const LARGEST_FILE: u64 = 64 << 20;
 
 #[derive(Deserialize)]
@@ -34,8 +34,18 @@ pub(super) struct Stored {
 pub(super) struct Identity {
     /// Where it was last opened. The path of a copy starts at the project's folder.
     pub path: String,
+    /// The files of any more microphones.
+    #[serde(default)]
+    pub others: Vec<String>,
     pub track: Option<usize>,
     pub fingerprint: String,
+}
+
+impl Identity {
+    /// The recording's files, for a folder of `stems`.
+    pub fn files(&self, stems: &Path) -> Vec<PathBuf> {
+        [&self.path].into_iter().chain(&self.others).map(|path| stems.join(EDIT).join(path)).collect()
+    }
 }
 
 /// Where it is, for a folder of `stems`.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use separate_base::{Error, Progress, Result, input};
 
@@ -14,8 +14,13 @@ pub(super) struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(path: &Path, progress: Progress<'_>) -> Result<Self> {
-        Ok(Self { whole: input::hash(path, progress)?, sampled: sampled(path).map_err(Error::io(path))? })
+    /// A file has another as a set of `microphones` than as one recording.
+    pub fn of(files: &[PathBuf], microphones: bool, progress: Progress<'_>) -> Result<Self> {
+        if let ([path], false) = (files, microphones) {
+            return Ok(Self { whole: input::hash(path, progress)?, sampled: sampled(path).map_err(Error::io(path))? });
+        }
+        let hashes: String = files.iter().map(|file| input::hash(file, progress)).collect::<Result<_>>()?;
+        Ok(Self { whole: blake3::hash(hashes.as_bytes()).to_string(), sampled: String::new() })
     }
 
     pub fn is(&self, stored: &str) -> bool {

@@ -4,12 +4,14 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use separate_audio::Reader;
-use separate_base::{Error, Existing, Progress, Result, ensure, input, output};
+use separate_base::{Error, Existing, Progress, Result, ensure, output};
 use separate_engine::model::EXTENSION;
 use separate_engine::{Model, Refiner, Refining, Store};
+use separate_microphones::Microphones;
 use separate_turns::Turns;
 
 use super::file::{self, EDIT, Identity};
+use super::fingerprint::Fingerprint;
 use super::project::Project;
 use super::workspace::Located;
 
@@ -17,8 +19,10 @@ use super::workspace::Located;
 pub(super) struct Folder {
     /// Where the stems go.
     pub stems: PathBuf,
-    /// The file of the recording.
+    /// The file of the recording, or those of its microphones, and what it is called.
+    pub files: Vec<PathBuf>,
     pub recording: PathBuf,
+    microphones: bool,
     /// Holds the models under their ids, and their refiners.
     pub learned: Store,
     identity: Identity,
@@ -42,15 +46,15 @@ impl Folder {
             ensure!(is_ours, "another editor has just taken the folder {}; try again", located.stems.display());
             project = stored.project;
         }
-        let mut recording = located.recording.path().to_owned();
-        if let Some(copy) = located.copy.take() {
-            recording = edit.join(&located.identity.path);
-            fs::create_dir_all(recording.with_file_name("")).map_err(Error::io(&edit))?;
-            output::sync(copy.as_file()).map_err(Error::io(&recording))?;
-            copy.persist(&recording).map_err(|failure| Error::io(&recording)(failure.error))?;
-        }
         let (stems, identity) = (located.stems.clone(), located.identity.clone());
-        Ok((Self { stems, recording, learned: Store::at(edit), identity, _lock: lock }, project))
+        let files = identity.files(&stems);
+        for (copy, file) in located.copies.drain(..).zip(&files) {
+            fs::create_dir_all(file.with_file_name("")).map_err(Error::io(&edit))?;
+            output::sync(copy.as_file()).map_err(Error::io(file))?;
+            copy.persist(file).map_err(|failure| Error::io(file)(failure.error))?;
+        }
+        let (recording, microphones) = (Microphones::name_of(&files), located.microphones.is_some());
+        Ok((Self { stems, files, recording, microphones, learned: Store::at(edit), identity, _lock: lock }, project))
     }
 
     pub fn track(&self) -> Option<usize> {
@@ -59,7 +63,8 @@ impl Folder {
 
     /// Whether the recording's file holds something else by now. One that is gone can still be read, since it is open.
     pub fn recording_has_changed(&self, progress: Progress<'_>) -> Result<bool> {
-        Ok(self.recording.exists() && input::hash(&self.recording, progress)? != self.identity.fingerprint)
+        let is_there = self.files.iter().all(|file| file.exists());
+        Ok(is_there && Fingerprint::of(&self.files, self.microphones, progress)?.whole != self.identity.fingerprint)
     }
 
     /// Copies in the models and the refiner of the project that goes with other `stems`, and returns that project.

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use separate_audio::Reader;
-use separate_base::{Progress, Result};
+use separate_base::{Progress, Result, Span};
 use separate_engine::job::level::Levelling;
 use separate_engine::job::pass;
 use separate_engine::separator::Recipe;
-use separate_engine::{Forecast, Job, Model, Refiner, Refining, Separator, Settings, Stems};
+use separate_engine::{Forecast, Job, Model, Refiner, Refining, Settings, Stems};
 use separate_turns::{REST, Speaker, Turns};
 
 use super::folder::Folder;
@@ -25,6 +25,8 @@ pub struct Mix {
     learned: Arc<Files>,
     refined: bool,
     rest: bool,
+    /// As in a [`Recipe`].
+    microphones: Option<Vec<Span>>,
     /// The loudness that was last listened at, and the gains for it.
     levelling: Mutex<Option<(f64, Arc<Levelling>)>>,
 }
@@ -52,7 +54,14 @@ impl Mix {
             turns.room_tone.clear();
         }
         turns.sum_up();
-        Ok(Self { models, turns, learned, refined: project.refined, rest: project.rest, levelling: Mutex::default() })
+        // A microphone is heard throughout, unless the user says that its person is silent.
+        let gated = if project.gate {
+            vec![Span { start: 0.0, end: f64::INFINITY }]
+        } else {
+            project.corrections.spans(|_| true)
+        };
+        let (microphones, refined, rest) = (project.microphones.then_some(gated), project.refined, project.rest);
+        Ok(Self { models, turns, learned, refined, rest, microphones, levelling: Mutex::default() })
     }
 
     pub fn speakers(&self) -> &[Speaker] {
@@ -77,12 +86,11 @@ impl Mix {
     pub(super) fn listen(&self, mut recording: Reader, frames: Range<u64>) -> Result<Stems> {
         let format = recording.format();
         let seconds = format.seconds(frames.start) - REACH..format.seconds(frames.end) + REACH;
-        let mut separator =
-            self.with_recipe(&recording, seconds, Progress::NONE, |recipe| Separator::from_recipe(recipe, format))?;
+        let mut separator = self.with_recipe(&recording, seconds, Progress::NONE, |recipe| recipe.splitter(format))?;
         recording.seek(separator.seek(frames.start));
         let mut all = Stems::default();
         all.clear(separator.names().len());
-        pass::stream(&mut recording, &mut separator, frames.end - frames.start, &|_| Ok(()), |stems| {
+        pass::stream(&mut recording, &mut *separator, frames.end - frames.start, &|_| Ok(()), |stems| {
             all.mixture.extend(&stems.mixture);
             all.tracks.iter_mut().zip(&stems.tracks).for_each(|(all, track)| all.extend(track));
             Ok(())
@@ -97,16 +105,18 @@ impl Mix {
             return Ok(levelling.clone());
         }
         let format = recording.format();
-        let mut separator = self
-            .with_recipe(&recording, 0.0..f64::INFINITY, progress, |recipe| Separator::from_recipe(recipe, format))?;
+        let mut separator =
+            self.with_recipe(&recording, 0.0..f64::INFINITY, progress, |recipe| recipe.splitter(format))?;
         let activity = self.turns.labels(0.0, format.seconds(recording.frames()));
-        let levelling = Levelling::measure(lufs, &Job::default(), &mut recording, &mut separator, &activity, progress)?;
+        let levelling =
+            Levelling::measure(lufs, &Job::default(), &mut recording, &mut *separator, &activity, progress)?;
         Ok(last.insert((lufs, Arc::new(levelling))).1.clone())
     }
 
     /// The names of the stems.
     pub(super) fn stems(&self) -> Vec<&str> {
-        self.models.iter().map(Model::name).chain((self.rest || self.turns.needs_rest()).then_some(REST)).collect()
+        let sources = self.turns.names.iter().chain(&self.turns.noises).map(String::as_str);
+        sources.chain((self.rest || self.turns.needs_rest()).then_some(REST)).collect()
     }
 
     pub(super) fn used_refiner(&self) -> Option<&Refiner> {
@@ -123,12 +133,23 @@ impl Mix {
     ) -> Result<T> {
         let (mut turns, settings) = (self.turns.clone(), &Settings { rest: self.rest, ..Settings::default() });
         turns.weigh_overlaps(recording, seconds, progress)?;
-        make(Recipe { models: &self.models, refiner: self.used_refiner(), turns: Some(&Arc::new(turns)), settings })
+        make(Recipe {
+            models: &self.models,
+            refiner: self.used_refiner(),
+            turns: Some(&Arc::new(turns)),
+            settings,
+            microphones: self.microphones.as_deref(),
+        })
     }
 }
 
 impl Files {
     fn read(project: &Project, folder: &Folder, recording: &Reader) -> Result<Self> {
+        if project.microphones {
+            let names = project.speakers.iter().map(|speaker| speaker.name.clone()).collect();
+            let detector = Turns::of_microphones(recording, names, Progress::NONE)?;
+            return Ok(Self { detector, models: Vec::new(), refiner: None });
+        }
         let models: Vec<Model> = project.sources().map(|source| folder.model(&source.model)).collect::<Result<_>>()?;
         let mut detector = redrawn(folder.detector(project, recording)?, project);
         detector.measure_room(recording, models[0].info.training.window_ms)?;

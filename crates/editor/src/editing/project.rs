@@ -1,7 +1,7 @@
 //! All that has been decided about a recording. `docs/stored-files.md` describes how it is stored.
 
 use separate_base::{Result, Span, check_distinct, check_name, ensure};
-use separate_turns::{MOST_SPEAKERS, REST, SpeakerSet};
+use separate_turns::{MOST_SPEAKERS, REST, SpeakerSet, Turns};
 use serde::{Deserialize, Serialize};
 
 use super::stretches::Stretches;
@@ -9,6 +9,9 @@ use super::stretches::Stretches;
 /// It has no speakers until the first search has ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Project {
+    /// Whether each speaker has a microphone. There are then no models and no detector, and the speakers stay as they are.
+    #[serde(default)]
+    pub microphones: bool,
     pub speakers: Vec<NamedModel>,
     /// The detector's number for each speaker. One whom it does not know has a number past its last.
     pub detected: Vec<usize>,
@@ -93,6 +96,18 @@ impl Warning {
 }
 
 impl Project {
+    /// The project that a microphone for each speaker starts with.
+    pub fn of_microphones(turns: &Turns) -> Self {
+        let speaker = |name: &String| NamedModel { name: name.clone(), model: String::new(), saved_as: None };
+        Self {
+            microphones: true,
+            speakers: turns.names.iter().map(speaker).collect(),
+            detected: turns.detected.clone(),
+            found: turns.floor().into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
     /// The speakers, and then the noise: the order of the stems.
     pub fn sources(&self) -> impl Iterator<Item = &NamedModel> {
         self.speakers.iter().chain(&self.noise)
@@ -150,9 +165,10 @@ impl Project {
 
         let is_hash = |text: &String| text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
         let mut hashes = self.sources().map(|source| &source.model).chain(&self.detector);
-        ensure!(hashes.all(is_hash), "a model's id is wrong");
-        let is_whole =
-            self.detected.len() == count && [self.detector.is_none(), self.found.is_empty()] == [count == 0; 2];
+        ensure!(self.microphones || hashes.all(is_hash), "a model's id is wrong");
+        let is_whole = self.detected.len() == count
+            && self.detector.is_some() == (count > 0 && !self.microphones)
+            && self.found.is_empty() == (count == 0);
         ensure!(is_whole, "the speakers do not match their turns");
 
         let is_ordered = self.found.are_ordered()

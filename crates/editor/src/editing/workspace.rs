@@ -8,10 +8,13 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use separate_audio::{Opening, Reader};
-use separate_base::{Error, Progress, Result, check_name, check_writable, file_stem, input, is_same_file, output};
-use separate_engine::Store;
+use separate_base::{
+    Error, Progress, Result, check_distinct, check_name, check_writable, file_stem, input, is_same_file, output,
+};
+use separate_engine::{Store, Strength};
+use separate_microphones::Microphones;
 use separate_turns::segmenter::{Provider, SegmenterSource};
-use separate_workflow::folder_name;
+use separate_workflow::{Notice, clean_microphones, folder_name};
 use tempfile::NamedTempFile;
 
 use super::file::{self, EDIT, Identity, Stored, read};
@@ -32,7 +35,9 @@ pub struct Workspace {
 #[derive(Clone)]
 pub struct Recent {
     pub stems: PathBuf,
-    pub recording: PathBuf,
+    /// Its one file, or those of its `microphones`.
+    pub files: Vec<PathBuf>,
+    pub microphones: bool,
     pub track: Option<usize>,
     pub speakers: Vec<String>,
     pub changed: SystemTime,
@@ -48,8 +53,35 @@ pub struct Located {
     /// Why each project under the same name could not be read. Those are left alone.
     pub(super) passed_over: Vec<Error>,
     pub(super) identity: Identity,
-    /// A copy of the recording, which is to move into the folder.
-    pub(super) copy: Option<NamedTempFile>,
+    /// Copies of the recording's files, which are to move into the folder.
+    pub(super) copies: Vec<NamedTempFile>,
+    /// The people's names, if each has a microphone, and what was found of those.
+    pub(super) microphones: Option<Vec<String>>,
+    pub(super) notices: Vec<Notice>,
+}
+
+struct Opened {
+    recording: Reader,
+    microphones: Option<Vec<String>>,
+    notices: Vec<Notice>,
+}
+
+impl Opened {
+    fn new(
+        files: &[PathBuf],
+        microphones: bool,
+        open: impl Fn(&Path) -> Result<Reader>,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        let mut notices = Vec::new();
+        if let ([file], false) = (files, microphones) {
+            return Ok(Self { recording: open(file)?, microphones: None, notices });
+        }
+        let microphones = Microphones::open(files, open)?;
+        let recording =
+            clean_microphones(&microphones, Strength::NORMAL, progress, &mut |notice| notices.push(notice))?;
+        Ok(Self { recording, microphones: Some(microphones.names(&[])?), notices })
+    }
 }
 
 impl Workspace {
@@ -60,21 +92,39 @@ impl Workspace {
         Ok(Self { root: root.to_owned(), store, segmenter: Arc::new(Provider::new(segmenter)) })
     }
 
-    /// Opens a recording where it is.
-    pub fn locate(&self, path: &Path, track: Option<usize>, progress: Progress<'_>) -> Result<Located> {
-        let fingerprint = Fingerprint::of(path, progress)?;
-        let recording = Reader::open_with(path, &Opening { track, ..Opening::default() }, progress)?;
-        let absolute = std::path::absolute(path).map_err(Error::io(path))?;
-        self.place(recording, absolute.to_string_lossy().into_owned(), track, fingerprint)
+    /// Opens a recording where it is: one file, or those of its `microphones`.
+    pub fn locate(
+        &self,
+        files: &[PathBuf],
+        microphones: bool,
+        track: Option<usize>,
+        progress: Progress<'_>,
+    ) -> Result<Located> {
+        let absolute =
+            |file: &PathBuf| Ok(std::path::absolute(file).map_err(Error::io(file))?.to_string_lossy().into_owned());
+        let paths = files.iter().map(absolute).collect::<Result<_>>()?;
+        let fingerprint = Fingerprint::of(files, microphones, progress)?;
+        let open = |file: &Path| Reader::open_with(file, &Opening { track, ..Opening::default() }, progress);
+        self.place(Opened::new(files, microphones, open, progress)?, paths, track, fingerprint)
     }
 
-    /// Opens the `copy` of a recording whose file was called `name`.
-    pub fn locate_copy(&self, name: &str, copy: NamedTempFile) -> Result<Located> {
-        check_name(name)?;
-        let name = file_stem(name);
-        let recording = Reader::start(Path::new(&name), copy.path(), &Opening::default(), Progress::NONE)?;
-        let fingerprint = Fingerprint::of(copy.path(), Progress::NONE)?;
-        Ok(Located { copy: Some(copy), ..self.place(recording, format!("recording/{name}"), None, fingerprint)? })
+    /// Opens the `copies` of files that had these `names`. Several are a microphone for each person.
+    pub fn locate_copies(&self, names: &[String], copies: Vec<NamedTempFile>) -> Result<Located> {
+        names.iter().try_for_each(|name| check_name(name))?;
+        let names: Vec<String> = names.iter().map(|name| file_stem(name)).collect();
+        check_distinct(names.iter().map(String::as_str))?;
+        let (called, microphones): (Vec<PathBuf>, _) = (names.iter().map(PathBuf::from).collect(), names.len() > 1);
+        let files: Vec<PathBuf> = copies.iter().map(|copy| copy.path().to_owned()).collect();
+        let open = |name: &Path| {
+            let file = &files[called.iter().position(|other| other == name).unwrap_or(0)];
+            Reader::start(name, file, &Opening::default(), Progress::NONE)
+        };
+        let opened = Opened::new(&called, microphones, open, Progress::NONE)?;
+        let paths = names.iter().map(|name| format!("recording/{name}")).collect();
+        Ok(Located {
+            copies,
+            ..self.place(opened, paths, None, Fingerprint::of(&files, microphones, Progress::NONE)?)?
+        })
     }
 
     /// The projects whose recordings are still where they were, the latest first. Of several for one file, which has
@@ -83,7 +133,10 @@ impl Workspace {
         let mut all: Vec<Recent> = self.projects().filter_map(|(stems, stored)| Recent::new(stems, stored)).collect();
         all.sort_by_key(|recent| std::cmp::Reverse(recent.changed));
         let mut seen = HashSet::new();
-        all.retain(|recent| recent.recording.is_file() && seen.insert((recent.recording.clone(), recent.track)));
+        all.retain(|recent| {
+            let is_there = recent.files.iter().all(|file| file.is_file());
+            is_there && seen.insert((recent.files.clone(), recent.microphones, recent.track))
+        });
         all
     }
 
@@ -98,8 +151,8 @@ impl Workspace {
     /// Finds a recording's project by its content. A new recording whose name is taken gets the folder `talk-2`.
     fn place(
         &self,
-        recording: Reader,
-        path: String,
+        Opened { recording, microphones, notices }: Opened,
+        mut paths: Vec<String>,
         track: Option<usize>,
         fingerprint: Fingerprint,
     ) -> Result<Located> {
@@ -112,17 +165,31 @@ impl Workspace {
             let end = stored.project.found.iter().last().map_or(f64::INFINITY, |(span, _)| span.end);
             if own.is_none() && is_project_of(&stems, &stored.recording, &recording, &fingerprint) {
                 own = Some(stems);
-            } else if stored.project.has_decisions() && (end - seconds).abs() < SAME_LENGTH_SECONDS {
+            } else if microphones.is_none()
+                && !stored.project.microphones
+                && stored.project.has_decisions()
+                && (end - seconds).abs() < SAME_LENGTH_SECONDS
+            {
                 versions.extend(Recent::new(stems, stored));
             }
         }
-        let has_this_name = |other: &Recent| folder_name(&other.recording) == folder_name(recording.path());
+        let has_this_name = |other: &Recent| folder_name(&other.name()) == folder_name(recording.path());
         let earlier = versions.into_iter().max_by_key(|other| (has_this_name(other), other.changed));
 
         let mut passed_over = Vec::new();
         let stems = own.unwrap_or_else(|| self.free_folder(folder_name(recording.path()), &mut passed_over));
-        let identity = Identity { path, track, fingerprint: fingerprint.whole.clone() };
-        Ok(Located { stems, recording, fingerprint, earlier, passed_over, identity, copy: None })
+        let identity = Identity { path: paths.remove(0), others: paths, track, fingerprint: fingerprint.whole.clone() };
+        Ok(Located {
+            stems,
+            recording,
+            fingerprint,
+            earlier,
+            passed_over,
+            identity,
+            copies: Vec::new(),
+            microphones,
+            notices,
+        })
     }
 
     /// A folder that holds no project. Why any project on the way could not be read is added to `passed_over`.
@@ -148,9 +215,14 @@ fn is_project_of(stems: &Path, stored: &Identity, recording: &Reader, fingerprin
 }
 
 impl Recent {
+    pub fn name(&self) -> PathBuf {
+        Microphones::name_of(&self.files)
+    }
+
     fn new(stems: PathBuf, Stored { recording, project, .. }: Stored) -> Option<Self> {
         Some(Self {
-            recording: stems.join(EDIT).join(recording.path),
+            files: recording.files(&stems),
+            microphones: project.microphones,
             track: recording.track,
             speakers: project.speakers.into_iter().map(|speaker| speaker.name).collect(),
             changed: file::path(&stems).metadata().ok()?.modified().ok()?,

@@ -1,9 +1,9 @@
 //! Who is active when, from the power of the stems.
 
-use separate_audio::Framing;
 use separate_audio::labels::{Labels, UNEXPLAINED};
 use separate_base::{Span, around, quantile};
 
+use super::Split;
 use crate::separator::{Misfit, Stems};
 
 /// A source is active down to this share of its usual power.
@@ -26,9 +26,10 @@ pub(super) struct Meter {
 }
 
 impl Meter {
-    pub(super) fn new(stems: usize, channels: usize, framing: Framing) -> Self {
-        let (energies, hop_seconds) = (vec![Vec::new(); stems], framing.hop_seconds());
-        Self { hop: framing.hop() * channels, hop_seconds, samples: 0, energies, misfits: Vec::new() }
+    pub(super) fn new(separator: &dyn Split) -> Self {
+        let (format, hop) = (separator.format(), separator.hop());
+        let (energies, hop_seconds) = (vec![Vec::new(); separator.names().len()], format.seconds(hop as u64));
+        Self { hop: hop * format.channels, hop_seconds, samples: 0, energies, misfits: Vec::new() }
     }
 
     pub(super) fn add(&mut self, stems: &Stems) {

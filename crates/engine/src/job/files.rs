@@ -6,7 +6,7 @@ use separate_audio::{Encoding, Reader, Writer};
 use separate_base::{Draft, Existing, Result};
 
 use super::level::Levelling;
-use super::{Job, Separated};
+use super::{Job, Separated, Split};
 use crate::Stems;
 
 pub(super) struct Files {
@@ -21,8 +21,13 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub(super) fn start(job: &Job, names: &[String], input: &Reader, levelling: Option<Levelling>) -> Result<Self> {
-        let format = input.format();
+    pub(super) fn start(
+        job: &Job,
+        separator: &dyn Split,
+        input: &Reader,
+        levelling: Option<Levelling>,
+    ) -> Result<Self> {
+        let (names, format) = (separator.names(), separator.format());
         let metadata = input.metadata().starting_at(format.frame_at(job.start));
         let writer =
             |paths: &[Option<PathBuf>], format| Writer::new(paths, job.container, format, metadata, Existing::Replace);

@@ -12,8 +12,7 @@ use separate_audio::loudness::{Envelope, loudness};
 use separate_audio::{Format, Reader};
 use separate_base::{Progress, Result, ensure};
 
-use super::{Job, pass};
-use crate::Separator;
+use super::{Job, Split, pass};
 
 const LOUDNESSES: RangeInclusive<f64> = -50.0..=-8.0;
 /// −1.5 dB. Meters of the true peak differ by up to half a decibel.
@@ -67,12 +66,12 @@ impl Levelling {
         lufs: f64,
         job: &Job,
         input: &mut Reader,
-        separator: &mut Separator,
+        separator: &mut dyn Split,
         activity: &Labels,
         progress: Progress<'_>,
     ) -> Result<Self> {
         check(lufs)?;
-        let (format, names) = (input.format(), separator.names().to_vec());
+        let (format, names) = (separator.format(), separator.names().to_vec());
         let mut envelopes = names.iter().map(|_| Envelope::new(format, false)).collect::<Result<Vec<_>>>()?;
         pass::run(job, input, separator, "measuring loudness", progress, |stems| {
             envelopes.par_iter_mut().zip(&stems.tracks).try_for_each(|(envelope, track)| envelope.push(track))

@@ -6,6 +6,8 @@ pub mod level;
 pub mod pass;
 mod separated;
 mod sound;
+mod split;
+mod tracks;
 
 use std::path::{Path, PathBuf};
 
@@ -22,6 +24,7 @@ use crate::{Refiner, Settings};
 
 pub use self::level::Levelled;
 pub use self::separated::Separated;
+pub use self::split::Split;
 
 const LEVELLED: &str = "levelled";
 const LABEL_FILES: [&str; 4] = ["activity.txt", "activity.rttm", "activity.csv", "activity.TextGrid"];
@@ -136,8 +139,10 @@ impl Job {
         settings: &Settings,
         progress: Progress<'_>,
     ) -> Result<Separated> {
-        let (recipe, results) =
-            (Recipe { models, refiner, turns: None, settings }, self.results([input.path()].iter().collect()));
+        let (recipe, results) = (
+            Recipe { models, refiner, turns: None, settings, microphones: None },
+            self.results([input.path()].iter().collect()),
+        );
         self.run_recipe(input, recipe, results, progress, |_| Ok(None))
     }
 
@@ -181,7 +186,9 @@ impl Job {
         progress: Progress<'_>,
     ) -> Result<(Separated, Vec<Draft>)> {
         let seconds = input.format().seconds(pass::frames(self, input)?);
-        let (mut separated, end) = (self.outcome(input.path(), input.format(), seconds), self.start + seconds);
+        let channels = if recipe.microphones.is_some() { 1 } else { input.format().channels };
+        let format = Format { channels, ..input.format() };
+        let (mut separated, end) = (self.outcome(input.path(), format, seconds), self.start + seconds);
         separated.speakers = recipe.turns.map_or(Vec::new(), |turns| turns.speakers.clone());
         let listens_first = self.gate || self.no_stems || self.level.is_some() || self.transcript.is_some();
         let activity = match recipe.turns {

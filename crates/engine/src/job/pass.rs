@@ -5,14 +5,14 @@ use std::mem::swap;
 use separate_audio::{Format, Reader};
 use separate_base::{Clock, Error, ErrorKind, Progress, Result};
 
-use super::Job;
-use crate::{Separator, Stems};
+use super::{Job, Split};
+use crate::Stems;
 
 /// Hands each block of the job's stems to `take`. Returns their frames.
 pub fn run(
     job: &Job,
     input: &mut Reader,
-    separator: &mut Separator,
+    separator: &mut dyn Split,
     stage: &str,
     progress: Progress<'_>,
     take: impl FnMut(&Stems) -> Result<()> + Send,
@@ -40,12 +40,12 @@ pub(super) fn frames(job: &Job, input: &Reader) -> Result<u64> {
 /// `take` gets each block of stems, and runs beside the next block's separation. `report` hears the frames so far.
 pub fn stream(
     input: &mut Reader,
-    separator: &mut Separator,
+    separator: &mut dyn Split,
     wanted: u64,
     report: &dyn Fn(u64) -> Result<()>,
     mut take: impl FnMut(&Stems) -> Result<()> + Send,
 ) -> Result<u64> {
-    let (format, block) = (input.format(), separator.block());
+    let (format, block) = (separator.format(), separator.block());
     let (mut samples, mut next_samples) = (Vec::new(), Vec::new());
     let (mut stems, mut last_stems) = (Stems::default(), Stems::default());
     last_stems.clear(separator.names().len());

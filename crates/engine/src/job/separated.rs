@@ -19,7 +19,7 @@ pub struct Separated {
     pub stems: Vec<(String, PathBuf)>,
     /// Each stem's name and interleaved samples, if the job kept them in memory.
     pub tracks: Vec<(String, Vec<f32>)>,
-    /// The input's format, which the stems have too.
+    /// The input's format, which the stems have too. The tracks of a microphone for each person have one channel.
     pub format: Format,
     /// The copy of the mixture, if the job was for a report.
     pub mixture: Option<PathBuf>,

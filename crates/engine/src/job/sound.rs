@@ -9,9 +9,9 @@ use super::activity::Meter;
 use super::files::Files;
 use super::level::Levelling;
 use super::{Job, Separated, pass};
+use crate::Settings;
 use crate::model::Model;
 use crate::separator::Recipe;
-use crate::{Separator, Settings};
 
 /// A time is unexplained when its misfit is this many times that of the models on their own examples.
 const UNEXPLAINED_MISFIT: f32 = 1.3;
@@ -21,9 +21,9 @@ const UNLIKE_MISFIT: f32 = 1.2;
 impl Job {
     /// Separates only to find who is active when.
     pub(super) fn listen(&self, input: &mut Reader, recipe: Recipe<'_>, progress: Progress<'_>) -> Result<Labels> {
-        let mut separator = Separator::from_recipe(recipe, input.format())?;
-        let mut meter = Meter::new(separator.names().len(), input.format().channels, separator.framing());
-        pass::run(self, input, &mut separator, "listening", progress, |stems| {
+        let mut separator = recipe.splitter(input.format())?;
+        let mut meter = Meter::new(&*separator);
+        pass::run(self, input, &mut *separator, "listening", progress, |stems| {
             meter.add(stems);
             Ok(())
         })?;
@@ -39,19 +39,18 @@ impl Job {
         separated: &mut Separated,
         progress: Progress<'_>,
     ) -> Result<Vec<Draft>> {
-        let (Recipe { models, refiner, turns, settings }, format) = (recipe, input.format());
+        let (Recipe { models, refiner, turns, settings, .. }, format) = (recipe, input.format());
         let gated = (self.gate && turns.is_none()).then(|| Settings { guide: activity.clone(), ..settings.clone() });
-        let mut separator =
-            Separator::from_recipe(Recipe { settings: gated.as_ref().unwrap_or(settings), ..recipe }, format)?;
-        let measure = |(lufs, activity)| Levelling::measure(lufs, self, input, &mut separator, activity, progress);
+        let mut separator = Recipe { settings: gated.as_ref().unwrap_or(settings), ..recipe }.splitter(format)?;
+        let measure = |(lufs, activity)| Levelling::measure(lufs, self, input, &mut *separator, activity, progress);
         let levelling = self.level.zip(activity.as_ref()).map(measure).transpose()?;
 
         let names = separator.names().to_vec();
-        let mut meter = Meter::new(names.len(), format.channels, separator.framing());
+        let mut meter = Meter::new(&*separator);
         let metering = activity.is_none() && (self.activity || self.for_report);
-        let mut files = Files::start(self, &names, input, levelling)?;
+        let mut files = Files::start(self, &*separator, input, levelling)?;
         let (mut misfit, mut weight) = (0.0, 0.0);
-        pass::run(self, input, &mut separator, "separating", progress, |stems| {
+        pass::run(self, input, &mut *separator, "separating", progress, |stems| {
             for frame in &stems.misfits {
                 misfit += f64::from(frame.weight * frame.value);
                 weight += f64::from(frame.weight);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use separate_base::Span;
 use separate_turns::{REST, Turns};
 
 use super::settings::Settings;
@@ -14,6 +15,9 @@ pub struct Recipe<'a> {
     /// Who speaks when in the recording, which then decides where masks are used at all.
     pub turns: Option<&'a Arc<Turns>>,
     pub settings: &'a Settings,
+    /// If each channel holds one of the speakers already, and there are no models: the stretches in which those who do
+    /// not have the floor are silenced.
+    pub microphones: Option<&'a [Span]>,
 }
 
 impl<'a> Recipe<'a> {
@@ -23,6 +27,7 @@ impl<'a> Recipe<'a> {
     }
 
     pub fn stems(self) -> Vec<&'a str> {
-        self.models.iter().map(Model::name).chain(self.rest()).collect()
+        let people = self.turns.filter(|_| self.microphones.is_some()).into_iter().flat_map(|turns| &turns.names);
+        self.models.iter().map(Model::name).chain(people.map(String::as_str)).chain(self.rest()).collect()
     }
 }

@@ -66,7 +66,8 @@ impl Strength {
     }
 
     /// The power that masks are raised to before they are made to add up again.
-    pub(super) fn power(self) -> f32 {
+    #[doc(hidden)]
+    pub fn power(self) -> f32 {
         (if self.0 < 0.5 { 4.0_f32 } else { 9.0 }).powf(self.0 - 0.5)
     }
 }

@@ -51,12 +51,12 @@ pub struct Separator {
 impl Separator {
     /// A separator for sound of `format`. A refiner must be one for exactly these models, in any order.
     pub fn new(models: &[Model], refiner: Option<&Refiner>, format: Format, settings: &Settings) -> Result<Self> {
-        Self::from_recipe(Recipe { models, refiner, turns: None, settings }, format)
+        Self::from_recipe(Recipe { models, refiner, turns: None, settings, microphones: None }, format)
     }
 
     #[doc(hidden)]
     pub fn from_recipe(recipe: Recipe<'_>, format: Format) -> Result<Self> {
-        let Recipe { models, refiner, turns, settings } = recipe;
+        let Recipe { models, refiner, turns, settings, .. } = recipe;
         settings.check()?;
         let ordered = in_order(models)?;
         ensure!(models.len() > 1 || settings.rest || turns.is_some(), TooFewSources => "there is only one source, and nothing to separate it from");

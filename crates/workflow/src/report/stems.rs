@@ -114,7 +114,11 @@ fn timeline(Separated { activity, start, stems, speakers, .. }: &Separated) -> V
 }
 
 fn facts<'a>(job: &Job, recipe: Recipe<'a>) -> Vec<(&'a str, String)> {
-    let Recipe { models, refiner, turns, settings } = recipe;
+    let Recipe { models, refiner, turns, settings, microphones } = recipe;
+    if microphones.is_some() {
+        let method = "a microphone for each person; the mixture is the sum of their tracks";
+        return vec![("Method", method.into()), ("Strength", settings.strength.to_string())];
+    }
     let quality = match refiner.map(Refiner::info) {
         Some(info) => format!("best: a {}refiner of {} effort", if info.causal { "causal " } else { "" }, info.effort),
         None => format!("fast: {} iterations, mask exponent {}", settings.iterations, settings.exponent),

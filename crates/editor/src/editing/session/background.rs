@@ -17,6 +17,10 @@ impl Session {
     /// Starts a task. [`Self::tasks`] says how it goes.
     pub fn start(self: &Arc<Self>, revision: u64, task: Task) -> Result<()> {
         let (mut state, kind) = (self.state_at(revision)?, task.kind());
+        ensure!(
+            !state.project.microphones || kind == Kind::Export,
+            "with a microphone for each person nothing is learned"
+        );
         ensure!(state.running.iter().all(|running| running.kind != kind || kind.changes_voices()), "that is under way");
         if kind.changes_voices() {
             state.check_not_learning()?;

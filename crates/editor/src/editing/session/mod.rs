@@ -15,6 +15,7 @@ use separate_audio::{Container, Format, Reader};
 use separate_base::{Error, Progress, Result, Step, ensure};
 use separate_engine::job::level::Levelling;
 use separate_engine::{Stems, Store};
+use separate_turns::Turns;
 use separate_turns::segmenter::Provider;
 use separate_workflow::Notice;
 
@@ -34,6 +35,7 @@ fn next_number() -> u64 {
 
 pub struct Session {
     pub number: u64,
+    /// That of the stems.
     pub format: Format,
     pub frames: u64,
     /// The project of what may be an earlier version of the recording.
@@ -84,20 +86,31 @@ struct State {
 impl Session {
     /// Resumes the recording's project, or starts to find its speakers.
     pub fn open(mut located: Located, workspace: &Workspace) -> Result<Arc<Self>> {
-        let (folder, project) = Folder::claim(&mut located)?;
-        let Located { recording, earlier, passed_over, .. } = located;
+        let (folder, mut project) = Folder::claim(&mut located)?;
+        let Located { recording, earlier, passed_over, microphones, notices, .. } = located;
+        let mut format = recording.format();
+        if let Some(names) = microphones {
+            format.channels = 1;
+            if project.speakers.is_empty() {
+                project = Project::of_microphones(&Turns::of_microphones(&recording, names, Progress::NONE)?);
+            }
+            let is_whole = project.microphones && project.speakers.len() == recording.format().channels;
+            ensure!(is_whole, "the project in {} is not one of these microphones", folder.stems.display());
+        }
         folder.save(&project)?;
         folder.tidy(&project)?;
         let mut notes: Vec<String> = passed_over
             .iter()
             .map(|error| format!("{error}; that file is left alone, and this is a new start"))
             .collect();
+        notes.extend(notices.iter().map(Notice::to_string));
         let (mut mix, mut first) = (None, None);
         if project.speakers.is_empty() {
             first = Some(Task::Find { count: None });
         } else {
             match Mix::new(&project, &folder, &recording, None) {
                 Ok(read) => mix = Some(Arc::new(read)),
+                Err(error) if project.microphones => return Err(error),
                 Err(error) => {
                     notes.push(format!("{error}; the voices are learned again from the saved turns"));
                     first = Some(Task::Restore);
@@ -119,7 +132,7 @@ impl Session {
         };
         let session = Arc::new(Self {
             number: revision,
-            format: recording.format(),
+            format,
             frames: recording.frames(),
             earlier,
             folder,

@@ -97,7 +97,7 @@ impl Rig {
     fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
         let workspace = Workspace::new(root.path(), Store::at(root.path()), &SegmenterSource::default()).unwrap();
-        let mut located = workspace.locate(RECORDING.as_ref(), None, Progress::NONE).unwrap();
+        let mut located = workspace.locate(&[RECORDING.into()], false, None, Progress::NONE).unwrap();
         let (folder, _) = Folder::claim(&mut located).unwrap();
         let found = (0..PIECES).map(|number| (piece(number), SpeakerSet::only(number % 3))).collect();
         folder.save(&Project { found, ..speakers(&folder, 3, 0) }).unwrap();
@@ -109,7 +109,7 @@ impl Rig {
 
     fn restart(&mut self) {
         self.session.take().inspect(|session| session.close());
-        let located = self.workspace.locate(RECORDING.as_ref(), None, Progress::NONE).unwrap();
+        let located = self.workspace.locate(&[RECORDING.into()], false, None, Progress::NONE).unwrap();
         (self.session, self.task) = (Some(Session::open(located, &self.workspace).unwrap()), None);
     }
 

@@ -1,0 +1,99 @@
+//! Lining up the files of separate recorders by the sound that they share.
+
+use separate_base::{Clock, Progress, Result, ensure, quantile};
+
+use crate::delays::{self, Delay, Line, extent};
+use crate::envelope::Envelope;
+use crate::microphone::{Microphone, Placement};
+
+/// The pairs of delays that must agree before a file is moved. Four windows give six.
+const LEAST_SUPPORT: usize = 6;
+/// The most starts that are tried for a file, and the seconds within which two of them are one.
+const MOST_TRIED: usize = 6;
+const SAME_START: f64 = 0.5;
+/// The echo of a call comes within this many seconds, and its gain varies by fewer decibels than this.
+const LONGEST_ECHO: f64 = 0.8;
+const STEADY_DB: f32 = 10.0;
+
+/// Whether two microphones have the same sounds at the same times, as they are placed now.
+pub(super) fn share_sound(one: &Microphone, other: &Microphone, rate: u32, progress: Progress<'_>) -> Result<bool> {
+    let mut delays = delays::measure(one, other, rate, progress)?;
+    delays.retain(|delay| Line::default().explains(*delay));
+    Ok(Line::with_drift(&delays, 0.0).support > 0)
+}
+
+/// Where `other` belongs beside `one`, if they share any sound. It fails if no one place suits all of it.
+pub(super) fn place(
+    [one, other]: [&Microphone; 2],
+    envelopes: [&Envelope; 2],
+    rate: u32,
+    progress: Progress<'_>,
+) -> Result<Option<Placement>> {
+    let mut starts = vec![0.0];
+    for start in envelopes[0].starts_of(envelopes[1]) {
+        if starts.len() < MOST_TRIED && starts.iter().all(|tried: &f64| (tried - start).abs() > SAME_START) {
+            starts.push(start);
+        }
+    }
+    // From here on, times are those of the first file.
+    let (own, mut trials) = (&one.at(Placement::default()), Vec::new());
+    for start in starts {
+        let mut delays = delays::measure(own, &other.at(Placement { start, drift: 0.0 }), rate, progress)?;
+        delays.iter_mut().for_each(|delay| delay.delay -= start);
+        trials.push((Line::through(&delays), delays));
+    }
+    let best = trials.iter().rev().max_by_key(|(line, _)| line.support);
+    let Some((line, delays)) = best.filter(|(line, _)| line.support >= LEAST_SUPPORT) else { return Ok(None) };
+
+    let (first, last) = extent(delays.iter().filter(|delay| line.explains(**delay)).map(|delay| delay.time));
+    for (_, delays) in &trials {
+        let is_stray = |delay: &Delay| !line.explains(*delay) && !(first..=last).contains(&delay.time);
+        let strays: Vec<Delay> = delays.iter().copied().filter(is_stray).collect();
+        let stray = Line::with_drift(&strays, line.drift);
+        let is_later = strays.iter().any(|delay| stray.explains(*delay) && delay.time > last);
+        ensure!(
+            stray.support < LEAST_SUPPORT,
+            "{} slips by {:.2} s against {} near {}, so one was paused or cut; separate the parts one by one",
+            other.file.path().display(),
+            (stray.delay - line.delay).abs(),
+            one.file.path().display(),
+            Clock(if is_later { last } else { first }.round())
+        );
+    }
+
+    // Files of one recorder stay where they are.
+    let [own_length, length] = [one, other].map(|microphone| (microphone.file.frames(), microphone.file.format().rate));
+    if line.drift == 0.0 && (line.explains(Delay::default()) || (own_length == length && is_echo(*line, delays))) {
+        return Ok(Some(one.placement));
+    }
+    let mut placement = Placement::default().corrected(*line);
+    // Drift blurs each delay, so they are measured again without it.
+    if line.drift != 0.0 {
+        placement = placement.corrected(Line::through(&delays::measure(own, &other.at(placement), rate, progress)?));
+    }
+    Ok(Some(placement.inside(one.placement)))
+}
+
+/// Whether the sound on a `line` goes only one way, and at one gain, as the echo of a call does.
+fn is_echo(line: Line, delays: &[Delay]) -> bool {
+    let is_steady = |side: usize| {
+        let mut gains: Vec<f32> =
+            delays.iter().filter(|delay| line.explains(**delay)).map(|delay| delay.gains[side]).collect();
+        let [low, high] = [0.1, 0.9].map(|share| quantile(&mut gains, share).unwrap_or(0.0));
+        high - low < STEADY_DB
+    };
+    line.delay.abs() < LONGEST_ECHO && (is_steady(0) || is_steady(1))
+}
+
+impl Placement {
+    /// The place in which a file's sounds are no longer late by the `line`.
+    fn corrected(self, line: Line) -> Self {
+        self.inside(Self { start: -line.delay / (1.0 + line.drift), drift: line.drift })
+    }
+
+    /// The place in the recording, of a file that has this place in an `outer` one.
+    fn inside(self, outer: Self) -> Self {
+        let drift = self.drift + outer.drift + self.drift * outer.drift;
+        Self { start: outer.start + self.start / (1.0 + outer.drift), drift }
+    }
+}
