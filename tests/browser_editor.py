@@ -130,6 +130,20 @@ class MainPath:
         requests = self.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
         self.assertTrue(all(request.startswith(self.address) for request in requests), requests)
 
+    def test_several_files_open_as_a_microphone_each(self):
+        self.serve()
+        self.wait_for("#limit", "GiB")
+        files = [self.folder / f"separated/separate-demo/originals/{name}.wav" for name in ("woman", "man")]
+        self.one("#file").send_keys("\n".join(map(str, files)))
+        self.wait_for("#question", "woman.wav, man.wav")
+        self.click("#answer")
+        self.wait(lambda: self.names() == ["woman", "man"] and self.one("#microphones").is_displayed())
+        self.assertFalse(any(part.is_displayed() for part in self.all(".learns")))
+        self.press("e", held=Keys.CONTROL)
+        self.click("#export-stems")
+        self.wait_for("#exported", "man.wav")
+        self.assertEqual((self.output / "woman+man/man.wav").stat().st_size, files[1].stat().st_size)
+
     def test_a_levelled_mix_is_heard_as_it_is_exported_with_a_named_transcript(self):
         self.edit_talk()
         words = self.folder / "words.srt"

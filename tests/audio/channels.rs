@@ -34,7 +34,10 @@ fn people_who_have_a_channel_each_stay_apart_and_need_no_refiner() {
     let images = [placed(&TRACKS[0], |_| [1.0, 0.0]), placed(&TRACKS[1], |_| [0.0, 0.3])];
     let (said, stems) = separated(&images, "");
     assert!(said.contains("each channel holds one speaker"), "{said}");
-    assert!(clearness(&stems, &images, 0.0, 61.0) > 35.0, "{}", clearness(&stems, &images, 0.0, 61.0));
+    // They add up, so each has its own channel whole, with its noise.
+    for (other, stem) in [1, 0].into_iter().zip(&stems) {
+        assert!(stem.iter().skip(other).step_by(2).all(|sample| sample.abs() < 1e-6));
+    }
 }
 
 #[test]

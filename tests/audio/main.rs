@@ -15,6 +15,7 @@ mod kinds;
 mod labels;
 #[cfg(all(target_os = "linux", feature = "live"))]
 mod live;
+mod microphones;
 mod models;
 mod mutation;
 mod one_recording;

@@ -197,3 +197,15 @@ def test_a_levelled_mix_and_a_named_transcript_are_the_same_in_memory_and_in_fil
         written = separate.split(demo / "mixture.wav", output="out", resume=True, **settings)
         assert (written.resumed, written.transcript, written.speakers) == (is_second, held.transcript, held.speakers)
         np.testing.assert_array_equal(written.levelled, held.levelled)
+
+
+def test_microphones_are_channels_or_files(demo):
+    voices = np.stack([samples_of(demo / f"originals/{name}.wav") for name in NAMES], axis=1)
+    heard = voices + 0.3 * np.roll(voices[:, ::-1], 50, axis=0)
+    for name, samples in zip(NAMES, heard.T, strict=True):
+        soundfile.write(f"{name}.wav", samples, 16000, "FLOAT")
+    files = [f"{name}.wav" for name in NAMES]
+    for result in separate.split(heard, 16000, microphones=True, names=NAMES), separate.split(files, microphones=True):
+        assert all(si_sdr(result.stems[name], voice) > 25 for name, voice in zip(NAMES, voices.T, strict=True))
+    with pytest.raises(TypeError, match="microphones=True"):
+        separate.split(files)

@@ -1,6 +1,6 @@
 //! Lining up the files of separate recorders by the sound that they share.
 
-use separate_base::{Clock, Progress, Result, ensure, quantile};
+use separate_base::{Clock, Progress, Result, ensure};
 
 use crate::delays::{self, Delay, Line, extent};
 use crate::envelope::Envelope;
@@ -11,9 +11,10 @@ const LEAST_SUPPORT: usize = 6;
 /// The most starts that are tried for a file, and the seconds within which two of them are one.
 const MOST_TRIED: usize = 6;
 const SAME_START: f64 = 0.5;
-/// The echo of a call comes within this many seconds, and its gain varies by fewer decibels than this.
-const LONGEST_ECHO: f64 = 0.8;
-const STEADY_DB: f32 = 10.0;
+/// The echo of a call is at least this many decibels under the voice.
+const LOUDEST_ECHO_DB: f32 = 6.0;
+/// If a delay's two gains add up to less, under a twentieth of the power is shared, and they are mostly chance.
+const CLEAR_DB: f32 = -26.0;
 
 /// Whether two microphones have the same sounds at the same times, as they are placed now.
 pub(super) fn share_sound(one: &Microphone, other: &Microphone, rate: u32, progress: Progress<'_>) -> Result<bool> {
@@ -61,9 +62,10 @@ pub(super) fn place(
         );
     }
 
-    // Files of one recorder stay where they are.
+    // Files of one recorder stay where they are. So do the two sides of a call, of which one has an echo of the other.
     let [own_length, length] = [one, other].map(|microphone| (microphone.file.frames(), microphone.file.format().rate));
-    if line.drift == 0.0 && (line.explains(Delay::default()) || (own_length == length && is_echo(*line, delays))) {
+    let is_echo = own_length == length && !goes_both_ways(*line, delays, envelopes);
+    if is_echo || (line.drift == 0.0 && line.explains(Delay::default())) {
         return Ok(Some(one.placement));
     }
     let mut placement = Placement::default().corrected(*line);
@@ -74,15 +76,13 @@ pub(super) fn place(
     Ok(Some(placement.inside(one.placement)))
 }
 
-/// Whether the sound on a `line` goes only one way, and at one gain, as the echo of a call does.
-fn is_echo(line: Line, delays: &[Delay]) -> bool {
-    let is_steady = |side: usize| {
-        let mut gains: Vec<f32> =
-            delays.iter().filter(|delay| line.explains(**delay)).map(|delay| delay.gains[side]).collect();
-        let [low, high] = [0.1, 0.9].map(|share| quantile(&mut gains, share).unwrap_or(0.0));
-        high - low < STEADY_DB
-    };
-    line.delay.abs() < LONGEST_ECHO && (is_steady(0) || is_steady(1))
+/// Whether each microphone is at times the fainter one to have the sound on a `line`.
+fn goes_both_ways(line: Line, delays: &[Delay], envelopes: [&Envelope; 2]) -> bool {
+    (0..2).all(|side| {
+        let even = 10.0 * (envelopes[1 - side].loud / envelopes[side].loud).log10();
+        let clear = delays.iter().filter(|delay| line.explains(**delay) && delay.gains.iter().sum::<f32>() > CLEAR_DB);
+        clear.map(|delay| delay.gains[side]).any(|gain| gain > even - LOUDEST_ECHO_DB)
+    })
 }
 
 impl Placement {

@@ -5,3 +5,4 @@ mod correcting;
 mod guard;
 mod keeping;
 mod losing;
+mod microphones;
