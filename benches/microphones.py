@@ -78,18 +78,17 @@ def score(binary: Path, talks: list[Path], rooms: list[Path], scene: str, folder
 
 
 def time_an_hour(binary: Path, talks: list[Path], rooms: list[Path], folder: Path) -> None:
-    """The second recorder starts 5 s late, and its clock is 50 parts in a million fast."""
+    """The second recorder starts 5 s late, and its clock is 100 parts in a million fast."""
     parts = [resample_poly(voices[:, : 60 * rate], HOUR_RATE, rate, axis=1) for voices, rate in map(sides, talks)]
     heard = np.hstack([record(part, HOUR_RATE, rooms, "8 dB down")[0] for part in parts])
-    heard = heard[:, : heard.shape[1] // 20_000 * 20_000]
-    tracks = [heard[0], np.roll(resample_poly(heard[1], 20_001, 20_000), -5 * HOUR_RATE)]
+    heard = heard[:, : heard.shape[1] // 10_000 * 10_000]
+    tracks = [heard[0], np.roll(resample_poly(heard[1], 10_001, 10_000), -5 * HOUR_RATE)]
     for name, track in zip(("a.wav", "b.wav"), tracks, strict=True):
         with soundfile.SoundFile(folder / name, "w", HOUR_RATE, 1, "PCM_24") as file:
             while file.frames < 3600 * HOUR_RATE:
                 file.write(track[: 3600 * HOUR_RATE - file.frames])
     command = [str(binary), "a.wav", "b.wav", "--microphones"]
-    done = subprocess.run(["/usr/bin/time", "-f", "an hour: %e s, %M KiB", *command], cwd=folder, capture_output=True)
-    print(done.stderr.decode())
+    subprocess.run(["/usr/bin/time", "-f", "an hour: %e s, %M KiB", *command], cwd=folder, check=True)
 
 
 def main() -> None:

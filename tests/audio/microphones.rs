@@ -116,6 +116,12 @@ fn separate_recorders_are_lined_up_by_their_sound() {
     let [anna, ben] = tracks(&studio);
     assert!(anna.len() == ben.len() && si_sdr(&anna[..60 * RATE], &TRACKS[0][..60 * RATE]) > 24.0);
 
+    // What is played again and again matches in many places.
+    let looped = HEARD.each_ref().map(|heard| heard[during(0.0, 16.0)].repeat(5));
+    let studio = with_microphones(&[looped[0].clone(), looped[1][2 * RATE..].to_vec()]);
+    studio.run("anna.wav ben.wav --microphones");
+    assert!(tracks(&studio)[0].len().abs_diff(80 * RATE) < 80);
+
     // The tracks start with the earliest file, so nothing is lost.
     let studio = with_microphones(&[HEARD[0][during(5.0, 61.0)].to_vec(), HEARD[1].clone()]);
     studio.run("anna.wav ben.wav --microphones");

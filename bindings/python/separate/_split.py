@@ -214,7 +214,9 @@ def split(
     elif len(files) > 1 and not microphones:
         raise TypeError("several files are one recording only with microphones=True; otherwise call split for each")
     elif any(Path(file).is_dir() for file in files) and (len(files) > 1 or not microphones):
-        raise IsADirectoryError(f"{next(filter(os.path.isdir, files))} is a folder; call split for each recording in it")
+        raise IsADirectoryError(
+            f"{next(filter(os.path.isdir, files))} is a folder; call split for each recording in it"
+        )
     else:
         found = _native.split(files, options, listener)
 

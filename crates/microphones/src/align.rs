@@ -20,7 +20,9 @@ const CLEAR_DB: f32 = -26.0;
 pub(super) fn share_sound(one: &Microphone, other: &Microphone, rate: u32, progress: Progress<'_>) -> Result<bool> {
     let mut delays = delays::measure(one, other, rate, progress)?;
     delays.retain(|delay| Line::default().explains(*delay));
-    Ok(Line::with_drift(&delays, 0.0).support > 0)
+    // A short recording has few windows, and so few that agree by chance.
+    let least = if one.end().min(other.end()) < 15.0 { 1 } else { 3 };
+    Ok(Line::with_drift(&delays, 0.0).support >= least)
 }
 
 /// Where `other` belongs beside `one`, if they share any sound. It fails if no one place suits all of it.
@@ -43,10 +45,19 @@ pub(super) fn place(
         delays.iter_mut().for_each(|delay| delay.delay -= start);
         trials.push((Line::through(&delays), delays));
     }
-    let best = trials.iter().rev().max_by_key(|(line, _)| line.support);
-    let Some((line, delays)) = best.filter(|(line, _)| line.support >= LEAST_SUPPORT) else { return Ok(None) };
+    // A sound that is played twice matches in two places. The true one holds for longest.
+    let most = trials.iter().map(|(line, _)| line.support).max().unwrap_or(0);
+    let good = trials.iter().rev().filter(|(line, _)| line.support >= LEAST_SUPPORT.max(most / 2));
+    let held = |line: &Line, delays: &[Delay]| {
+        extent(delays.iter().filter(|delay| line.explains(**delay)).map(|delay| delay.time))
+    };
+    let best = good.max_by_key(|(line, delays)| {
+        let (first, last) = held(line, delays);
+        (last - first) as u64
+    });
+    let Some((line, delays)) = best else { return Ok(None) };
 
-    let (first, last) = extent(delays.iter().filter(|delay| line.explains(**delay)).map(|delay| delay.time));
+    let (first, last) = held(line, delays);
     for (_, delays) in &trials {
         let is_stray = |delay: &Delay| !line.explains(*delay) && !(first..=last).contains(&delay.time);
         let strays: Vec<Delay> = delays.iter().copied().filter(is_stray).collect();
@@ -81,7 +92,8 @@ fn goes_both_ways(line: Line, delays: &[Delay], envelopes: [&Envelope; 2]) -> bo
     (0..2).all(|side| {
         let even = 10.0 * (envelopes[1 - side].loud / envelopes[side].loud).log10();
         let clear = delays.iter().filter(|delay| line.explains(**delay) && delay.gains.iter().sum::<f32>() > CLEAR_DB);
-        clear.map(|delay| delay.gains[side]).any(|gain| gain > even - LOUDEST_ECHO_DB)
+        // One window may be chance, and it overlaps the next.
+        clear.filter(|delay| delay.gains[side] > even - LOUDEST_ECHO_DB).count() > 2
     })
 }
 

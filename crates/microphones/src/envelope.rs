@@ -11,6 +11,8 @@ const LAG: f64 = 0.0005;
 /// The stretches of one microphone that are looked for in another, and the most steps in each.
 const STRETCHES: usize = 32;
 const STRETCH_STEPS: usize = 3000;
+/// A match is as good as the best if it has this share of its height.
+const ALIKE: f32 = 0.85;
 
 /// By the file's own clock.
 pub(super) struct Envelope {
@@ -65,9 +67,12 @@ impl Envelope {
             product.iter_mut().zip(&whole).for_each(|(own, other)| *own = own.conj() * other);
             let mut likeness = inverse.make_output_vec();
             let _ = inverse.process(&mut product, &mut likeness);
-            let (place, height) = highest(&likeness);
-            let lag = if place < others.len() { place as f64 } else { place as f64 - size as f64 };
-            found.push((height, (first as f64 - lag) / STEPS_A_SECOND));
+            let start = |place: usize| first as i64 - place as i64 + if place < others.len() { 0 } else { size as i64 };
+            let (best, height) = highest(&likeness);
+            // Of a sound that comes several times, the nearest is the likeliest.
+            let alike = (0..size).filter(|place| likeness[*place] >= ALIKE * likeness[best].abs());
+            let nearest = alike.map(start).min_by_key(|start| start.abs());
+            found.extend(nearest.map(|start| (height, start as f64 / STEPS_A_SECOND)));
         }
         found.sort_by(|one, other| other.0.total_cmp(&one.0));
         found.into_iter().map(|(_, start)| start).collect()
