@@ -191,9 +191,9 @@ pub mod factor {
     //! ```
 
     pub use separate_factor::{
-        Band, Choice, Consensus, Criterion, Data, Example, Fit, FittedPrior, Generated, Grid, Kernel, Length, Link,
-        Mirror, Posterior, Prior, Rank, Sampled, Settings, Stability, Start, Surveyed, Trial, View, VolumeWeight,
-        Warning, Weight, factor, shares_of,
+        Band, Choice, Consensus, Criterion, Data, Example, Fit, FittedBaseline, FittedPrior, Generated, Grid, Kernel,
+        Length, Link, Mirror, Posterior, Prior, Rank, Sampled, Settings, Stability, Start, Surveyed, Trial, View,
+        VolumeWeight, Warning, Weight, factor, shares_of,
     };
 }
 
@@ -206,7 +206,7 @@ pub mod live {
 pub mod report {
     //! Pages that open offline.
 
-    pub use separate_factor::report::{FactorFolder, Saved};
+    pub use separate_factor::report::{FactorFolder, NamedAxis, Saved};
     pub use separate_workflow::report::model_page;
 }
 

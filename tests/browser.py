@@ -89,7 +89,18 @@ class Reports(InBrowser):
         self.one("h1").click()
         for index in (0, 2):
             self.evaluate(f"document.querySelectorAll('audio')[{index}].play()")
-        self.wait(lambda: self.players("paused") == [True, True, False])
+        self.wait(lambda: self.players("paused") == [True, True, False, True])
+
+    def test_the_command_outlives_back_and_leaves_out_a_name_that_it_would_refuse(self):
+        self.show("three parts/report.html")
+        for field, name in zip(self.all("input"), ["low", "Low", "high"], strict=True):
+            field.send_keys(name)
+        self.browser.get("about:blank")
+        self.browser.back()
+        self.wait(lambda: self.texts("#groups") == ["--group=low=1 --group=high=3"])
+        self.assertIn("share a file", self.texts(".fault")[1])
+        self.one("#copy").click()
+        self.wait(lambda: "--group=high=3" in self.evaluate("getSelection().toString()"))
 
     def test_the_command_that_groups_components_runs(self):
         self.show("three parts/report.html")

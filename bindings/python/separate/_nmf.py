@@ -18,11 +18,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import _native
 from ._listener import Listener, Progress, SeparateWarning, Step, warn
 from ._matrix import as_factor, has_negative, native_matrix, reword, reworded_errors
-from ._prior import Interval, Prior, prior_options
+from ._prior import Interval, Prior, as_prior, prior_options
 
 LOSSES = {"frobenius": "squares", "kullback-leibler": "kl", "itakura-saito": "is", 2: "squares", 1: "kl", 0: "is"}
 SEARCHES = {"search": "auto", "ard": "ard"}
 TOL, MAX_ITER = 1e-4, 200
+
+
+def auto_if_true(setting: bool | float) -> str | float | None:
+    return "auto" if setting is True or setting is np.True_ else setting or None
 
 
 class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -43,7 +47,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     beta_loss : "frobenius", "kullback-leibler", "itakura-saito", 2, 1 or 0
     tol, max_iter
         A fit stops when ten iterations lower the loss by less than the share `tol` of it, or after `max_iter`.
-        With a prior, a search, `min_volume`, `fixed_components` or restarts, the defaults stand for 1e-6 and 3,000.
+        None stands for 1e-4 and 200, as in scikit-learn. With a prior, a baseline, a search, `min_volume`,
+        `fixed_components` or restarts, it stands for 1e-6 and 3,000.
     random_state : int, RandomState or None
         Seeds random starts, restarts, searches and draws. The start from the singular vectors does not depend on it.
     alpha_W, alpha_H, l1_ratio
@@ -52,6 +57,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Print the progress.
     feature_prior, sample_prior : Prior, str or None
         Gaussian-process priors on `components_` and on W. A string is a kernel, such as "rbf:5".
+    baseline : bool or float
+        Fit a smooth background under each sample, apart from the components. A number is its length, in features or in
+        the units of their coordinates. True learns that.
+    sum_to_one : bool
+        Make each row of W add up to one, which sets the scale of the components.
     noise : float or None
         With priors, the noise's standard deviation. The default estimates it.
     n_draws : int
@@ -72,13 +82,16 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     components_ : array of shape (n_components, n_features)
-        The largest first, each with a peak of 1, unless a penalty, a custom start or `fixed_components` sets the scale.
+        The largest first, each with a peak of 1, unless a penalty, a custom start, `fixed_components` or `sum_to_one`
+        sets the scale. Those with a prior each keep its order.
     n_components_, n_iter_, n_features_in_, feature_names_in_
         As in scikit-learn.
     reconstruction_err_ : float
         The root of twice the loss over the observed values, without the penalties.
-    components_interval_, activations_interval_, reconstruction_interval_ : Interval or None
-        With `n_draws`: for `components_`, for W, and for their product.
+    components_interval_, activations_interval_, reconstruction_interval_, shares_interval_ : Interval or None
+        With `n_draws`: for `components_`, for W, for their product, and for the shares.
+    baseline_ : array of shape (n_samples, n_features), or None
+        With `baseline`: the background of the data that were fitted.
     clusters_ : array of shape (n_samples,), or None
         With restarts: each sample's cluster, from 0, or -1 for a sample that is all zero.
     cophenetic_ : float or None
@@ -94,8 +107,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         "init": [StrOptions({"random", "nndsvd", "nndsvda", "nndsvdar", "custom"}), None],
         "solver": [StrOptions({"cd", "mu"})],
         "beta_loss": [StrOptions({"frobenius", "kullback-leibler", "itakura-saito"}), Options(Real, {0, 1, 2})],
-        "tol": [Between(Real, 0, None, closed="left")],
-        "max_iter": [Between(Integral, 1, None, closed="left")],
+        "tol": [Between(Real, 0, None, closed="left"), None],
+        "max_iter": [Between(Integral, 1, None, closed="left"), None],
         "random_state": ["random_state"],
         "alpha_W": [Between(Real, 0, None, closed="left")],
         "alpha_H": [Between(Real, 0, None, closed="left"), StrOptions({"same"})],
@@ -104,6 +117,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         "shuffle": ["boolean"],
         "feature_prior": [Prior, str, None],
         "sample_prior": [Prior, str, None],
+        "baseline": ["boolean", Between(Real, 0, None, closed="neither")],
+        "sum_to_one": ["boolean"],
         "noise": [Between(Real, 0, None, closed="neither"), None],
         "n_draws": [Between(Integral, 0, None, closed="left")],
         "min_volume": ["boolean", Between(Real, 0, 1, closed="both")],
@@ -121,8 +136,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         init: Literal["random", "nndsvd", "nndsvda", "nndsvdar", "custom"] | None = None,
         solver: Literal["cd", "mu"] = "cd",
         beta_loss: Literal["frobenius", "kullback-leibler", "itakura-saito"] | float = "frobenius",
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
+        tol: float | None = None,
+        max_iter: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         alpha_W: float = 0.0,
         alpha_H: float | Literal["same"] = "same",
@@ -131,6 +146,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         shuffle: bool = False,
         feature_prior: Prior | str | None = None,
         sample_prior: Prior | str | None = None,
+        baseline: bool | float = False,
+        sum_to_one: bool = False,
         noise: float | None = None,
         n_draws: int = 0,
         min_volume: bool | float = False,
@@ -154,6 +171,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.shuffle = shuffle
         self.feature_prior = feature_prior
         self.sample_prior = sample_prior
+        self.baseline = baseline
+        self.sum_to_one = sum_to_one
         self.noise = noise
         self.n_draws = n_draws
         self.min_volume = min_volume
@@ -175,7 +194,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """Return the W that best explains X with `components_`.
 
-        Each sample is solved alone, under `alpha_W` and no other prior.
+        Each sample is solved alone, under `alpha_W`, `sum_to_one` and no other prior. With a `baseline`, they are
+        fitted together, each with a background of the length that was found.
         """
         check_is_fitted(self)
         X = self._validated(X, reset=False)
@@ -183,8 +203,13 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "fixed_components": as_factor(self.components_, "components_"),
             "loss": LOSSES[self.beta_loss],
             "samples": self._penalty(self.alpha_W, X.shape[1]),
+            "sum_to_one": bool(self.sum_to_one),
         }
         with reworded_errors():
+            if self.baseline_ is not None:
+                length = self.summary_["baseline"]["length"]
+                options |= {"n_components": self.n_components_, "baseline": length, "features": self._feature_places}
+                return _native.factor(native_matrix(X), options, Listener(self._report))["W"].astype(X.dtype)
             return _native.activations(native_matrix(X), options, Listener(self._report)).astype(X.dtype, copy=False)
 
     def inverse_transform(self, X: Any) -> Any:
@@ -202,13 +227,16 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _fit(self, X: Any, W: ArrayLike | None, H: ArrayLike | None) -> NDArray[Any]:
         self._validate_params()
+        labels = (X.index, X.columns) if hasattr(X, "columns") and hasattr(X, "index") else (None, None)
         X = self._validated(X, reset=True)
-        options = self._options(X.shape, self._start(X.shape, W, H))
+        options = self._options(X.shape, self._start(X.shape, W, H), labels)
         with reworded_errors():
             fit = _native.factor(native_matrix(X), options, Listener(self._report))
 
         summary = json.loads(fit["summary"])
         self.summary_ = summary
+        self.baseline_ = fit["baseline"]
+        self._feature_places = {name: options["features"][name] for name in ("grid", "coordinates")}
         self.components_ = np.ascontiguousarray(fit["H"], dtype=X.dtype)
         self.n_components_ = summary["rank"]
         self.n_iter_ = len(summary["history"]) - 1
@@ -219,8 +247,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.components_interval_ = intervals.get("H")
         self.activations_interval_ = intervals.get("W")
         self.reconstruction_interval_ = intervals.get("X")
+        self.shares_interval_ = intervals.get("shares")
 
-        if not summary["converged"] and self.tol > 0:
+        if not summary["converged"] and self.tol != 0:
             text = f"Maximum number of iterations {self.n_iter_} reached. Increase max_iter to improve convergence."
             warn(text, ConvergenceWarning)
         for doubt in fit["doubts"]:
@@ -239,9 +268,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return X
 
     def _has_priors(self) -> bool:
-        priors = [prior_options(prior) for prior in (self.feature_prior, self.sample_prior)]
+        priors = [vars(as_prior(prior)) for prior in (self.feature_prior, self.sample_prior)]
         process = any(prior[name] is not None for prior in priors for name in ("kernel", "link", "mirror", "scale"))
-        return process or self.noise is not None or self.n_draws != 0
+        return process or bool(self.baseline) or self.noise is not None or self.n_draws != 0
 
     def _takes_negative(self) -> bool:
         return self.beta_loss in ("frobenius", 2) and bool(self.allow_negative or self._has_priors())
@@ -274,7 +303,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _penalty(self, alpha: float, size: int) -> dict[str, float]:
         return {"l1": size * alpha * self.l1_ratio, "l2": size * alpha * (1 - self.l1_ratio)}
 
-    def _options(self, shape: tuple[int, int], start: dict[str, Any]) -> dict[str, Any]:
+    def _options(self, shape: tuple[int, int], start: dict[str, Any], labels: tuple[Any, Any]) -> dict[str, Any]:
         (n_samples, n_features), fixed = shape, self._fixed()
         given = start.get("H", fixed)
         rank = len(given) if self.n_components == "auto" and given is not None else self.n_components
@@ -287,17 +316,20 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             # The library holds a factor that has no penalty at unit length, and scikit-learn leaves it free.
             (on_h if any(on_w.values()) else on_w)["l2"] = sys.float_info.min
 
-        volume = "auto" if self.min_volume is True or self.min_volume is np.True_ else self.min_volume or None
+        volume = auto_if_true(self.min_volume)
         thorough = self._has_priors() or rank in SEARCHES or volume or fixed is not None or self.n_restarts > 1
+        tol, max_iter = (None, None) if thorough else (TOL, MAX_ITER)
         seed = self.random_state
         return start | {
             "n_components": SEARCHES[rank] if isinstance(rank, str) else int(rank),
             "loss": LOSSES[self.beta_loss],
-            "tol": None if thorough and self.tol == TOL else min(self.tol, 1 - sys.float_info.epsilon),
-            "max_iter": None if thorough and self.max_iter == MAX_ITER else self.max_iter,
+            "tol": tol if self.tol is None else min(self.tol, 1 - sys.float_info.epsilon),
+            "max_iter": max_iter if self.max_iter is None else self.max_iter,
             "random_state": seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
-            "features": prior_options(self.feature_prior) | on_h,
-            "samples": prior_options(self.sample_prior) | on_w,
+            "features": prior_options(self.feature_prior, labels[1]) | on_h,
+            "samples": prior_options(self.sample_prior, labels[0]) | on_w,
+            "baseline": auto_if_true(self.baseline),
+            "sum_to_one": bool(self.sum_to_one),
             "noise": self.noise,
             "n_draws": self.n_draws,
             "min_volume": volume,

@@ -28,7 +28,7 @@ mod _native {
     #[pymodule_export]
     use super::command;
     #[pymodule_export]
-    use crate::matrices::{activations, factor, shares};
+    use crate::matrices::{activations, factor, numbers, shares};
     #[pymodule_export]
     use crate::models::{Model, Refiner, Store};
     #[pymodule_export]

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use separate::Error;
 use separate::factor::{Band, Grid, Prior, Rank, Settings, View, Warning, shares_of};
-use separate::table::{Entry, Sparse};
+use separate::table::{Entry, Names, Sparse};
 
 use crate::errors::exception;
 use crate::options::Options;
@@ -80,8 +80,8 @@ fn to_python(py: Python<'_>, matrix: Array2<f64>) -> Matrix<'_> {
 fn prior(options: Option<Options<'_>>) -> PyResult<Prior> {
     let mut prior = Prior::default();
     let Some(options) = options else { return Ok(prior) };
-    prior.kernel = options.parse("kernel")?;
-    prior.link = options.parse("link")?;
+    options.get::<String>("kernel")?.map_or(Ok(()), |text| prior.set_kernel(&text)).map_err(exception)?;
+    options.get::<String>("link")?.map_or(Ok(()), |text| prior.set_link(&text)).map_err(exception)?;
     prior.mirror = options.parse("mirror")?;
     prior.grid = options.get("grid")?.map(Grid);
     prior.scale = options.get("scale")?;
@@ -101,6 +101,8 @@ fn settings(options: &Options<'_>) -> PyResult<Settings> {
     settings.min_volume = options.parse("min_volume")?;
     settings.rows = prior(options.get("features")?)?;
     settings.columns = prior(options.get("samples")?)?;
+    settings.baseline = options.parse("baseline")?;
+    options.set("sum_to_one", &mut settings.sum_to_one)?;
     settings.noise = options.get("noise")?;
     settings.restarts = options.get("n_restarts")?;
     settings.dictionary = options.get("fixed_components")?.map(turned);
@@ -126,11 +128,17 @@ pub fn factor<'py>(x: Input<'_>, options: Options<'_>, listener: &Bound<'py, PyA
     found.set_item("doubts", doubts.map(Warning::to_string).collect::<Vec<_>>())?;
     found.set_item("H", to_python(py, fit.d))?;
     found.set_item("W", to_python(py, fit.h))?;
+    found.set_item("baseline", fit.baseline.map(|baseline| to_python(py, baseline.values)))?;
     if let Some(posterior) = fit.posterior {
         let band = |band: Band| [band.lower, band.mean, band.upper].map(|matrix| to_python(py, matrix));
         found.set_item(
             "intervals",
-            [("H", band(posterior.d)), ("W", band(posterior.h)), ("X", band(posterior.product))],
+            [
+                ("H", band(posterior.d)),
+                ("W", band(posterior.h)),
+                ("X", band(posterior.product)),
+                ("shares", band(posterior.shares)),
+            ],
         )?;
     }
     Ok(found)
@@ -151,4 +159,10 @@ pub fn shares<'py>(
 ) -> PyResult<Matrix<'py>> {
     let [d, h] = [components.as_array(), activations.as_array()].map(ArrayView2::reversed_axes);
     Ok(to_python(py, py.detach(|| shares_of(d, h)).map_err(exception)?))
+}
+
+/// The numbers in some labels, such as the headings of a table.
+#[pyfunction]
+pub fn numbers(labels: Vec<String>) -> PyResult<Vec<f64>> {
+    Names::numbers(&labels).map_err(exception)
 }

@@ -16,6 +16,7 @@ const DEPTH_DB: f64 = 70.0;
 struct Page<'a> {
     title: &'a str,
     method: String,
+    mixture: &'a str,
     /// The command that gives these components again, if they have not been grouped yet.
     command: Option<String>,
     tracks: Vec<Track<'a>>,
@@ -28,8 +29,8 @@ struct Track<'a> {
     charts: Vec<String>,
 }
 
-/// The page that goes to `path`, in the tracks' folder.
-pub(super) fn render(path: &Path, found: &Decomposition, written: &Written) -> String {
+/// The page that goes to `path`, in the tracks' folder. The `mixture` is in the folder `report` there.
+pub(super) fn render(path: &Path, mixture: &Path, found: &Decomposition, written: &Written) -> String {
     let title = &found.input.file_name().unwrap_or_default().to_string_lossy();
     let (settings, shares) = (&found.settings, found.shares());
     let smoothing = [(settings.smooth_time_ms, "ms"), (settings.smooth_frequency_hz, "Hz")];
@@ -46,7 +47,8 @@ pub(super) fn render(path: &Path, found: &Decomposition, written: &Written) -> S
     });
     let is_grouped = written.groups.iter().any(|group| !group.name.starts_with("component-"));
     let command = (!is_grouped).then(|| command(path, found, written));
-    let page = Page { title, method, command, tracks: tracks.collect() };
+    let mixture = &mixture.file_name().unwrap_or_default().to_string_lossy();
+    let page = Page { title, method, mixture, command, tracks: tracks.collect() };
     separate_report::page(&format!("Components of {title}"), &page)
 }
 

@@ -54,7 +54,7 @@ impl Tracks {
         self.container.check(input.path(), input.format(), settings.declared_frames(input))?;
         let mut paths: Vec<_> =
             group::complete(&self.groups, settings.rank)?.iter().map(|group| self.path(group)).collect();
-        paths.extend(self.report_path());
+        paths.extend(self.report_path().into_iter().chain(self.mixture_path()));
         self.results(input).check(&paths)
     }
 
@@ -71,6 +71,7 @@ impl Tracks {
         let paths: Vec<_> = groups.iter().map(|group| Some(self.path(group))).collect();
         let metadata = input.metadata().starting_at(format.frame_at(settings.start));
         let mut writer = Writer::new(&paths, self.container, *format, metadata, Existing::Replace)?;
+        let mut copy = Writer::new(&[self.mixture_path()], self.container, *format, metadata, Existing::Replace)?;
 
         let mut frames = Frames::new(input, settings, framing)?;
         let (mut analyser, mut synthesiser) = (Analyser::new(framing), Synthesiser::new(framing));
@@ -101,13 +102,19 @@ impl Tracks {
             mixture.clear();
             frames.window.interleave(frames.finished(), &mut mixture);
             writer.write(&tracks, &mixture)?;
+            copy.write(std::slice::from_ref(&mixture), &mixture)?;
         }
         let (clipped, lost, files) = (writer.clipped(), writer.lost(), paths.into_iter().flatten().collect());
         let mut written =
             Written { groups, files, report: self.report_path(), clipped, lost, earlier: Earlier::default() };
         let mut drafts = writer.into_drafts()?;
-        if let Some(path) = &written.report {
-            drafts.push(Draft::with(path, page::render(path, found, &written).as_bytes(), Existing::Replace)?);
+        drafts.extend(copy.into_drafts()?);
+        if let Some((path, mixture)) = written.report.as_ref().zip(self.mixture_path()) {
+            drafts.push(Draft::with(
+                path,
+                page::render(path, &mixture, found, &written).as_bytes(),
+                Existing::Replace,
+            )?);
         }
         results.commit(drafts)?;
         written.earlier = results.tidy()?;
@@ -117,6 +124,12 @@ impl Tracks {
     /// Groups have a page and a maker of their own, so that they can join the components in one folder.
     fn report_path(&self) -> Option<PathBuf> {
         self.report.then(|| self.folder.join(if self.groups.is_empty() { "report.html" } else { "groups.html" }))
+    }
+
+    /// The copy of the recording that the page plays.
+    fn mixture_path(&self) -> Option<PathBuf> {
+        let name = if self.groups.is_empty() { "components" } else { "groups" };
+        self.report.then(|| self.folder.join("report").join(file_name(name, self.container.extension())))
     }
 
     fn results(&self, input: &Reader) -> Results {

@@ -5,6 +5,8 @@ use separate_base::{Result, ensure};
 use separate_math::linalg::dense::product;
 use separate_math::nmf::solve::{Pair, best_match};
 
+use crate::Settings;
+
 /// Multiplies each component of `side` by its scale, and divides the other side's by it.
 pub(super) fn rescale(factors: &mut Pair, side: usize, scales: &Array1<f64>) {
     let scales = scales.mapv(|scale| if scale.is_normal() { scale } else { 1.0 }).insert_axis(Axis(1));
@@ -32,16 +34,18 @@ pub(super) fn select(factors: &Pair, order: &[usize]) -> Pair {
     factors.each_ref().map(|factor| factor.select(Axis(0), order).as_standard_layout().into_owned())
 }
 
-/// The same product, with the dictionary's components first and exactly as they were given. The others peak at 1,
-/// the largest first.
-pub(super) fn standard(factors: Pair, dictionary: Option<&Array2<f64>>) -> Pair {
-    let Some(dictionary) = dictionary else { return largest_first(peaking_at_one(factors)) };
-    let held = dictionary.ncols();
+/// The same product, with the dictionary's components first and exactly as they were given. The others peak at 1. Those
+/// whose order is free come largest first.
+pub(super) fn standard(factors: Pair, settings: &Settings) -> Pair {
+    let (held, is_ordered) = (settings.held(), settings.ordered(factors[0].nrows()) == factors[0].nrows());
+    let arranged =
+        |learned: Pair| if is_ordered { peaking_at_one(learned) } else { largest_first(peaking_at_one(learned)) };
+    let Some(dictionary) = &settings.dictionary else { return arranged(factors) };
     let mut known = factors.each_ref().map(|factor| factor.slice(s![..held, ..]).to_owned());
     let scales = dictionary.sum_axis(Axis(0)) / known[0].sum_axis(Axis(1));
     rescale(&mut known, 0, &scales);
     known[0].assign(&dictionary.t());
-    let learned = largest_first(peaking_at_one(factors.map(|factor| factor.slice_move(s![held.., ..]))));
+    let learned = arranged(factors.map(|factor| factor.slice_move(s![held.., ..])));
     [0, 1].map(|side| concatenate![Axis(0), known[side], learned[side]].as_standard_layout().into_owned())
 }
 
@@ -53,10 +57,9 @@ pub(super) fn cosines(first: &Pair, second: &Pair) -> Pair {
     [0, 1].map(|side| product(directions(&first[side]).view(), directions(&second[side]).t()))
 }
 
-/// For each component of the first factors, the most alike of the second, given their [`cosines`]. The first `held`
-/// components are the same in both.
-pub(super) fn matching([d, h]: &Pair, held: usize) -> Vec<usize> {
-    let free = (d * h).slice_move(s![held.., held..]);
+/// For each row of some `scores`, the column of its best match. The first `held` match themselves.
+pub(super) fn matching(scores: &Array2<f64>, held: usize) -> Vec<usize> {
+    let free = scores.slice(s![held.., held..]).to_owned();
     let matched = if free.is_empty() { Vec::new() } else { best_match(&free) };
     (0..held).chain(matched.into_iter().map(|k| k + held)).collect()
 }

@@ -8,7 +8,7 @@ use separate_math::nmf::solve::{Matrix, Shrink};
 
 use crate::data::LARGEST;
 use crate::restarts::MOST_COMPARED;
-use crate::{Data, Rank, Settings, VolumeWeight};
+use crate::{Data, Length, Rank, Settings, VolumeWeight};
 
 const MOST_COMPONENTS: usize = 10_000;
 const MOST_RESTARTS: usize = 100_000;
@@ -46,6 +46,7 @@ pub(super) fn observed(data: Observed<'_>, settings: &Settings) -> Result<()> {
     settings.columns.geometry(data.shape[1], "column")?;
     let plain = penalised(settings) || constrained(settings) || settings.initial.is_some();
     ensure!(!plain || data.is_matrix, "penalties, minimum volume and unimodal components need a plain matrix");
+    ensure!(settings.baseline.is_none() || data.is_matrix, "a baseline needs a plain matrix");
     let weighted = matches!(data.values, Matrix::Dense { weights: Some(_), .. });
     let squares = settings.loss == Divergence::Squares;
     ensure!(!weighted || squares, "uncertainties are for the squares loss; {} has a noise of its own", settings.loss);
@@ -123,6 +124,19 @@ pub(super) fn settings(settings: &Settings) -> Result<()> {
         );
         ensure!(settings.samples == 0, "sample one rank, not a survey");
     }
+    for (name, prior) in ["row", "column"].into_iter().zip(settings.priors()) {
+        for (what, count) in [("kernels", prior.kernels.len()), ("links", prior.links.len())] {
+            let fits = count == 0 || settings.rank == Rank::Fixed(count);
+            ensure!(fits, "there are {count} {name} {what}, one for each component, so the rank must be {count}");
+        }
+    }
+    if let Some(length) = settings.baseline {
+        ensure!(settings.loss == Divergence::Squares, "a baseline is for the squares loss");
+        ensure!(
+            !matches!(length, Length::Fixed(length) if !(1e-50..1e50).contains(&length)),
+            "the baseline's length must be from 1e-50 to 1e50"
+        );
+    }
     let process = settings.has_priors();
     ensure!(
         !(process && penalised(settings)),
@@ -130,7 +144,7 @@ pub(super) fn settings(settings: &Settings) -> Result<()> {
     );
     ensure!(
         !(process && constrained(settings)),
-        "minimum volume and unimodal components are for plain NMF, with no kernel, link, noise or samples"
+        "minimum volume and unimodal components are for plain NMF, with no kernel, link, baseline, noise or samples"
     );
     if let Some(weight) = settings.min_volume {
         let alone =
@@ -193,7 +207,7 @@ fn signs(values: Matrix<'_>, loss: Divergence) -> Result<()> {
 fn memory(data: Observed<'_>, settings: &Settings) -> Result<()> {
     let ([rows, columns], rank) = (data.shape, settings.largest_rank(data.shape));
     let entries = rows as f64 * columns as f64;
-    let stays_sparse = !settings.has_priors() && settings.loss != Divergence::ItakuraSaito;
+    let stays_sparse = !settings.has_priors() && !settings.sum_to_one && settings.loss != Divergence::ItakuraSaito;
     let observed = match data.values {
         Matrix::Sparse(sparse) if stays_sparse => sparse.stored().len() as f64,
         Matrix::Sparse(_) => entries,
@@ -202,7 +216,7 @@ fn memory(data: Observed<'_>, settings: &Settings) -> Result<()> {
     let factors = rank as f64 * (rows as f64 + columns as f64) + (rank as f64).powi(2);
     let at_once = settings.restarts().min(rayon::current_num_threads()) as f64;
     let copies = if settings.has_priors() || !data.is_matrix { 50.0 } else { 12.0 };
-    let sampled = if settings.samples > 0 { 3.0 * entries + settings.samples as f64 * factors } else { 0.0 };
+    let sampled = if settings.samples > 0 { 3.0 * entries + 2.0 * settings.samples as f64 * factors } else { 0.0 };
     let compared =
         settings.restarts().min(MOST_COMPARED) as f64 * factors + settings.restarts() as f64 * columns as f64;
     let numbers = 4.0 * observed + at_once * copies * factors + sampled + compared;

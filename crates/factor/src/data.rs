@@ -186,6 +186,13 @@ impl Data {
         Array2::from_shape_vec(self.values().dim(), self.operator.apply(factors)).expect("a prediction for each value")
     }
 
+    /// The loss of a prediction, over the values that were observed.
+    pub(super) fn misfit(&self, predicted: &Array2<f64>, loss: Divergence) -> f64 {
+        let observed = self.flat().iter().zip(predicted).enumerate().filter(|(_, (value, _))| !value.is_nan());
+        let weight = |at: usize| self.weights().map_or(1.0, |weights| weights[at]);
+        observed.map(|(at, (value, predicted))| weight(at) * loss.between(*value, *predicted).0).sum()
+    }
+
     pub(super) fn flat(&self) -> &[f64] {
         self.values().to_slice().expect("row-major")
     }

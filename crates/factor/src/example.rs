@@ -9,6 +9,7 @@ use separate_base::{Error, Result};
 use separate_math::random::{Random, seeded};
 
 use crate::gp::{Covariance, Geometry, Side};
+use crate::report::NamedAxis;
 use crate::{Fit, Link};
 
 /// A matrix to try the method on. Written `plane`, `toy` or `phantom`.
@@ -55,6 +56,16 @@ impl Example {
         };
         Generated { x: normal(clean.dim(), &mut random) * noise + clean, d, h }
     }
+
+    /// The axes of its rows and of its columns, for [`FactorFolder::axes`](crate::report::FactorFolder::axes).
+    pub fn axes(self) -> [Vec<NamedAxis>; 2] {
+        let axis = |name: &str, places: Vec<f64>| NamedAxis { name: name.to_owned(), places };
+        let space = ["x", "y", "z"].map(|name| axis(name, (1..=8).map(f64::from).collect()));
+        match self {
+            Self::Phantom => [vec![axis("ppm", (0..369).map(shift).collect())], space.into()],
+            _ => Default::default(),
+        }
+    }
 }
 
 impl Generated {
@@ -86,10 +97,15 @@ fn smooth(points: usize, link: Link, mean: f64, random: &mut Random) -> Array2<f
     let line = Geometry::Grid { axes: vec![Geometry::steps(points)], mirror: None };
     let root = line.root(Covariance::Rbf, &[50_f64.sqrt()]).expect("a grid always has a root");
     let latent = normal((2, root.shape().1), random);
-    Side { root, link: link.function(), mean }.unfold(latent.view()).0
+    Side { root, links: vec![link.function()], mean }.unfold(latent.view()).0
 }
 
-/// Lorentzian lines from +10 to −20 ppm.
+/// From +10 to −20 ppm.
+fn shift(bin: usize) -> f64 {
+    10.0 - 30.0 * bin as f64 / 368.0
+}
+
+/// Lorentzian lines.
 fn spectra() -> Array2<f64> {
     // Shift and half-width in ppm, then the height in brain and in muscle: phosphomonoesters, inorganic phosphate,
     // phosphodiesters, phosphocreatine, and the three phosphates of ATP.
@@ -103,7 +119,7 @@ fn spectra() -> Array2<f64> {
         (-16.3, 0.5, [0.3, 0.25]),
     ];
     Array2::from_shape_fn((369, 2), |(bin, tissue)| {
-        let shift = 10.0 - 30.0 * bin as f64 / 368.0;
+        let shift = shift(bin);
         LINES.iter().map(|(centre, width, heights)| heights[tissue] / (1.0 + ((shift - centre) / width).powi(2))).sum()
     })
 }

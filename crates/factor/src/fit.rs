@@ -6,17 +6,21 @@ use ndarray::{Array2, ArrayView1, Axis};
 use separate_base::{Error, Result};
 use separate_math::linalg::dense::product;
 use separate_math::nmf::Divergence;
-use separate_math::nmf::solve::{Matrix, Pair, greatest, labels};
+use separate_math::nmf::solve::{Matrix, Pair, Shrink, greatest, labels};
 use serde::Serialize;
 
 use crate::arrange::shares;
-use crate::{Choice, Consensus, Posterior, Rank, Settings, Stability, Warning};
+use crate::baseline::shared_background;
+use crate::{Choice, Consensus, Data, FittedBaseline, Posterior, Rank, Settings, Stability, Warning, closure};
+
+/// Amounts do not add up if making them do so multiplies the misfit by more than this.
+const MOST_CLOSING_COST: f64 = 1.5;
 
 /// The factors, and how they were found. Serializing it leaves out the matrices.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fit {
-    /// A component in each column: a dictionary's first, and then the largest first. Each peaks at 1, unless a penalty
-    /// or a dictionary set its scale.
+    /// A component in each column: a dictionary's first, and then the largest first, unless each has a prior of its
+    /// own. Each peaks at 1, unless a penalty, a dictionary or amounts that add up to one set its scale.
     #[serde(skip)]
     pub d: Array2<f64>,
     /// A component in each row.
@@ -39,6 +43,9 @@ pub struct Fit {
     /// The prior on H that was used, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<FittedPrior>,
+    /// The background beside DH, if one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<FittedBaseline>,
     /// What the user should know before trusting the result.
     #[serde(skip)]
     pub warnings: Vec<Warning>,
@@ -111,6 +118,37 @@ impl Fit {
         [self.d.t().as_standard_layout().into_owned(), self.h.clone()]
     }
 
+    /// What it makes of the observations, with its baseline.
+    pub(crate) fn predict(&self, data: &Data) -> Array2<f64> {
+        let predicted = data.predict(&self.factors());
+        if let Some(baseline) = &self.baseline { predicted + &baseline.values } else { predicted }
+    }
+
+    /// Makes each column of H add up to one.
+    pub(super) fn close(&mut self, data: &Data, settings: &Settings) {
+        let (before, mut factors) = (data.misfit(&self.predict(data), self.loss), self.factors());
+        closure::scale(&mut factors, settings.held());
+        // Fitting H again would undo what a prior, a penalty or a constraint has done to it.
+        let is_free =
+            !settings.has_priors() && !settings.columns.unimodal && settings.columns.shrink() == Shrink::default();
+        if is_free && self.loss == Divergence::Squares && data.is_matrix() {
+            let is_used = factors[1].sum_axis(Axis(0)).mapv(|sum| f64::from(sum > 0.0));
+            factors[1] = closure::amounts(factors[0].t(), data.values(), data.weights()) * is_used;
+        }
+        closure::normalise(&mut factors[1]);
+        self.labels = largest_shares(&factors);
+        let [d, h] = factors;
+        (self.d, self.h) = (d.t().as_standard_layout().into_owned(), h);
+
+        let after = data.misfit(&self.predict(data), self.loss);
+        self.misfit += after - before;
+        // Exact data have next to no misfit, and rounding can multiply that.
+        let size = data.misfit(&Array2::from_elem(data.values().dim(), data.level()), self.loss);
+        if after > MOST_CLOSING_COST * before + 1e-4 * size {
+            self.warnings.push(Warning::NotSummingToOne { before, after });
+        }
+    }
+
     /// A fit of these factors. The caller adds whatever else it knows.
     ///
     /// A column that is all zero in the `data` gets no activations. The solvers only bring them near to that.
@@ -128,9 +166,7 @@ impl Fit {
             factors[1].column_mut(column).fill(0.0);
         }
         let best = labels(&factors);
-        let label =
-            |shares: ArrayView1<'_, f64>| if shares.sum() > 0.0 { greatest(shares.iter().copied()) + 1 } else { 0 };
-        let largest: Vec<usize> = shares(&factors).columns().into_iter().map(label).collect();
+        let largest = largest_shares(&factors);
         let used: Vec<usize> = (0..largest.len()).filter(|column| largest[*column] > 0).collect();
         let [d, h] = factors;
         Ok(Self {
@@ -146,6 +182,7 @@ impl Fit {
             converged: false,
             rows: None,
             columns: None,
+            baseline: None,
             warnings: Vec::new(),
             choices: Vec::new(),
             survey: Vec::new(),
@@ -182,15 +219,24 @@ impl Fit {
         if let Some(warning) = self.stability.as_ref().and_then(Stability::warning) {
             self.warnings.push(warning);
         }
+        if settings.baseline.is_none() && settings.rows.grid.is_none() && settings.ordered(self.rank) == 0 {
+            self.warnings.extend(shared_background(self.d.view()).map(Warning::SharedBackground));
+        }
         let Some(Matrix::Dense { values, .. }) = matrix else { return };
         for (side, warning) in [Warning::BlankRows, Warning::BlankColumns].into_iter().enumerate() {
             let lines = if side == 0 { values } else { values.transposed() };
             let (count, length) = lines.dim();
             let blank = (0..count).filter(|&line| (0..length).all(|at| lines.get(line, at).is_nan())).count();
-            let inferred = settings.priors()[side].kernel.is_some() || (side == 0 && settings.held() == self.rank);
+            let inferred = settings.priors()[side].has_kernel() || (side == 0 && settings.held() == self.rank);
             if blank > 0 && !inferred {
                 self.warnings.push(warning(blank));
             }
         }
     }
+}
+
+/// The component with the largest share of each column, from 1, or 0 for a column with no shares.
+fn largest_shares(factors: &Pair) -> Vec<usize> {
+    let label = |shares: ArrayView1<'_, f64>| if shares.sum() > 0.0 { greatest(shares.iter().copied()) + 1 } else { 0 };
+    shares(factors).columns().into_iter().map(label).collect()
 }

@@ -9,7 +9,7 @@ use separate_math::random::seeded;
 use serde::Serialize;
 
 use crate::Warning;
-use crate::arrange::{cosines, matching, rescale, select};
+use crate::arrange::{cosines, matching, rescale, select, shares};
 use crate::gp::{Chain, Mixing, mixing};
 
 /// Diagnostics watch this many entries of DH, and as many of the factors.
@@ -31,6 +31,9 @@ pub struct Posterior {
     /// H, to match.
     #[serde(skip)]
     pub h: Band,
+    /// The [shares](super::Fit::shares).
+    #[serde(skip)]
+    pub shares: Band,
     /// The noise's standard deviation: the lower end, the mean, and the upper end.
     pub noise: [f64; 3],
     /// The number of draws, over all chains.
@@ -115,17 +118,10 @@ impl Posterior {
     }
 }
 
-/// Summarises chains of equal length. `reference` is the fit that their components are matched to, and its first
-/// `held` components are those of a dictionary. `settings` names their hyperparameters.
-pub(super) fn summarise(
-    mut chains: Vec<Chain>,
-    settings: &[String],
-    reference: &Pair,
-    held: usize,
-    progress: Progress<'_>,
-) -> Result<Posterior> {
-    chains.iter_mut().for_each(|chain| chain.factors.par_iter_mut().for_each(|draw| align(draw, reference, held)));
+/// Summarises chains of equal length, whose draws have been aligned. `settings` names their hyperparameters.
+pub(super) fn summarise(chains: Vec<Chain>, settings: &[String], progress: Progress<'_>) -> Result<Posterior> {
     let draws: Vec<&Pair> = chains.iter().flat_map(|chain| &chain.factors).collect();
+    let reference = draws[0];
     let mut noises: Vec<f64> =
         chains.iter().flat_map(|chain| &chain.dispersions).map(|variance| variance.sqrt()).collect();
     let (rank, [rows, columns]) = (reference[0].nrows(), reference.each_ref().map(Array2::ncols));
@@ -139,12 +135,12 @@ pub(super) fn summarise(
     }
     let [product_mixing, factor_mixing] = [of_product, of_factors].map(|watched| worst(watched, chains.len()));
 
-    let factor = |side: usize| {
-        let entry = |k, point| interval(&mut draws.iter().map(|draw| draw[side][[k, point]]).collect::<Vec<f64>>());
-        Band::by_rows(reference[side].dim(), |k| {
-            Ok((0..reference[side].ncols()).map(|point| entry(k, point)).collect())
-        })
+    let band = |draws: Vec<&Array2<f64>>| {
+        let entry = |k, point| interval(&mut draws.iter().map(|draw| draw[[k, point]]).collect::<Vec<f64>>());
+        Band::by_rows(draws[0].dim(), |k| Ok((0..draws[0].ncols()).map(|point| entry(k, point)).collect()))
     };
+    let factor = |side: usize| band(draws.iter().map(|draw| &draw[side]).collect());
+    let all_shares: Vec<Array2<f64>> = draws.iter().map(|draw| shares(draw)).collect();
     let done = std::sync::atomic::AtomicU64::new(0);
     let row_of_product = |row: usize| {
         progress.report("finding intervals", done.fetch_add(1, std::sync::atomic::Ordering::Relaxed), rows as u64)?;
@@ -166,6 +162,7 @@ pub(super) fn summarise(
         product: Band::by_rows((rows, columns), row_of_product)?,
         d: factor(0)?.transposed(),
         h: factor(1)?,
+        shares: band(all_shares.iter().collect())?,
         noise: interval(&mut noises),
         samples: draws.len(),
         chains: chains.len(),
@@ -191,8 +188,10 @@ fn block_of_product(draws: &[&Pair], row: usize, columns: std::ops::Range<usize>
 }
 
 /// Undoes the two changes that leave DH as it is: the order of the components, and their scale.
-fn align(draw: &mut Pair, reference: &Pair, held: usize) {
-    *draw = select(draw, &matching(&cosines(reference, draw), held));
+/// The first `held` are in order already.
+pub(super) fn align(draw: &mut Pair, reference: &Pair, held: usize) {
+    let [d, h] = cosines(reference, draw);
+    *draw = select(draw, &matching(&(d * h), held));
     let scales: Array1<f64> = reference[0].sum_axis(Axis(1)) / draw[0].sum_axis(Axis(1));
     rescale(draw, 0, &scales);
 }
@@ -241,17 +240,17 @@ mod tests {
         let near = |seed| truth.each_ref().map(|factor| factor * (noise(factor.dim(), seed) * 0.01 + 1.0));
         let swapped = |seed: u64| {
             let [d, h] = near(seed + 50).map(|factor| factor.select(Axis(0), &[2, 0, 1]));
-            [d * 4.0, h / 4.0]
+            let mut draw = [d * 4.0, h / 4.0];
+            align(&mut draw, &truth, 0);
+            draw
         };
-        let agreed = summarise(vec![chain(near), chain(swapped)], &[], &truth, 0, Progress::NONE).unwrap();
+        let agreed = summarise(vec![chain(near), chain(swapped)], &[], Progress::NONE).unwrap();
         assert!(
             distance(&agreed.h.mean, &truth[1]) < 0.02 && distance(&agreed.d.upper.t().to_owned(), &truth[0]) < 0.1
         );
         assert_eq!(agreed.warnings(), []);
         let elsewhere = chain(|seed| near(seed).map(|factor| factor + 0.1));
-        assert!(
-            !summarise(vec![chain(near), elsewhere], &[], &truth, 0, Progress::NONE).unwrap().warnings().is_empty()
-        );
+        assert!(!summarise(vec![chain(near), elsewhere], &[], Progress::NONE).unwrap().warnings().is_empty());
     }
 
     #[test]

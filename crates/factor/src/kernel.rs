@@ -52,6 +52,12 @@ impl Kernel {
         }
     }
 
+    /// The length along one of a geometry's spacings.
+    pub(super) fn length(&self, axis: usize) -> Length {
+        let lengths = self.parts().1;
+        lengths[axis.min(lengths.len() - 1)]
+    }
+
     /// The same family with these lengths.
     pub(super) fn with_lengths(&self, lengths: &[f64]) -> Self {
         let lengths = lengths.iter().copied().map(Length::Fixed).collect();
@@ -83,11 +89,7 @@ impl fmt::Display for Kernel {
             Self::Rbf(lengths) => ("rbf", lengths),
             Self::Matern32(lengths) => ("matern32", lengths),
         };
-        let word = |length: &Length| match length {
-            Length::Fixed(length) => length.to_string(),
-            Length::Auto => "auto".to_owned(),
-        };
-        write!(formatter, "{name}:{}", lengths.iter().map(word).collect::<Vec<_>>().join(","))
+        write!(formatter, "{name}:{}", lengths.iter().map(Length::to_string).collect::<Vec<_>>().join(","))
     }
 }
 
@@ -97,15 +99,33 @@ impl FromStr for Kernel {
     fn from_str(text: &str) -> Result<Self> {
         let lower = text.to_lowercase();
         let (name, lengths) = lower.split_once(':').unwrap_or((&lower, "auto"));
-        let length = |word: &str| match word.trim() {
-            "auto" => Some(Length::Auto),
-            word => word.parse().ok().filter(|length: &f64| length.is_normal() && *length > 0.0).map(Length::Fixed),
-        };
+        let length = |word: &str| word.parse().ok();
         match (name, lengths.split([',', 'x']).map(length).collect()) {
             _ if lower == "white" => Ok(Self::White),
             ("rbf", Some(lengths)) => Ok(Self::Rbf(lengths)),
             ("matern32", Some(lengths)) => Ok(Self::Matern32(lengths)),
             _ => Err(Error::invalid(format!("{text:?} is not white, rbf:L or matern32:L, with L above 0 or auto"))),
+        }
+    }
+}
+
+impl fmt::Display for Length {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(length) => write!(formatter, "{length}"),
+            Self::Auto => formatter.write_str("auto"),
+        }
+    }
+}
+
+impl FromStr for Length {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().parse::<f64>() {
+            Ok(length) if length.is_normal() && length > 0.0 => Ok(Self::Fixed(length)),
+            _ if text.trim().eq_ignore_ascii_case("auto") => Ok(Self::Auto),
+            _ => Err(Error::invalid(format!("{text:?} is not auto or a length above 0"))),
         }
     }
 }

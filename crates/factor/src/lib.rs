@@ -1,8 +1,10 @@
 //! Non-negative factorization of any matrix, X ≈ DH, with or without Gaussian-process priors.
 
 mod arrange;
+mod baseline;
 mod check;
 mod choice;
+mod closure;
 mod data;
 mod example;
 mod fit;
@@ -30,6 +32,7 @@ use std::ops::RangeInclusive;
 use separate_base::{Error, Progress, Result};
 
 pub use arrange::shares_of;
+pub use baseline::FittedBaseline;
 pub use choice::{Choice, Criterion, Trial};
 pub use data::{Data, Weight};
 pub use example::{Example, Generated};
@@ -56,6 +59,9 @@ pub fn factor(data: &Data, settings: &Settings, progress: Progress<'_>) -> Resul
             Rank::Survey(least, most) => survey(data, settings, least..=most, progress)?,
             _ => fit_once(data, settings, progress)?,
         };
+        if settings.sum_to_one {
+            fit.close(data, settings);
+        }
         fit.add_warnings(data.as_matrix(), settings);
         fit.settings = record::record(data.weights().is_some(), settings);
         Ok(fit)

@@ -3,7 +3,7 @@
 use separate_base::Result;
 
 use crate::choice::Scored;
-use crate::gp::Spacing;
+use crate::gp::{Geometry, Spacing};
 
 const POINTS_PER_DOUBLING: f64 = 4.0;
 
@@ -21,6 +21,19 @@ impl LogGrid {
     /// The lengths of a kernel, from nearly white to nearly constant.
     pub fn of_lengths(Spacing { step, extent }: Spacing) -> Self {
         Self { middle: 0.5 * (step * extent).sqrt(), least: 0.25 * step, most: 4.0 * extent }
+    }
+
+    /// The lengths of a baseline, which must stay much broader than a peak. On a grid it has more ways to bend.
+    pub fn of_baselines(rows: &Geometry) -> Self {
+        let spacings = rows.spacings();
+        let extent = spacings.iter().fold(0.0, |most, spacing| spacing.extent.max(most));
+        let parts = if matches!(rows, Geometry::Grid { axes, .. } if axes.len() == 1) {
+            30.0
+        } else {
+            7.0 / (spacings.len().max(2) - 1) as f64
+        };
+        let least = extent / parts;
+        Self { middle: least.max(extent / 6.0), least, most: 2.0 * extent }
     }
 
     /// The value `index` points above the middle, to three digits.

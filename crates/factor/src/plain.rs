@@ -135,9 +135,7 @@ fn penalty(settings: &Settings) -> Penalty {
 fn present(mut factors: Pair, settings: &Settings) -> Pair {
     match penalty(settings) {
         _ if settings.initial.is_some() => factors,
-        penalty if penalty == Penalty::NONE || settings.dictionary.is_some() => {
-            standard(factors, settings.dictionary.as_ref())
-        }
+        penalty if penalty == Penalty::NONE || settings.dictionary.is_some() => standard(factors, settings),
         Penalty::Normalised { side, .. } => {
             let lengths = factors[1 - side].pow2().sum_axis(Axis(1)).sqrt();
             rescale(&mut factors, side, &lengths);

@@ -19,10 +19,14 @@ pub struct Prior {
     pub kernel: Option<Kernel>,
     /// The distribution of their values. With a kernel, the default is exponential.
     pub link: Option<Link>,
+    /// A kernel for each component, in place of `kernel`. The components then keep this order.
+    pub kernels: Vec<Kernel>,
+    /// Likewise a link for each, in place of `link`.
+    pub links: Vec<Link>,
     /// The points form this grid. Without a kernel it only shapes the report's pictures.
     pub grid: Option<Grid>,
     /// Where the points lie, if not one step apart: one matrix with a point in each row, or a column for each axis
-    /// of the grid.
+    /// of the grid. Without a kernel or a baseline, they only place the points in the report.
     pub coordinates: Vec<Array2<f64>>,
     /// Makes the components symmetric.
     pub mirror: Option<Mirror>,
@@ -51,19 +55,47 @@ pub struct Mirror {
 }
 
 impl Prior {
+    /// Reads one kernel for all components, or one for each: `rbf:2/rbf:2/rbf:100`.
+    pub fn set_kernel(&mut self, text: &str) -> Result<()> {
+        (self.kernel, self.kernels) = one_or_each(text)?;
+        Ok(())
+    }
+
+    /// Likewise for links: `exponential/exponential/half-normal`.
+    pub fn set_link(&mut self, text: &str) -> Result<()> {
+        (self.link, self.links) = one_or_each(text)?;
+        Ok(())
+    }
+
     /// Whether this asks for a Gaussian process.
     pub(super) fn is_process(&self) -> bool {
-        self.kernel.is_some() || self.link.is_some() || self.mirror.is_some() || self.scale.is_some()
+        self.has_kernel() || self.link.is_some() || self.differs() || self.mirror.is_some() || self.scale.is_some()
     }
 
-    pub(super) fn kernel(&self) -> &Kernel {
-        self.kernel.as_ref().unwrap_or(&Kernel::White)
+    pub(super) fn has_kernel(&self) -> bool {
+        self.kernel.is_some() || !self.kernels.is_empty()
     }
 
-    /// The length asked for along one of the geometry's spacings.
-    pub(super) fn length(&self, axis: usize) -> Length {
-        let lengths = self.kernel().parts().1;
-        lengths[axis.min(lengths.len() - 1)]
+    /// Whether each component has a prior of its own.
+    pub(super) fn differs(&self) -> bool {
+        !self.kernels.is_empty() || !self.links.is_empty()
+    }
+
+    /// The one for all components, or that of each.
+    pub(super) fn each_kernel(&self) -> &[Kernel] {
+        if self.kernels.is_empty() {
+            std::slice::from_ref(self.kernel.as_ref().unwrap_or(&Kernel::White))
+        } else {
+            &self.kernels
+        }
+    }
+
+    pub(super) fn each_link(&self) -> &[Link] {
+        if self.links.is_empty() {
+            std::slice::from_ref(self.link.as_ref().unwrap_or(&Link::Exponential))
+        } else {
+            &self.links
+        }
     }
 
     pub(super) fn shrink(&self) -> Shrink {
@@ -79,22 +111,23 @@ impl Prior {
             "the {name} grid has {covered} points, but there are {points} {name}s"
         );
         let geometry = self.place(&sizes, name)?;
-        let (axes, lengths) = (geometry.spacings().len(), self.kernel().parts().1);
-        ensure!(
-            [1, axes].contains(&lengths.len()),
-            "the {name} kernel has {} lengths, but takes 1 or one for each axis ({axes}); write a fraction as 1.5",
-            lengths.len()
-        );
-        for (axis, span) in geometry.spacings().into_iter().enumerate() {
-            let usable = |length: f64| length.is_finite() && length > 1e-12 * span.extent;
-            let length = self.length(axis);
+        let axes = geometry.spacings().len();
+        for kernel in self.each_kernel() {
+            let lengths = kernel.parts().1.len();
             ensure!(
-                !matches!(length, Length::Fixed(length) if !usable(length)),
-                "the {name} kernel's length is too near 0"
+                [1, axes].contains(&lengths),
+                "the {name} kernel has {lengths} lengths, but takes 1 or one for each axis ({axes}); write a fraction as 1.5"
             );
+            for (axis, span) in geometry.spacings().into_iter().enumerate() {
+                let usable = |length: f64| length.is_finite() && length > 1e-12 * span.extent;
+                ensure!(
+                    !matches!(kernel.length(axis), Length::Fixed(length) if !usable(length)),
+                    "the {name} kernel's length is too near 0"
+                );
+            }
         }
         ensure!(
-            !matches!(self.link, Some(Link::Weibull(shape)) if !Link::SHAPES.contains(&shape)),
+            !self.each_link().iter().any(|link| matches!(link, Link::Weibull(shape) if !Link::SHAPES.contains(shape))),
             "a Weibull shape must be from 0.2 to 10"
         );
         ensure!(
@@ -110,7 +143,6 @@ impl Prior {
 
     fn place(&self, sizes: &[usize], name: &str) -> Result<Geometry> {
         let given = &self.coordinates;
-        ensure!(given.is_empty() || self.kernel.is_some(), "{name} coordinates need a {name} kernel");
         ensure!(given.iter().flatten().all(|x| x.abs() < 1e100), "a {name} coordinate is missing or too large");
         if let Some(Mirror { axis, strength }) = self.mirror {
             ensure!(
@@ -148,6 +180,16 @@ impl Prior {
         }
         Ok(Geometry::Grid { axes, mirror: self.mirror.map(|mirror| (mirror.axis, mirror.strength)) })
     }
+}
+
+fn one_or_each<T: FromStr<Err = Error>>(text: &str) -> Result<(Option<T>, Vec<T>)> {
+    let mut each: Vec<T> = text.split('/').map(|part| part.trim().parse()).collect::<Result<_>>()?;
+    Ok((if each.len() == 1 { each.pop() } else { None }, each))
+}
+
+/// One setting for all components, or one for each, as they are written.
+pub(super) fn written(each: impl IntoIterator<Item = impl ToString>) -> String {
+    each.into_iter().map(|one| one.to_string()).collect::<Vec<_>>().join("/")
 }
 
 impl FromStr for Grid {

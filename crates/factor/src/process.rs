@@ -7,13 +7,14 @@ use separate_base::{Progress, Result};
 use crate::arrange::standard;
 use crate::gp::Posterior;
 use crate::model::{Model, descend_from_best, start_from_mode};
+use crate::prior::written;
 use crate::restarts::{EQUALLY_GOOD, Restart, best_of};
-use crate::{Data, Fit, FittedPrior, Settings, Start, sampling, search};
+use crate::{Data, Fit, FittedBaseline, FittedPrior, Settings, Start, sampling, search};
 
 pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> Result<Fit> {
     let model = Model::new(data, settings)?;
     let found = search::run(&model, progress)?;
-    let likelihood = model.likelihood(data.flat());
+    let likelihood = model.likelihood(data.flat(), &found.best)?;
     let sides = model.sides(&found.best)?;
     let known = model.known(&sides[0]);
     let posterior = Posterior { sides, rank: found.best.rank, likelihood: &*likelihood, known: known.as_ref() };
@@ -37,7 +38,7 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
     })?;
 
     let mode = best.fit;
-    let factors = standard(best.factors, settings.dictionary.as_ref());
+    let factors = standard(best.factors, settings);
     let mut fit = Fit {
         misfit: mode.misfit,
         noise: mode.dispersion.sqrt(),
@@ -46,9 +47,13 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
         ..Fit::new(factors, data.as_matrix(), settings.loss, mode.history.clone(), &all.labels)?
     };
     [fit.rows, fit.columns] = [0, 1].map(|side| {
-        let kernel = settings.priors()[side].kernel().with_lengths(&found.best.lengths[side]).to_string();
-        Some(FittedPrior { kernel, link: found.best.links[side].to_string(), scale: posterior.sides[side].mean })
+        let kernels = settings.priors()[side].each_kernel().iter().zip(&found.best.lengths[side]);
+        let kernel = written(kernels.map(|(kernel, lengths)| kernel.with_lengths(lengths)));
+        Some(FittedPrior { kernel, link: written(&found.best.links[side]), scale: posterior.sides[side].mean })
     });
+    if let Some((background, length)) = model.background(data.flat(), &found.best)?.zip(found.best.baseline) {
+        fit.baseline = Some(FittedBaseline { values: background.under(&fit.factors()), length });
+    }
     fit.choices = found.choices;
     if settings.samples > 0 {
         let summary = sampling::sample(&model, &found.best, &posterior, &mode, &fit.factors(), progress)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::prior::written;
 use crate::{Prior, Rank, Settings, Start, VolumeWeight};
 
 /// Every setting that bears on the fit. One that is off is left out. `weighted` data have uncertainties.
@@ -32,6 +33,12 @@ pub(super) fn record(weighted: bool, settings: &Settings) -> BTreeMap<String, St
     if let Some(noise) = settings.noise {
         note("noise", noise.to_string());
     }
+    if let Some(length) = settings.baseline {
+        note("baseline", length.to_string());
+    }
+    if settings.sum_to_one {
+        note("sum to one", "yes".to_owned());
+    }
     if weighted {
         note("uncertainty", "one for each value".to_owned());
     }
@@ -54,11 +61,11 @@ pub(super) fn record(weighted: bool, settings: &Settings) -> BTreeMap<String, St
 }
 
 fn record_prior(prior: &Prior, mut note: impl FnMut(&str, String)) {
-    if let Some(kernel) = &prior.kernel {
-        note("kernel", kernel.to_string());
+    if prior.has_kernel() {
+        note("kernel", written(prior.each_kernel()));
     }
-    if let Some(link) = prior.link {
-        note("link", link.to_string());
+    if prior.link.is_some() || !prior.links.is_empty() {
+        note("link", written(prior.each_link()));
     }
     if let Some(grid) = &prior.grid {
         note("grid", grid.0.iter().map(usize::to_string).collect::<Vec<_>>().join("x"));

@@ -107,7 +107,7 @@ impl Restarts {
             let cosines = cosines(best, &other.factors);
             let equally_good = other.objective <= self.objective + slack;
             found.equally_good += usize::from(equally_good);
-            for (k, matched) in matching(&cosines, held).into_iter().enumerate() {
+            for (k, matched) in matching(&(&cosines[0] * &cosines[1]), held).into_iter().enumerate() {
                 let cosine = cosines[0][[k, matched]].min(cosines[1][[k, matched]]).clamp(0.0, 1.0);
                 found.similarity[k] += cosine / found.compared as f64;
                 // An empty component has no direction to differ in.

@@ -4,9 +4,9 @@ use separate_base::{Progress, Result};
 use separate_math::nmf::solve::Pair;
 
 use crate::gp::{self, Covariance, Family, Hierarchy, Hyperparameter, Mode, Sampler};
-use crate::intervals::{Posterior, summarise};
+use crate::intervals::{Posterior, align, summarise};
 use crate::model::{Candidate, Model, length_name, start_from_mode};
-use crate::{Length, Link, Settings};
+use crate::{Length, Link, Settings, closure};
 
 /// A sampled setting stays within this factor of the value that the search found.
 const RATIO: f64 = 3.0;
@@ -35,20 +35,30 @@ pub(super) fn sample(
         model.descent(iterations, tolerance).run(hierarchy.middle(), start, &tick)?
     };
     let sampler = Sampler { chains, draws: samples.div_ceil(chains), noise_unknown: noise.is_none(), seed };
-    summarise(sampler.run(&hierarchy, &mode, progress)?, &names, reference, posterior.held(), progress)
+    let mut chains = sampler.run(&hierarchy, &mode, progress)?;
+    let (held, sum_to_one) = (posterior.held(), model.settings.sum_to_one);
+    for draw in chains.iter_mut().flat_map(|chain| &mut chain.factors) {
+        align(draw, reference, model.settings.ordered(posterior.rank));
+        if sum_to_one {
+            closure::scale(draw, held);
+            closure::normalise(&mut draw[1]);
+        }
+    }
+    summarise(chains, &names, progress)
 }
 
 fn hyperparameters(model: &Model<'_>, best: &Candidate) -> Vec<Hyperparameter> {
     let mut sampled = Vec::new();
     for side in (0..2).filter(|&side| model.learns(side, best.rank)) {
         let prior = model.settings.priors()[side];
-        for (axis, &middle) in best.lengths[side].iter().enumerate() {
-            if prior.length(axis) == Length::Auto {
+        // Settings of single components stay as the search found them.
+        for (axis, &middle) in best.lengths[side][0].iter().enumerate().filter(|_| prior.kernels.is_empty()) {
+            if prior.each_kernel()[0].length(axis) == Length::Auto {
                 sampled.push(Hyperparameter { side, axis: Some(axis), middle, ratio: RATIO });
             }
         }
-        if prior.link == Some(Link::Auto) {
-            let middle = match best.links[side] {
+        if prior.each_link() == [Link::Auto] {
+            let middle = match best.links[side][0] {
                 Link::Weibull(shape) => shape,
                 Link::HalfNormal => HALF_NORMAL_SHAPE,
                 Link::Exponential | Link::Auto => 1.0,
@@ -62,7 +72,7 @@ fn hyperparameters(model: &Model<'_>, best: &Candidate) -> Vec<Hyperparameter> {
 
 fn name(model: &Model<'_>, setting: &Hyperparameter) -> String {
     match setting.axis {
-        Some(axis) => length_name(model, setting.side, axis),
+        Some(axis) => length_name(model, setting.side, 0, axis),
         None => format!("{} link shape", ["row", "column"][setting.side]),
     }
 }
@@ -74,11 +84,11 @@ fn families(model: &Model<'_>, best: &Candidate, sampled: &[Hyperparameter], sid
     if axes.is_empty() {
         return Ok(Vec::new());
     }
-    let kernel: Covariance = model.settings.priors()[side].kernel().parts().0;
+    let kernel: Covariance = model.settings.priors()[side].each_kernel()[0].parts().0;
     let geometry = &model.geometries[side];
     let family = |(axis, &length): (usize, &f64)| match axes.contains(&axis) {
         true => geometry.family(axis, kernel, length, RATIO),
         false => geometry.fixed_family(axis, kernel, length),
     };
-    best.lengths[side].iter().enumerate().map(family).collect()
+    best.lengths[side][0].iter().enumerate().map(family).collect()
 }

@@ -12,8 +12,8 @@ use crate::choice::{ChosenRank, Score, Scored, climb_ranks, lowest};
 use crate::gp::{Mode, Posterior, Side};
 use crate::holdout::Holdout;
 use crate::log_grid::LogGrid;
-use crate::model::{Candidate, Model, descend_from_best, length_name, start_from_mode};
-use crate::{Choice, Criterion, Length, Link, Rank, Start, plain};
+use crate::model::{Candidate, Model, descend_from_best, length_name, setting_name, start_from_mode};
+use crate::{Choice, Criterion, Kernel, Length, Link, Rank, Start, plain};
 
 /// The evidence takes a determinant, so it is used up to this many unknowns.
 const MOST_FOR_EVIDENCE: usize = 2400;
@@ -33,12 +33,18 @@ pub(super) struct Found {
 
 pub(super) fn run(model: &Model<'_>, progress: Progress<'_>) -> Result<Found> {
     let settings = model.settings;
-    let links =
-        settings.priors().map(|prior| prior.link.filter(|&link| link != Link::Auto).unwrap_or(Link::Exponential));
-    let first = Candidate { rank: settings.held().max(1), lengths: lengths(model, |grid| grid.at(0)), links };
+    let first_link = |link: &Link| if *link == Link::Auto { Link::Exponential } else { *link };
+    let first = Candidate {
+        rank: settings.held().max(1),
+        lengths: lengths(model, |grid| grid.at(0)),
+        links: settings.priors().map(|prior| prior.each_link().iter().map(first_link).collect()),
+        baseline: model.first_baseline(),
+    };
     match (settings.rank, model.data.as_matrix()) {
         (Rank::Fixed(rank), _) => search(model, Candidate { rank, ..first }, Some(rank), progress),
         (Rank::Pruned, _) => shrink_and_search(model, first, progress),
+        // Plain NMF knows no baseline.
+        _ if settings.prunes(model.data) && settings.baseline.is_some() => shrink_and_search(model, first, progress),
         (_, Some(matrix)) if settings.prunes(model.data) => {
             let ChosenRank { rank, choice } = plain::prune(matrix, settings, progress)?;
             let mut found = search(model, Candidate { rank, ..first }, Some(rank), progress)?;
@@ -76,7 +82,9 @@ fn search(model: &Model<'_>, best: Candidate, rank: Option<usize>, progress: Pro
     // A banded root of a short kernel has more unknowns than points.
     let mut unknowns = model.data.shape().iter().sum::<usize>();
     if unknowns <= MOST_FOR_EVIDENCE
-        && (rank.is_none() || shortest != best || settings.priors().iter().any(|prior| prior.link == Some(Link::Auto)))
+        && (rank.is_none()
+            || shortest != best
+            || settings.priors().iter().any(|prior| prior.each_link().contains(&Link::Auto)))
     {
         unknowns = unknowns.max(model.sides(&shortest)?.iter().map(|side| side.root.shape().1).sum());
     }
@@ -104,13 +112,16 @@ fn search(model: &Model<'_>, best: Candidate, rank: Option<usize>, progress: Pro
 }
 
 /// The lengths that were given, and for each `auto` one what `pick` takes from its grid.
-fn lengths(model: &Model<'_>, pick: impl Fn(LogGrid) -> f64) -> [Vec<f64>; 2] {
+fn lengths(model: &Model<'_>, pick: impl Fn(LogGrid) -> f64) -> [Vec<Vec<f64>>; 2] {
     [0, 1].map(|side| {
-        let length = |(axis, span)| match model.settings.priors()[side].length(axis) {
-            Length::Fixed(length) => length,
-            Length::Auto => pick(LogGrid::of_lengths(span)),
+        let of_kernel = |kernel: &Kernel| {
+            let length = |(axis, span)| match kernel.length(axis) {
+                Length::Fixed(length) => length,
+                Length::Auto => pick(LogGrid::of_lengths(span)),
+            };
+            model.geometries[side].spacings().into_iter().enumerate().map(length).collect()
         };
-        model.geometries[side].spacings().into_iter().enumerate().map(length).collect()
+        model.settings.priors()[side].each_kernel().iter().map(of_kernel).collect()
     })
 }
 
@@ -141,16 +152,28 @@ impl Search<'_> {
             if let Some(most) = most_rank {
                 self.learn_rank(most)?;
             }
+            if self.model.settings.baseline == Some(Length::Auto) {
+                self.learn_baseline()?;
+            }
+            let (priors, held) = (self.model.settings.priors(), self.model.settings.held());
             let learned: Vec<usize> = (0..2).filter(|&side| self.model.learns(side, self.best.rank)).collect();
+            // A dictionary's components have no use for a prior of their own.
+            let first = |side: usize, count: usize| if side == 0 && count > 1 { held } else { 0 };
             for &side in &learned {
-                let prior = self.model.settings.priors()[side];
-                for axis in (0..self.best.lengths[side].len()).filter(|&axis| prior.length(axis) == Length::Auto) {
-                    self.learn_length(side, axis)?;
+                let kernels = priors[side].each_kernel();
+                for (index, kernel) in kernels.iter().enumerate().skip(first(side, kernels.len())) {
+                    for axis in
+                        (0..self.best.lengths[side][index].len()).filter(|&axis| kernel.length(axis) == Length::Auto)
+                    {
+                        self.learn_length(side, index, axis)?;
+                    }
                 }
             }
-            for side in learned.into_iter().filter(|&side| self.model.settings.priors()[side].link == Some(Link::Auto))
-            {
-                self.learn_link(side)?;
+            for side in learned {
+                let links = priors[side].each_link();
+                for index in (first(side, links.len())..links.len()).filter(|&index| links[index] == Link::Auto) {
+                    self.learn_link(side, index)?;
+                }
             }
             if self.best == before {
                 break;
@@ -170,26 +193,54 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn learn_length(&mut self, side: usize, axis: usize) -> Result<()> {
+    fn learn_length(&mut self, side: usize, kernel: usize, axis: usize) -> Result<()> {
         let spacings = self.model.geometries[side].spacings();
-        let setting = length_name(self.model, side, axis);
-        let trials = LogGrid::of_lengths(spacings[axis]).search(self.best.lengths[side][axis], |length| {
+        let setting = length_name(self.model, side, kernel, axis);
+        let trials = LogGrid::of_lengths(spacings[axis]).search(self.best.lengths[side][kernel][axis], |length| {
             let mut candidate = self.best.clone();
-            candidate.lengths[side][axis] = length;
+            candidate.lengths[side][kernel][axis] = length;
             self.score(&setting, candidate).map(|score| score.total)
         })?;
-        self.best.lengths[side][axis] = lowest(&trials);
+        self.best.lengths[side][kernel][axis] = lowest(&trials);
         self.record(Choice::new(&setting, self.criterion, &lowest(&trials), &trials));
         Ok(())
     }
 
-    fn learn_link(&mut self, side: usize) -> Result<()> {
-        let setting = format!("{} link", ["row", "column"][side]);
-        let shape = if let Link::Weibull(shape) = self.best.links[side] { shape } else { 1.0 };
+    /// Hidden values cannot tell a baseline from the components, so it is always scored by the evidence. The factors'
+    /// own freedom is nearly the same at every length, and is left out.
+    fn learn_baseline(&mut self) -> Result<()> {
+        let (model, mut before) = (self.model, None::<Pair>);
+        let sides = model.sides(&self.best)?;
+        let known = model.known(&sides[0]);
+        let tick = |_| self.progress.report("learning the baseline", self.fits.fetch_add(1, Ordering::Relaxed), 0);
+        let (grid, mut least) = (LogGrid::of_baselines(&model.geometries[0]), f64::INFINITY);
+        let trials = grid.search(self.best.baseline.unwrap_or(grid.at(0)), |length| {
+            let candidate = Candidate { baseline: Some(length), ..self.best.clone() };
+            let Some(likelihood) = &model.background(model.data.flat(), &candidate)? else { return Ok(0.0) };
+            let posterior = Posterior { sides: sides.clone(), rank: candidate.rank, likelihood, known: known.as_ref() };
+            let starts = match &before {
+                Some(factors) => vec![start_from_mode(&posterior, factors)],
+                None => model.starts(&posterior, model.data.flat(), model.settings.start == Start::Nndsvd, 0, &tick)?,
+            };
+            let mode = descend_from_best(&posterior, starts, &model.descent(ITERATIONS, TOLERANCE), &tick)?;
+            let score = mode.objective() + likelihood.freedom();
+            if score < least {
+                (least, before) = (score, Some(posterior.factors(mode.latent.view())));
+            }
+            Ok(score)
+        })?;
+        self.best.baseline = Some(lowest(&trials));
+        self.record(Choice::new("baseline length", Criterion::Evidence, &lowest(&trials), &trials));
+        Ok(())
+    }
+
+    fn learn_link(&mut self, side: usize, index: usize) -> Result<()> {
+        let setting = setting_name(side, "link", index, self.model.settings.priors()[side].links.len());
+        let shape = if let Link::Weibull(shape) = self.best.links[side][index] { shape } else { 1.0 };
         let link_of = |shape: f64| if shape == 1.0 { Link::Exponential } else { Link::Weibull(shape) };
         let mut score = |link: Link| {
             let mut candidate = self.best.clone();
-            candidate.links[side] = link;
+            candidate.links[side][index] = link;
             self.score(&setting, candidate).map(|score| score.total)
         };
         let shapes = LogGrid::SHAPES.search(shape, |shape| score(link_of(shape)))?;
@@ -200,7 +251,7 @@ impl Search<'_> {
                 trials.push(Scored { value: link, score: score(link)? });
             }
         }
-        self.best.links[side] = lowest(&trials);
+        self.best.links[side][index] = lowest(&trials);
         self.record(Choice::new(&setting, self.criterion, &lowest(&trials), &trials));
         Ok(())
     }
@@ -228,7 +279,7 @@ impl Search<'_> {
                 let factors = self.with_mode(&candidate, &sides, fold, shown, &tick, |posterior, mode| {
                     posterior.factors(mode.latent.view())
                 })?;
-                Ok((model.data.operator().apply(&factors), factors))
+                Ok((model.predict(shown, &candidate, &factors)?, factors))
             })?,
             None => self.with_mode(&candidate, &sides, 0, model.data.flat(), &tick, |posterior, mode| {
                 let score = Score { total: mode.negative_log_evidence(posterior), parts: None, margin: WEAK_EVIDENCE };
@@ -253,7 +304,7 @@ impl Search<'_> {
         judge: impl Fn(&Posterior<'_>, &Mode) -> T,
     ) -> Result<T> {
         let model = self.model;
-        let (likelihood, known) = (model.likelihood(values), model.known(&sides[0]));
+        let (likelihood, known) = (model.likelihood(values, candidate)?, model.known(&sides[0]));
         let posterior =
             Posterior { sides: sides.clone(), rank: candidate.rank, likelihood: &*likelihood, known: known.as_ref() };
         let neighbours =

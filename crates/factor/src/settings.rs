@@ -6,7 +6,7 @@ use ndarray::Array2;
 use separate_base::{Error, Result};
 use separate_math::nmf::Divergence;
 
-use crate::{Data, Prior};
+use crate::{Data, Length, Prior};
 
 /// Above this many entries a matrix is not fitted once for each rank, but pruned.
 const MOST_TO_REFIT: usize = 4_000_000;
@@ -57,6 +57,10 @@ pub struct Settings {
     pub rows: Prior,
     /// The prior on H.
     pub columns: Prior,
+    /// Adds a smooth background to each column, which is no part of DH. Its length is in the units of the rows.
+    pub baseline: Option<Length>,
+    /// Makes each column of H add up to one, which sets the scale of D.
+    pub sum_to_one: bool,
     /// With priors: the noise's standard deviation where the prediction is 1. The default estimates it.
     pub noise: Option<f64>,
     /// Holds the first components of D at this matrix's columns. With a higher rank, the others are learned.
@@ -90,6 +94,8 @@ impl Settings {
             loss: Divergence::Squares,
             rows: Prior::default(),
             columns: Prior::default(),
+            baseline: None,
+            sum_to_one: false,
             noise: None,
             dictionary: None,
             min_volume: None,
@@ -124,7 +130,13 @@ impl Settings {
 
     /// Whether anything asks for the Gaussian-process model.
     pub(super) fn has_priors(&self) -> bool {
-        self.rows.is_process() || self.columns.is_process() || self.noise.is_some() || self.samples > 0
+        let of_model = self.baseline.is_some() || self.noise.is_some() || self.samples > 0;
+        of_model || self.rows.is_process() || self.columns.is_process()
+    }
+
+    /// The number of components, from the first, whose order is given: by a dictionary, or by priors of their own.
+    pub(super) fn ordered(&self, rank: usize) -> usize {
+        if self.rows.differs() || self.columns.differs() { rank } else { self.held() }
     }
 
     /// Whether the rank is to be found by pruning.

@@ -2,15 +2,16 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use separate_base::{Progress, Result, ensure};
 use separate_math::linalg::sparse::Sparse;
+use separate_math::nmf::Divergence;
 use separate_math::nmf::solve::{Matrix, Projection, Sample};
 
 use crate::check::{self, Observed};
 use crate::data::{check_size, suits_sparse};
-use crate::{Data, Fit, Rank, Settings, factor, plain, record};
+use crate::{Data, Fit, Rank, Settings, closure, factor, plain, record};
 
 /// A borrowed matrix, with a feature in each row and a sample in each column. NaN marks a missing value.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +56,7 @@ impl<'a> View<'a> {
             return factor(&Data::sparse(sparse.clone())?, settings, progress);
         }
         check::observed(Observed::entries(matrix), settings)?;
-        let (Rank::Fixed(rank), false) = (settings.rank, settings.has_priors()) else {
+        let (Rank::Fixed(rank), false) = (settings.rank, settings.has_priors() || settings.sum_to_one) else {
             let data = match matrix {
                 Matrix::Dense { values, .. } => Data::matrix(values.double().as_standard_layout().into_owned())?,
                 Matrix::Sparse(sparse) => Data::sparse(sparse.clone())?,
@@ -72,7 +73,7 @@ impl<'a> View<'a> {
     /// The H that best explains the matrix, with D held at [`Settings::dictionary`].
     ///
     /// Each column is solved alone and in double precision, so its result does not depend on the others. Of the
-    /// settings, only the dictionary, the loss, and the L1 and L2 penalties on the columns count.
+    /// settings, only the dictionary, the loss, the L1 and L2 penalties on the columns, and `sum_to_one` count.
     pub fn activations(self, settings: &Settings, progress: Progress<'_>) -> Result<Array2<f64>> {
         let matrix = self.matrix();
         let dictionary = check::projection(matrix, settings)?;
@@ -97,6 +98,14 @@ impl<'a> View<'a> {
             Ok(())
         })?;
         ensure!(found.iter().all(|value| value.is_finite()), "the fit overflowed; bring the data nearer to 1");
-        Ok(found.reversed_axes())
+        let mut h = found.reversed_axes();
+        if settings.sum_to_one {
+            if let (Matrix::Dense { values, .. }, Divergence::Squares) = (matrix, settings.loss) {
+                h = closure::amounts(dictionary.view(), values.double().view(), None)
+                    * h.sum_axis(Axis(0)).mapv(|sum| f64::from(sum > 0.0));
+            }
+            closure::normalise(&mut h);
+        }
+        Ok(h)
     }
 }

@@ -22,6 +22,10 @@ pub enum Warning {
     NotUnique { components: Vec<usize>, degrees: f64 },
     /// No other restart fitted as well as the best, so nothing says whether its components are unique.
     BestNotRepeated,
+    /// This many components are mostly a smooth background.
+    SharedBackground(usize),
+    /// Making the amounts add up to one raised the misfit much.
+    NotSummingToOne { before: f64, after: f64 },
     /// The chains disagree about DH, with this R-hat.
     ProductNotMixed(f64),
     /// The chains disagree about D and H, with this R-hat.
@@ -50,6 +54,15 @@ impl fmt::Display for Warning {
             }
             Self::BestNotRepeated => {
                 write!(f, "no other restart fitted as well as the best, so better or different components may exist")
+            }
+            Self::SharedBackground(count) => {
+                write!(f, "{count} components are mostly a smooth background, which can hide the true spectra")
+            }
+            Self::NotSummingToOne { before, after } => {
+                write!(
+                    f,
+                    "the amounts do not add up to one: making them do so raised the misfit from {before:.3e} to {after:.3e}"
+                )
             }
             Self::ProductNotMixed(r_hat) => {
                 write!(f, "the chains disagree about the product (R-hat {r_hat:.2}), {NARROW}")

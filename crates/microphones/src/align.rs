@@ -2,7 +2,7 @@
 
 use separate_base::{Clock, Progress, Result, ensure};
 
-use crate::delays::{self, Delay, Line, extent};
+use crate::delays::{self, Delay, Line};
 use crate::envelope::Envelope;
 use crate::microphone::{Microphone, Placement};
 
@@ -48,16 +48,13 @@ pub(super) fn place(
     // A sound that is played twice matches in two places. The true one holds for longest.
     let most = trials.iter().map(|(line, _)| line.support).max().unwrap_or(0);
     let good = trials.iter().rev().filter(|(line, _)| line.support >= LEAST_SUPPORT.max(most / 2));
-    let held = |line: &Line, delays: &[Delay]| {
-        extent(delays.iter().filter(|delay| line.explains(**delay)).map(|delay| delay.time))
-    };
     let best = good.max_by_key(|(line, delays)| {
-        let (first, last) = held(line, delays);
+        let (first, last) = line.extent(delays);
         (last - first) as u64
     });
     let Some((line, delays)) = best else { return Ok(None) };
 
-    let (first, last) = held(line, delays);
+    let (first, last) = line.extent(delays);
     for (_, delays) in &trials {
         let is_stray = |delay: &Delay| !line.explains(*delay) && !(first..=last).contains(&delay.time);
         let strays: Vec<Delay> = delays.iter().copied().filter(is_stray).collect();

@@ -16,7 +16,7 @@ const BOTTOM_HZ: usize = 100;
 const TOP_HZ: usize = 3400;
 const DELAYS_A_SECOND: usize = 32_000;
 /// A delay is believed if its correlation is this many times the usual one.
-const LEAST_HEIGHT: f32 = 7.0;
+const LEAST_HEIGHT: f32 = 9.5;
 /// Delays that differ by fewer seconds than this are of one path from a mouth to two microphones.
 const SAME_PATH: f64 = 0.0002;
 /// Sound crosses a large room in this many seconds.
@@ -41,11 +41,14 @@ pub(super) fn measure(one: &Microphone, other: &Microphone, rate: u32, progress:
     let seconds = 2 + ((end - start) / 3600.0) as usize;
     let (size, windows) =
         (seconds * rate as usize, ((2.0 * (end - start) / seconds as f64).ceil() as usize).min(MOST_WINDOWS));
-    let (forward, inverse) = (forward_transform(size), inverse_transform(seconds * DELAYS_A_SECOND));
+    // As much silence follows a window, or a late sound would pass for an early one.
+    let seconds = 2 * seconds;
+    let (forward, inverse) = (forward_transform(2 * size), inverse_transform(seconds * DELAYS_A_SECOND));
     let hann: Vec<f32> = (0..size).map(|index| (PI * index as f32 / size as f32).sin().powi(2)).collect();
     let spectrum = |microphone: &mut Microphone, time: f64| -> Result<Vec<Complex32>> {
         let mut samples = microphone.read(rate, (time * f64::from(rate)) as i64 - size as i64 / 2, size)?;
         samples.iter_mut().zip(&hann).for_each(|(sample, weight)| *sample *= weight);
+        samples.resize(2 * size, 0.0);
         let mut spectrum = forward.make_output_vec();
         // These fail only on buffers of another size.
         let _ = forward.process(&mut samples, &mut spectrum);
@@ -111,6 +114,16 @@ impl Line {
         (delay.delay - self.drift * delay.time - self.delay).abs() < ACROSS_ROOM
     }
 
+    /// The first and the last time at which it holds. A delay that no others agree with may be on it by chance.
+    pub fn extent(self, delays: &[Delay]) -> (f64, f64) {
+        let agree = |one: &Delay, other: &Delay| {
+            (other.delay - one.delay - self.drift * (other.time - one.time)).abs() < SAME_PATH
+        };
+        let is_sure =
+            |one: &&Delay| self.explains(**one) && delays.iter().filter(|other| agree(one, other)).count() > 2;
+        extent(delays.iter().filter(is_sure).map(|delay| delay.time))
+    }
+
     pub fn with_drift(delays: &[Delay], drift: f64) -> Self {
         let mut left: Vec<f64> = delays.iter().map(|delay| delay.delay - drift * delay.time).collect();
         left.sort_by(f64::total_cmp);
@@ -138,6 +151,6 @@ impl Line {
 }
 
 /// The least and the greatest of some `values`, or zeros.
-pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
+fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     values.map(|value| (value, value)).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1))).unwrap_or_default()
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use askama::Template;
 
 use crate::axis::{Axis, Tick};
-use crate::{COLOURS, longest, shortened};
+use crate::{colour, longest, shortened};
 
 const LEFT: f64 = 66.0;
 /// Above each lane, for its title.
@@ -37,7 +37,7 @@ impl Lane {
     /// Adds values of at least 0 on top of the others, in the colour of a chart's `index`-th curve. A name that is not
     /// empty goes into the legend.
     pub fn stack(mut self, name: impl Into<String>, index: usize, values: Vec<f64>) -> Self {
-        self.series.push(Series { name: name.into(), colour: COLOURS[index % COLOURS.len()], values });
+        self.series.push(Series { name: name.into(), colour: colour(index), values });
         self
     }
 
@@ -73,7 +73,7 @@ impl Lane {
     }
 }
 
-/// Lanes of bars. With names the figure keeps its size, and scrolls on a narrow page.
+/// Lanes of bars. With names the figure keeps its size, and its bars scroll on a narrow page.
 pub struct Bars {
     x_label: String,
     y_label: String,
@@ -84,7 +84,7 @@ pub struct Bars {
 impl Bars {
     /// `names` has one for each bar, or none.
     pub fn new(x_label: impl Into<String>, y_label: impl Into<String>, names: &[String]) -> Self {
-        let names = names.iter().map(|name| shortened(name)).collect();
+        let names = shortened(names);
         Self { x_label: x_label.into(), y_label: y_label.into(), names, lanes: Vec::new() }
     }
 
@@ -114,7 +114,7 @@ impl fmt::Display for Bars {
             bars: self,
             right: LEFT + pitch * count as f64,
             bottom,
-            height: bottom + longest(&self.names) + 28.0,
+            height: bottom + longest(&self.names) + 10.0,
             // Bars with no names overlap a little, or seams would show between them.
             thickness: if named { 0.8 * pitch } else { pitch + 0.5 },
             names: self.names.iter().enumerate().map(name).collect(),

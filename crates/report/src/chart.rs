@@ -4,8 +4,8 @@ use std::fmt;
 
 use askama::Template;
 
-use crate::COLOURS;
 use crate::axis::{Axis, Tick};
+use crate::colour;
 
 /// A curve is drawn through the extremes of at most this many runs of its points.
 const MOST_RUNS: usize = 600;
@@ -62,6 +62,7 @@ pub struct Chart {
     curves: Vec<Curve>,
     categories: Vec<String>,
     ring: Option<Point>,
+    falling_x: bool,
     log_x: bool,
     log_y: bool,
     size: (f64, f64),
@@ -97,6 +98,11 @@ impl Chart {
         Self { ring: Some(point), ..self }
     }
 
+    /// Lets x fall from left to right, as a chemical shift does.
+    pub fn falling_x(self, falling_x: bool) -> Self {
+        Self { falling_x, ..self }
+    }
+
     pub fn log_x(self) -> Self {
         Self { log_x: true, ..self }
     }
@@ -117,8 +123,9 @@ impl Chart {
     fn axes(&self, frame: &Frame) -> (Axis, Axis) {
         let points = || self.curves.iter().flat_map(|curve| [&curve.points, &curve.lower, &curve.upper]).flatten();
         let margin = if self.curves.iter().any(|curve| curve.dotted) { 0.08 } else { 0.0 };
+        let across = if self.falling_x { (frame.right, frame.left) } else { (frame.left, frame.right) };
         (
-            Axis::covering(points().map(|point| point.0), (frame.left, frame.right), self.log_x, margin),
+            Axis::covering(points().map(|point| point.0), across, self.log_x, margin),
             Axis::covering(points().map(|point| point.1), (frame.bottom, frame.top), self.log_y, margin.max(0.02)),
         )
     }
@@ -136,7 +143,7 @@ impl fmt::Display for Chart {
             let points = placed(&curve.points);
             Shape {
                 name: &curve.name,
-                colour: COLOURS[curve.colour.unwrap_or(index) % COLOURS.len()],
+                colour: colour(curve.colour.unwrap_or(index)),
                 line: path(points.iter().copied().filter(|_| self.categories.is_empty())),
                 band: path(placed(&curve.lower).into_iter().chain(placed(&curve.upper).into_iter().rev())),
                 dots: points.iter().filter(|_| curve.dotted).map(|(x, y)| format!("M{x:.1} {y:.1}h0")).collect(),
@@ -158,7 +165,11 @@ fn thin(points: Vec<Point>) -> Vec<Point> {
     let extremes = |run: &[Point]| {
         let lowest = run.iter().fold(run[0], |best, &point| if point.1 < best.1 { point } else { best });
         let highest = run.iter().fold(run[0], |best, &point| if point.1 > best.1 { point } else { best });
-        if lowest.0 <= highest.0 { [lowest, highest] } else { [highest, lowest] }
+        if (lowest.0 <= highest.0) == (run[0].0 <= run[run.len() - 1].0) {
+            [lowest, highest]
+        } else {
+            [highest, lowest]
+        }
     };
     points.chunks(points.len().div_ceil(MOST_RUNS)).flat_map(extremes).collect()
 }

@@ -37,6 +37,8 @@ pub struct HeatMap {
     key: Option<String>,
     edges: Option<[Edge; 2]>,
     names: Vec<String>,
+    /// The names of the slices that the image is a sheet of, and how many of them are in a row.
+    slices: (Vec<String>, usize),
 }
 
 impl HeatMap {
@@ -45,7 +47,17 @@ impl HeatMap {
         let pixels = shrink(values);
         let (low, high) = (pixels.fold(f64::NAN, |a, &b| a.min(b)), pixels.fold(f64::NAN, |a, &b| a.max(b)));
         let aspect = values.ncols().max(1) as f64 / values.nrows().max(1) as f64;
-        Self { pixels, low, high, aspect, caption: String::new(), key: None, edges: None, names: Vec::new() }
+        Self {
+            pixels,
+            low,
+            high,
+            aspect,
+            caption: String::new(),
+            key: None,
+            edges: None,
+            names: Vec::new(),
+            slices: (Vec::new(), 1),
+        }
     }
 
     /// The values at the two ends of the colour ramp.
@@ -72,9 +84,14 @@ impl HeatMap {
         Self { edges: Some(edges), ..self }
     }
 
-    /// Names each row and each column of a square matrix. The figure then keeps its size, and scrolls on a narrow page.
+    /// Names each row and each column of a square matrix. The figure then keeps its size, but on a phone.
     pub fn names(self, names: &[String]) -> Self {
-        Self { names: names.iter().map(|name| shortened(name)).collect(), ..self }
+        Self { names: shortened(names), ..self }
+    }
+
+    /// Names the slices of which the image has so many `across`.
+    pub fn slices(self, names: Vec<String>, across: usize) -> Self {
+        Self { slices: (names, across), ..self }
     }
 
     pub fn gradient(&self) -> String {

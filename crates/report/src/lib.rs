@@ -30,14 +30,34 @@ pub const COLOURS: [&str; 12] = [
     "var(--series-11)",
 ];
 
-/// A name that is short enough to stand beside an axis.
-fn shortened(name: &str) -> String {
+/// The colour of the `index`-th curve. Those past the last are all grey.
+fn colour(index: usize) -> &'static str {
+    COLOURS.get(index).copied().unwrap_or("var(--muted)")
+}
+
+/// Names that are short enough to stand beside an axis. Each keeps the part that tells it from the others.
+fn shortened(names: &[String]) -> Vec<String> {
     const LONGEST: usize = 24;
-    if name.chars().count() <= LONGEST {
-        name.to_owned()
-    } else {
-        name.chars().take(LONGEST - 1).chain(['…']).collect()
-    }
+    const START: usize = 8;
+    let short = |name: &String| -> String {
+        let letters: Vec<char> = name.chars().collect();
+        let shared = |other: &String| other.chars().zip(&letters).take_while(|(one, own)| one == *own).count();
+        let common = names.iter().filter(|other| *other != name).map(shared).max().unwrap_or(0);
+        let end = letters.len().min((LONGEST - 1).max(common + 4));
+        let more = if end < letters.len() { "…" } else { "" };
+        match end {
+            _ if letters.len() <= LONGEST => name.clone(),
+            ..LONGEST => String::from_iter(&letters[..end]) + more,
+            _ => format!(
+                "{}…{}{more}",
+                String::from_iter(&letters[..START]),
+                String::from_iter(&letters[end + START + 2 - LONGEST..end])
+            ),
+        }
+    };
+    let all: Vec<String> = names.iter().map(short).collect();
+    let is_clear = |index: usize| (0..all.len()).all(|other| all[other] != all[index] || names[other] == names[index]);
+    (0..all.len()).map(|index| if is_clear(index) { &all[index] } else { &names[index] }.clone()).collect()
 }
 
 /// About the width in pixels of the longest of these names.
@@ -66,6 +86,17 @@ mod tests {
     #[test]
     fn numbers_are_short() {
         assert_eq!([0.1 + 0.2, -0.0, 12345.6, 2.5e-7].map(number), ["0.3", "0", "12350", "2.5e-7"]);
+    }
+
+    #[test]
+    fn long_names_stay_apart() {
+        let names = [
+            "day1_patient_sample_number_0007_a",
+            "day1_patient_sample_number_0012_a",
+            "day2_patient_sample_number_0007_a",
+        ];
+        let short = shortened(&names.map(str::to_owned));
+        assert_eq!(short, ["day1_pat…_number_0007_a", "day1_pat…_number_0012_a", "day2_patient_sample_num…"]);
     }
 
     #[test]

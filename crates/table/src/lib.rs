@@ -17,6 +17,7 @@ mod npy;
 #[cfg(feature = "formats")]
 mod npz;
 mod read;
+mod spectra;
 #[cfg(feature = "formats")]
 mod spreadsheet;
 #[cfg(test)]
@@ -73,6 +74,21 @@ pub enum Format {
 }
 
 impl Names {
+    /// The numbers in some `labels`, which may all have the same words around them, as in `400 nm` or `t=0,5`.
+    pub fn numbers(labels: &[String]) -> Result<Vec<f64>> {
+        let first = labels.first().ok_or_else(|| Error::invalid("there are no labels"))?;
+        let before =
+            &first[..first.find(|letter: char| letter.is_ascii_digit() || "+-−.".contains(letter)).unwrap_or(0)];
+        let after = &first[first.rfind(|letter: char| letter.is_ascii_digit()).map_or(first.len(), |last| last + 1)..];
+        let number = |label: &String| {
+            let bare = label.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)).unwrap_or(label);
+            let number =
+                bare.trim().replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite());
+            number.ok_or_else(|| Error::invalid(format!("the label {label:?} is not a number")))
+        };
+        labels.iter().map(number).collect()
+    }
+
     /// The rows' names as the columns'.
     #[must_use]
     pub fn transposed(self) -> Self {

@@ -13,9 +13,8 @@ use super::{Entry, Notice, Sparse, Table, Values, gzip};
 const LONGEST_LINE: u64 = 1 << 20;
 
 /// The matrix in a folder that Cell Ranger wrote.
-pub(super) fn read_folder(folder: &Path) -> Result<Table> {
-    let found = existing(folder, "matrix.mtx");
-    read(&found.ok_or_else(|| Error::unsupported(folder, "it is a folder, with no matrix.mtx in it"))?)
+pub(super) fn in_folder(folder: &Path) -> Option<PathBuf> {
+    existing(folder, "matrix.mtx")
 }
 
 pub(super) fn read(path: &Path) -> Result<Table> {

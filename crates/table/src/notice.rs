@@ -43,6 +43,8 @@ pub enum Notice {
     PossibleThousands(String),
     /// The row names repeat, so those in this column were added to them.
     NamesJoined(usize),
+    /// So many files in a folder of spectra are of another kind than most, and were skipped.
+    FilesSkipped { first: String, count: usize },
     /// An array of this shape was read as a cube, whose last axis is the spectrum.
     Cube(Vec<usize>),
     /// The file holds several matrices, and none was asked for, so the one called `name` was read.
@@ -86,6 +88,9 @@ impl fmt::Display for Notice {
                 write!(f, "the row names repeat, so those in column {column} were added to them")
             }
             Self::PossibleThousands(cell) => write!(f, "{cell} was read with a decimal point"),
+            Self::FilesSkipped { first, count } => {
+                write!(f, "files of another kind were skipped: {count}, such as {first}")
+            }
             Self::Cube(shape) => {
                 let sizes: Vec<String> = shape.iter().map(usize::to_string).collect();
                 write!(f, "the {} array was read as a cube whose last axis is the spectrum", sizes.join(" × "))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use separate_base::{Error, Result};
 
-use super::{Reading, Table, gzip, mat, matrix_market, npy, text, variables};
+use super::{Reading, Table, gzip, mat, matrix_market, npy, spectra, text, variables};
 
 #[cfg(feature = "formats")]
 use super::{hdf5, npz, spreadsheet};
@@ -20,6 +20,7 @@ impl Table {
     /// | `npy`, `npz` | NumPy's arrays, and SciPy's sparse matrices |
     /// | `mat` | MATLAB's, versions 5 to 7.3 |
     /// | `mtx`, or a folder with a `matrix.mtx` | Matrix Market, with 10x Genomics' names beside it |
+    /// | Any other folder | A column from each of its files, which hold an axis and a value for each place on it |
     /// | `h5ad`, `h5`, `hdf5` | AnnData, and other HDF5 |
     /// | `xlsx`, `xlsm`, `xlsb`, `xls`, `ods` | Spreadsheets |
     /// | Any other | Text with commas, semicolons, tabs, bars or spaces between its cells |
@@ -30,6 +31,10 @@ impl Table {
     pub fn read(path: &Path, reading: &Reading, part: Option<&str>) -> Result<Self> {
         let extension = gzip::extension(path);
         let table = match extension.as_str() {
+            _ if path.is_dir() && part.is_none() => match matrix_market::in_folder(path) {
+                Some(file) => matrix_market::read(&file)?,
+                None => spectra::read(path, reading)?,
+            },
             "mat" if mat::is_hdf5(path)? => read_heavy(path, "MAT 7.3", reading, part)?,
             "mat" => variables::choose(path, mat::variables(path)?, part)?,
             kind if kind == "npz" || HDF5.contains(&kind) || SPREADSHEETS.contains(&kind) => {
@@ -50,7 +55,6 @@ impl Table {
             }
             "npy" => npy::read(path)?.into_table(path)?,
             "mtx" => matrix_market::read(path)?,
-            _ if path.is_dir() => matrix_market::read_folder(path)?,
             _ => text::read(path, reading)?,
         };
         if table.values.shape().contains(&0) {

@@ -32,6 +32,25 @@ pub enum Doubt {
     Stretches { spans: Vec<Span> },
 }
 
+impl Doubt {
+    /// As far as it bears on a `part` of the recording.
+    #[doc(hidden)]
+    pub fn within(mut self, part: Span) -> Option<Self> {
+        let cut = |span: &Span| {
+            Some(Span { start: span.start.max(part.start), end: span.end.min(part.end) })
+                .filter(|cut| cut.start < cut.end)
+        };
+        match &mut self {
+            Self::WrongMark { span, .. } => *span = cut(span)?,
+            Self::TwoPeople { spans, .. } | Self::UnknownVoice { spans } | Self::Stretches { spans } => {
+                *spans = Some(spans.iter().filter_map(cut).collect::<Vec<_>>()).filter(|spans| !spans.is_empty())?;
+            }
+            _ => {}
+        }
+        Some(self)
+    }
+}
+
 impl fmt::Display for Doubt {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

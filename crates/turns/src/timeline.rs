@@ -131,19 +131,30 @@ impl Turns {
 
     /// Works out each person's talk time, and where to hear them.
     pub fn sum_up(&mut self) {
+        self.speakers = self.speakers_within(0.0, f64::INFINITY);
+    }
+
+    /// The same from `start` to `end` seconds.
+    pub fn speakers_within(&self, start: f64, end: f64) -> Vec<Speaker> {
+        let (first, last) = (self.frame_at(start), self.frame_at(end.min(self.grid.seconds(self.path.len()))));
+        let speech = |wanted: &dyn Fn(SpeakerSet) -> bool| {
+            let cut =
+                self.speech(wanted).into_iter().map(|stretch| stretch.start.max(first)..stretch.end.min(last + 1));
+            cut.filter(|stretch| !stretch.is_empty()).collect::<Vec<_>>()
+        };
         let speaker = |(speaker, name): (usize, &String)| {
-            let mut solos = self.speech(|speaking| speaking == SpeakerSet::only(speaker));
+            let mut solos = speech(&|speaking| speaking == SpeakerSet::only(speaker));
             solos.retain(|solo| !self.is_doubtful(solo));
             // The longest in each third of them.
             let thirds = solos.chunks(solos.len().div_ceil(3).max(1));
             let longest = thirds.filter_map(|third| third.iter().max_by_key(|solo| solo.len()));
             Speaker {
                 name: name.clone(),
-                seconds: self.seconds_of(&self.speech(|speaking| speaking.has(speaker))),
+                seconds: self.seconds_of(&speech(&|speaking| speaking.has(speaker))),
                 heard_at: longest.map(|solo| Clock(self.grid.seconds(solo.start).ceil())).collect(),
             }
         };
-        self.speakers = self.names.iter().enumerate().map(speaker).collect();
+        self.names.iter().enumerate().map(speaker).collect()
     }
 
     /// Who speaks when, and the doubtful stretches, from `start` to `end` seconds.

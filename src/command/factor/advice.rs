@@ -32,6 +32,8 @@ pub fn on_warning(warning: &Warning, settings: &Settings) -> String {
         Warning::NotUnique { .. } => {
             "try --min-volume, a lower --rank, or a --dictionary of the components that you know"
         }
+        Warning::SharedBackground(_) if settings.min_volume.is_some() => "try --baseline in place of --min-volume",
+        Warning::SharedBackground(_) => "try --baseline",
         Warning::BestNotRepeated => "raise --restarts, or lower --rank",
         _ => "",
     };

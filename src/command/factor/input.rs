@@ -8,6 +8,7 @@ use ndarray::Array2;
 use super::advice;
 use crate::command::ui;
 use crate::factor::{Data, Grid, Weight};
+use crate::report::NamedAxis;
 use crate::table::{Names, Notice, Reading, Table, Values};
 use crate::{Error, Result};
 
@@ -87,11 +88,16 @@ impl Input {
         Ok(table)
     }
 
-    pub fn matrix(&self, path: &Path) -> Result<Table> {
+    /// The heading of a turned file's first column goes to the axis of the `columns`.
+    pub fn matrix(&self, path: &Path, columns: &mut Vec<NamedAxis>) -> Result<Table> {
         let part = self.variable.as_deref().or(self.sheet.as_deref());
         let table = Table::read(path, &self.reading(self.header, self.row_names), part)?;
         announce(path, &table.notices);
-        if self.transpose { table.transposed().map_err(about(path)) } else { Ok(table) }
+        if !self.transpose {
+            return Ok(table);
+        }
+        columns.push(NamedAxis { name: table.names.corner.clone(), ..NamedAxis::default() });
+        table.transposed().map_err(about(path))
     }
 
     /// A table whose first column may well count up, and is data unless it holds words or has no heading.

@@ -13,7 +13,7 @@ use prior::{ColumnPrior, RowPrior};
 use super::hints;
 use super::ui::{self, Outcome};
 use crate::Divergence;
-use crate::factor::{Example, Grid, Rank, Settings, Start, VolumeWeight, factor};
+use crate::factor::{Example, Grid, Length, Rank, Settings, Start, VolumeWeight, factor};
 use crate::report::FactorFolder;
 use crate::table::{Format, Table, Values};
 use crate::workflow::Notice;
@@ -24,12 +24,13 @@ Examples:
   separate factor scene.npy --rank 4 --min-volume
   separate factor mutations.xlsx --loss kl --dictionary signatures.csv --rank 6
   separate factor spectra.csv --rank auto --row-kernel rbf:auto --samples 400
+  separate factor raman/ --rank 3 --row-kernel rbf:2 --baseline
   separate factor --example toy --rank 2 --row-kernel rbf:7 --column-kernel rbf:7";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A matrix with a feature in each row and a sample in each column: CSV, TSV, XLSX, MAT, NPY, NPZ, MTX or h5ad
+    /// A matrix with a feature in each row and a sample in each column: CSV, TSV, XLSX, MAT, NPY, NPZ, MTX or h5ad. Or a folder of spectra
     #[arg(required_unless_present = "example")]
     matrix: Option<PathBuf>,
     /// Factor generated data instead: plane, toy or phantom
@@ -50,6 +51,12 @@ pub struct Arguments {
     /// Prefer the tightest components that enclose the data, as in unmixing [default weight: from the data]
     #[arg(long, value_name = "WEIGHT", num_args = 0..=1, default_missing_value = "auto")]
     min_volume: Option<VolumeWeight>,
+    /// Fit a smooth background under each column, apart from the components [default length: from the data]
+    #[arg(long, value_name = "LENGTH", num_args = 0..=1, default_missing_value = "auto")]
+    baseline: Option<Length>,
+    /// Make each column of H add up to one
+    #[arg(long)]
+    sum_to_one: bool,
     /// Known components, matched to the data by row name. A higher --rank learns more beside them
     #[arg(long, value_name = "FILE", conflicts_with_all = ["row_l1", "row_l2"])]
     dictionary: Option<PathBuf>,
@@ -111,12 +118,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut folder = arguments.folder(&source);
     let mut table = match &folder.truth {
         Some(truth) => Table::unnamed(Values::Dense(truth.x.clone())),
-        None => input.matrix(&source)?,
+        None => input.matrix(&source, &mut folder.axes[1])?,
     };
     let data = input.observe(table.values, &mut table.names, &source)?;
     folder.names = table.names;
 
-    let mut settings = arguments.settings()?;
+    let mut settings = arguments.settings(&mut folder)?;
     if let Some(grid) = table.grid.filter(|_| input.keeps_columns()) {
         settings.columns.grid.get_or_insert(Grid(grid.clone()));
         folder.cube = Some(grid);
@@ -157,14 +164,17 @@ impl Arguments {
         folder.inputs.extend([self.rows.coordinates(), self.columns.coordinates()].concat());
         folder.transposed = self.input.transpose;
         folder.truth = self.example.map(|example| example.generate(self.search.seed));
+        folder.axes = self.example.map(Example::axes).unwrap_or_default();
         folder.title = format!("Factors of {}", name.display());
         folder
     }
 
-    fn settings(&self) -> crate::Result<Settings> {
+    fn settings(&self, folder: &mut FactorFolder) -> crate::Result<Settings> {
         let mut settings = Settings::new(self.rank.unwrap_or(Rank::Auto));
-        settings.rows = self.rows.read(&self.input)?;
-        settings.columns = self.columns.read(&self.input)?;
+        settings.rows = self.rows.read(&self.input, &folder.names.rows, &mut folder.axes[0])?;
+        settings.columns = self.columns.read(&self.input, &folder.names.columns, &mut folder.axes[1])?;
+        settings.baseline = self.baseline;
+        settings.sum_to_one = self.sum_to_one;
         settings.max_rank = self.max_rank;
         settings.loss = self.loss;
         settings.restarts = self.restarts;

@@ -1,28 +1,47 @@
 //! The flags of the two priors.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array1, Array2, Axis};
 
 use super::input::{Input, shown};
-use crate::Result;
-use crate::factor::{Grid, Kernel, Link, Mirror, Prior};
+use crate::factor::{Grid, Mirror, Prior};
+use crate::report::NamedAxis;
+use crate::table::Names;
+use crate::{Error, Result};
+
+/// The value of a flag for coordinates. A file's heading names the `axis`.
+fn coordinates(path: &Path, input: &Input, labels: &[String], axis: &mut NamedAxis) -> Result<Array2<f64>> {
+    if path.as_os_str().eq_ignore_ascii_case("labels") {
+        let places =
+            Names::numbers(labels).map_err(|error| Error::invalid(format!("no coordinates can be read: {error}")))?;
+        return Ok(Array1::from(places).insert_axis(Axis(1)));
+    }
+    let table = input.list(path)?;
+    axis.places.clear();
+    if let [heading] = &table.names.columns[..] {
+        axis.name.clone_from(heading);
+    }
+    Ok(table.values)
+}
 
 /// Defines the flags of one factor's prior.
 macro_rules! prior_flags {
-    ($name:ident, $heading:literal, $kernel:ident, $link:ident, $grid:ident, $coordinates:ident, $mirror:ident, $scale:ident, $l1:ident, $l2:ident, $unimodal:ident) => {
+    ($name:ident, $heading:literal, $kernel:ident, $link:ident, $grid:ident, $coordinates:ident, $mirror:ident, $scale:ident, $l1:ident, $l2:ident, $unimodal:ident, $axes:ident) => {
         #[derive(clap::Args)]
         #[command(next_help_heading = $heading)]
         pub struct $name {
-            /// rbf:L, matern32:L or white. L is in grid steps or auto, once or for each axis: rbf:2,2,auto
-            #[arg(long, value_name = "KERNEL")]
-            $kernel: Option<Kernel>,
-            /// exponential (the default), half-normal, weibull:SHAPE or auto
-            #[arg(long, value_name = "LINK")]
-            $link: Option<Link>,
+            /// rbf:L, matern32:L or white. L is in grid steps or auto, once or for each axis: rbf:2,2,auto. Or one for each component: rbf:2/rbf:100
+            #[arg(long, value_name = "KERNEL", value_parser = |text: &str| Prior::default().set_kernel(text).map(|()| text.to_owned()))]
+            $kernel: Option<String>,
+            /// exponential (the default), half-normal, weibull:SHAPE or auto. Or one for each component, between slashes
+            #[arg(long, value_name = "LINK", value_parser = |text: &str| Prior::default().set_link(text).map(|()| text.to_owned()))]
+            $link: Option<String>,
             /// The points form this grid, with the last axis changing fastest
             #[arg(long, value_name = "8x8x8")]
             $grid: Option<Grid>,
-            /// Where the points lie: a file with one in each row, or one file for each axis of the grid
-            #[arg(long, value_name = "FILE")]
+            /// Where the points lie: "labels" for their own, a file with one in each row, or a file for each axis of the grid
+            #[arg(long, value_name = "labels|FILE")]
             $coordinates: Vec<PathBuf>,
             /// Symmetric along AXIS, counted from 0. A strength under 1 only favours symmetry
             #[arg(long, value_name = "AXIS[:STRENGTH]")]
@@ -39,6 +58,9 @@ macro_rules! prior_flags {
             /// Plain NMF: each component has one peak, as an elution profile has
             #[arg(long)]
             $unimodal: bool,
+            /// What the report calls the axis, or each axis of the grid
+            #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+            $axes: Vec<String>,
         }
 
         impl $name {
@@ -52,10 +74,9 @@ macro_rules! prior_flags {
                 (!files.is_empty()).then(|| files.join(", "))
             }
 
-            pub fn read(&self, input: &Input) -> Result<Prior> {
+            /// The points have these `labels`. Their `axes` get the names that were given, or those in the files.
+            pub fn read(&self, input: &Input, labels: &[String], axes: &mut Vec<NamedAxis>) -> Result<Prior> {
                 let mut prior = Prior {
-                    kernel: self.$kernel.clone(),
-                    link: self.$link,
                     grid: self.$grid.clone(),
                     mirror: self.$mirror,
                     scale: self.$scale,
@@ -64,8 +85,13 @@ macro_rules! prior_flags {
                     unimodal: self.$unimodal,
                     ..Prior::default()
                 };
-                let coordinates = self.$coordinates.iter().map(|path| input.list(path).map(|table| table.values));
-                prior.coordinates = coordinates.collect::<Result<_>>()?;
+                self.$kernel.iter().try_for_each(|text| prior.set_kernel(text))?;
+                self.$link.iter().try_for_each(|text| prior.set_link(text))?;
+                axes.resize(axes.len().max(self.$coordinates.len()).max(self.$axes.len()), NamedAxis::default());
+                for (path, axis) in self.$coordinates.iter().zip(axes.iter_mut()) {
+                    prior.coordinates.push(coordinates(path, input, labels, axis)?);
+                }
+                axes.iter_mut().zip(&self.$axes).for_each(|(axis, name)| axis.name = name.trim().to_owned());
                 Ok(prior)
             }
         }
@@ -74,10 +100,10 @@ macro_rules! prior_flags {
 
 prior_flags! {
     RowPrior, "Prior on D, over the rows",
-    row_kernel, row_link, row_grid, row_coordinates, row_mirror, row_scale, row_l1, row_l2, row_unimodal
+    row_kernel, row_link, row_grid, row_coordinates, row_mirror, row_scale, row_l1, row_l2, row_unimodal, row_axes
 }
 prior_flags! {
     ColumnPrior, "Prior on H, over the columns",
     column_kernel, column_link, column_grid, column_coordinates, column_mirror, column_scale, column_l1, column_l2,
-    column_unimodal
+    column_unimodal, column_axes
 }

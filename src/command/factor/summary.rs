@@ -29,6 +29,9 @@ pub fn print(fit: &Fit, folder: &FactorFolder, files: &[PathBuf]) {
     if let (Some(d), Some(h)) = (&fit.rows, &fit.columns) {
         ui::say(format_args!("rows {} {}, columns {} {}", d.kernel, d.link, h.kernel, h.link));
     }
+    if let Some(baseline) = &fit.baseline {
+        ui::say(format_args!("a baseline of length {}", baseline.length));
+    }
     if let Some(consensus) = &fit.consensus {
         let size = |cluster| consensus.clusters.iter().filter(|&&other| other == cluster).count().to_string();
         let sizes: Vec<String> = (1..=fit.rank).map(size).collect();

@@ -121,7 +121,7 @@ impl<'a> Hierarchy<'a> {
         }
         for (setting, &coordinate) in self.hyperparameters.iter().zip(coordinates) {
             if setting.axis.is_none() {
-                posterior.sides[setting.side].link = Arc::new(Weibull::new(setting.value(coordinate)));
+                posterior.sides[setting.side].links = vec![Arc::new(Weibull::new(setting.value(coordinate)))];
             }
         }
         posterior
@@ -217,7 +217,7 @@ mod tests {
         for kernel in [Covariance::Rbf, Covariance::Matern32] {
             let side = |at: &Geometry| Side {
                 root: at.root(kernel, &[1.5; 2]).unwrap(),
-                link: Arc::new(Exponential),
+                links: vec![Arc::new(Exponential)],
                 mean: 0.7,
             };
             let posterior = Posterior {

@@ -12,6 +12,7 @@
 //!
 //! The *dispersion* is the noise's variance where the prediction is 1. Each stage is a trait with its own adjoint.
 
+mod background;
 mod diagnose;
 mod hierarchy;
 mod kernel;
@@ -25,6 +26,7 @@ mod relevance;
 mod root;
 mod sample;
 
+pub use background::Background;
 pub use diagnose::{Mixing, mixing};
 pub use hierarchy::{Hierarchy, Hyperparameter};
 pub use kernel::{Covariance, Geometry, Spacing, flat_root};
@@ -34,7 +36,7 @@ pub use operator::{Bilinear, Identity, Operator, Term, Weighted};
 pub use optimise::{Descent, Mode};
 pub use posterior::{Posterior, Side};
 pub use relevance::shrink;
-pub use root::{Family, Root};
+pub use root::{Each, Family, Root};
 pub use sample::{Chain, Sampler};
 
 use separate_math::nmf::solve::Pair;

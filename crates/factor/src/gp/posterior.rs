@@ -14,17 +14,27 @@ use super::{Likelihood, Link, Pair, Root};
 #[derive(Clone)]
 pub struct Side {
     pub root: Arc<dyn Root>,
-    pub link: Arc<dyn Link>,
+    /// One for all components, or one for each.
+    pub links: Vec<Arc<dyn Link>>,
     /// The prior mean of the factor's entries.
     pub mean: f64,
 }
 
 impl Side {
+    fn link(&self, component: usize) -> &dyn Link {
+        &*self.links[component.min(self.links.len() - 1)]
+    }
+
     /// The factor, and the derivative of each entry by its Gaussian.
     pub fn unfold(&self, latent: ArrayView2<'_, f64>) -> (Array2<f64>, Array2<f64>) {
         let gaussian = self.root.apply(latent);
         let flat: Vec<f64> = gaussian.iter().copied().collect();
-        let warped: Vec<(f64, f64)> = flat.par_iter().with_min_len(2048).map(|&g| self.link.warp(g)).collect();
+        let mut warped = vec![(0.0, 0.0); flat.len()];
+        let parts = warped.par_chunks_mut(gaussian.ncols()).zip(flat.par_chunks(gaussian.ncols()));
+        parts.with_min_len(2048 / gaussian.ncols()).enumerate().for_each(|(k, (warped, flat))| {
+            let link = self.link(k);
+            warped.par_iter_mut().zip(flat).with_min_len(2048).for_each(|(warped, &g)| *warped = link.warp(g));
+        });
         let at = |(k, point)| warped[k * gaussian.ncols() + point];
         (
             Array2::from_shape_fn(gaussian.dim(), |index| self.mean * at(index).0),
@@ -32,9 +42,22 @@ impl Side {
         )
     }
 
+    fn gaussians(&self, factor: &Array2<f64>) -> Array2<f64> {
+        Array2::from_shape_fn(factor.dim(), |(k, point)| self.link(k).unwarp(factor[[k, point]] / self.mean))
+    }
+
+    /// For each component's prior, how unlikely a curve is under it, whatever the curve's scale.
+    pub fn surprise(&self, curve: ArrayView1<'_, f64>, rank: usize, ridge: f64) -> Array1<f64> {
+        let scale = self.mean / curve.mean().unwrap_or(1.0).max(1e-100);
+        let factor = Array2::from_shape_fn((rank, curve.len()), |(_, point)| scale * curve[point]);
+        let latent = self.latent_near(&factor, ridge);
+        let missed = self.root.apply(latent.view()) - self.gaussians(&factor);
+        missed.pow2().sum_axis(Axis(1)) / ridge + latent.pow2().sum_axis(Axis(1))
+    }
+
     /// Likely latent variables that give about this factor: ridge regression, by conjugate gradients.
     fn latent_near(&self, factor: &Array2<f64>, ridge: f64) -> Array2<f64> {
-        let mut residual = self.root.adjoint(factor.mapv(|value| self.link.unwarp(value / self.mean)).view());
+        let mut residual = self.root.adjoint(self.gaussians(factor).view());
         let (mut latent, mut direction) = (Array2::zeros(residual.dim()), residual.clone());
         let mut energy = residual.pow2().sum();
         let enough = 1e-8 * energy;
@@ -213,7 +236,7 @@ mod tests {
         let sides = |kernel, link: Arc<dyn Link>| {
             [&rows, &columns].map(|at| Side {
                 root: at.root(kernel, &[1.5, 0.8]).unwrap(),
-                link: link.clone(),
+                links: vec![link.clone()],
                 mean: 0.7,
             })
         };

@@ -181,7 +181,7 @@ mod tests {
     fn sampled_moments(noise: Option<f64>) -> [f64; 4] {
         let side = |points, link: Arc<dyn Link>| {
             let root = Geometry::Grid { axes: vec![vec![0.0; points]], mirror: None }.root(Covariance::Rbf, &[1.0]);
-            Side { root: root.unwrap(), link, mean: 1.0 }
+            Side { root: root.unwrap(), links: vec![link], mean: 1.0 }
         };
         let likelihood = likelihood(Divergence::Squares, &Identity([1, 6]), &DATA, None);
         let sides = [side(1, Arc::new(HalfNormal)), side(6, Arc::new(Exponential))];

@@ -37,5 +37,11 @@ pub(super) fn survey(survey: &[Surveyed], kept: usize) -> Vec<Chart> {
         let point = |surveyed: &Surveyed| (surveyed.rank as f64, of(surveyed));
         Chart::new("rank", label).with(Curve::new(survey.iter().map(point)).dotted()).ring(point(kept))
     };
-    vec![chart("cophenetic coefficient", |surveyed| surveyed.cophenetic), chart("misfit", |surveyed| surveyed.misfit)]
+    let why =
+        format!("The ring marks rank {}, which was kept: the lowest whose clusters are as stable as any.", kept.rank);
+    vec![
+        chart("cophenetic coefficient", |surveyed| surveyed.cophenetic).caption(why),
+        chart("misfit", |surveyed| surveyed.misfit)
+            .caption("The misfit always falls with the rank, so it does not choose."),
+    ]
 }

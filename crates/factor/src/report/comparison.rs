@@ -1,6 +1,6 @@
 //! The fit beside the data.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use separate_base::quantile;
 use separate_math::nmf::solve::greatest;
 use separate_report::{Chart, HeatMap};
@@ -19,7 +19,7 @@ pub(super) fn matrices(data: &Data, fit: &Fit, points: [&Points<'_>; 2]) -> Vec<
             let (values, predicted) = pooled(sparse, fit);
             side_by_side(values.view(), predicted.view())
         }
-        None => side_by_side(data.values(), data.predict(&fit.factors()).view()),
+        None => side_by_side(data.values(), fit.predict(data).view()),
     };
     let labelled = |image: HeatMap| if data.is_matrix() { image.edges(points.map(Points::edge)) } else { image };
     images.map(labelled).into()
@@ -71,7 +71,9 @@ fn pooled(sparse: &Sparse, fit: &Fit) -> (Array2<f64>, Array2<f64>) {
 pub(super) fn largest_column(data: &Data, fit: &Fit, [rows, columns]: [&Points<'_>; 2]) -> Vec<String> {
     let at = greatest(fit.d.sum_axis(Axis(0)).dot(&fit.h).into_iter());
     let name = columns.names.get(at).cloned().unwrap_or_else(|| format!("column {}", at + 1));
-    let fitted = fit.d.dot(&fit.h.column(at));
+    let under = fit.baseline.as_ref().map(|baseline| baseline.values.column(at));
+    let raised = |curve: ArrayView1<'_, f64>| under.map_or_else(|| curve.to_owned(), |under| &curve + &under);
+    let fitted = raised(fit.d.dot(&fit.h.column(at)).view());
     let values = match data.as_sparse() {
         Some(sparse) => {
             let mut values = Array1::zeros(fitted.len());
@@ -85,13 +87,24 @@ pub(super) fn largest_column(data: &Data, fit: &Fit, [rows, columns]: [&Points<'
     };
     if rows.is_grid() {
         let image = |(what, values): (&str, Array1<f64>)| {
-            rows.image(values.view()).caption(format!("{name}: {what}")).key("").to_string()
+            rows.image(values.view(), true).caption(format!("{name}: {what}")).key("").to_string()
         };
         return [("data", values), ("fit", fitted)].map(image).into();
     }
-    let ends = fit.posterior.as_ref().map(|found| [found.product.lower.column(at), found.product.upper.column(at)]);
-    let label = if rows.are_named_bars() { "row" } else { &rows.label };
-    let chart = Chart::new(label, "in the data's units").size(1060.0, 260.0).caption(format!("in {name}, the largest"));
-    let chart = chart.with(rows.curve(values.view(), None).named("data").colour(5));
-    vec![chart.with(rows.curve(fitted.view(), ends).named("fit").colour(1)).responsive()]
+    let ends = fit
+        .posterior
+        .as_ref()
+        .map(|found| [&found.product.lower, &found.product.upper].map(|end| raised(end.column(at))));
+    let unit = "in the data's units";
+    let mut chart = if rows.are_named_bars() { Chart::new("row", unit) } else { rows.chart(unit) };
+    chart = chart.with(rows.curve(values.view(), None).named("data").colour(5));
+    chart = chart.with(
+        rows.curve(fitted.view(), ends.as_ref().map(|ends| ends.each_ref().map(|end| end.view())))
+            .named("fit")
+            .colour(1),
+    );
+    if let Some(under) = under {
+        chart = chart.with(rows.curve(under, None).named("baseline").colour(2));
+    }
+    vec![chart.size(1060.0, 260.0).caption(format!("in {name}, the largest")).responsive()]
 }

@@ -1,8 +1,10 @@
 //! One factor's components, as curves, bars or images.
 
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
-use separate_report::{Bars, Chart, Curve, Edge, HeatMap, Lane};
+use separate_report::{Bars, Chart, Curve, Edge, HeatMap, Lane, number};
+use separate_table::Names;
 
+use super::NamedAxis;
 use crate::Prior;
 
 /// More components than this get a chart each.
@@ -16,11 +18,14 @@ const SLICES_IN_A_ROW: usize = 8;
 pub(super) struct Points<'a> {
     pub label: String,
     pub names: &'a [String],
-    grid: &'a [usize],
+    /// Each axis of their grid, if they form one.
+    grid: Vec<NamedAxis>,
     /// Each point's index and place on an axis, in rising order of place.
     places: Vec<(usize, f64)>,
     /// Whether those places mean something, as wavelengths or times do.
     on_axis: bool,
+    /// Whether they were given from the highest to the lowest.
+    falls: bool,
 }
 
 /// Figures, and the class of the panel that holds them.
@@ -37,30 +42,48 @@ pub(super) struct Factor<'a> {
     /// The lower and upper ends of their intervals.
     pub ends: Option<[ArrayView2<'a, f64>; 2]>,
     pub components: &'a [String],
+    pub colours: &'a [usize],
     /// What the values are measured in.
     pub unit: &'a str,
 }
 
 impl<'a> Points<'a> {
     /// `heading` is what the file calls the points, if anything. `side` is `row` or `column`.
-    pub fn new(side: &str, heading: &str, count: usize, names: &'a [String], prior: &'a Prior) -> Self {
+    pub fn new(
+        side: &str,
+        heading: &str,
+        count: usize,
+        names: &'a [String],
+        prior: &Prior,
+        axes: &[NamedAxis],
+    ) -> Self {
+        let grid = grid(count, prior, axes);
+        let line = axes.first().filter(|_| grid.is_empty());
         let fitting = |places: Option<Vec<f64>>| places.filter(|places| places.len() == count);
-        let coordinates = fitting(prior.coordinates.first().map(|list| list.iter().copied().collect()));
-        let numbered =
-            fitting(names.iter().map(|name| name.parse().ok().filter(|place: &f64| place.is_finite())).collect());
-        // Ids are numbers too, but they are no axis.
-        let numbered = numbered.filter(|places| places.is_sorted() || places.iter().rev().is_sorted());
-        let label = match (&coordinates, &numbered) {
-            (Some(_), _) => format!("{side} coordinate"),
-            _ if heading.is_empty() => side.to_owned(),
-            _ => heading.to_owned(),
+        let coordinates = fitting(line.map(|axis| axis.places.clone()));
+        let coordinates = coordinates.or(fitting(prior.coordinates.first().map(|list| list.iter().copied().collect())));
+        // Ids are numbers too, but they are no axis. Nor are numbered names, such as `sample 1`.
+        let is_numeric = names.first().is_some_and(|name| !name.starts_with(char::is_alphabetic));
+        let numbered = fitting(Names::numbers(names).ok())
+            .filter(|places| is_numeric && (places.is_sorted() || places.iter().rev().is_sorted()));
+        let label = match line.filter(|axis| !axis.name.is_empty()) {
+            Some(axis) => axis.name.clone(),
+            None if coordinates.is_some() && coordinates != Names::numbers(names).ok() => format!("{side} coordinate"),
+            None if heading.is_empty() => side.to_owned(),
+            None => heading.to_owned(),
         };
         let given = coordinates.or(numbered);
-        let on_axis = given.is_some() || prior.kernel.is_some() || prior.unimodal;
+        let on_axis = given.is_some() || prior.has_kernel() || prior.unimodal;
         let places = given.unwrap_or_else(|| (1..=count).map(|place| place as f64).collect());
+        let falls = !places.is_sorted() && places.iter().rev().is_sorted();
         let mut places: Vec<(usize, f64)> = places.into_iter().enumerate().collect();
         places.sort_by(|a, b| a.1.total_cmp(&b.1));
-        Self { label, names, grid: prior.grid.as_ref().map_or(&[], |grid| &grid.0), places, on_axis }
+        Self { label, names, grid, places, on_axis, falls }
+    }
+
+    /// An empty chart along these points.
+    pub fn chart(&self, unit: &str) -> Chart {
+        Chart::new(&self.label, unit).falling_x(self.falls)
     }
 
     /// A point's name, or else its number.
@@ -71,14 +94,16 @@ impl<'a> Points<'a> {
     /// The points as the edge of an image.
     pub fn edge(&self) -> Edge {
         let end = |point: usize| {
-            Some(self.name(point)).filter(|name| name.chars().count() <= 10).unwrap_or((point + 1).to_string())
+            let place = self.places.iter().find(|(index, _)| *index == point).map_or(0.0, |(_, place)| *place);
+            let name = self.names.get(point).filter(|name| !self.on_axis && name.chars().count() <= 10);
+            name.cloned().unwrap_or(if self.on_axis { number(place) } else { (point + 1).to_string() })
         };
         Edge { label: self.label.clone(), first: end(0), last: end(self.places.len() - 1) }
     }
 
     /// Whether each point is a thing of its own with a name, and they are few enough to get a bar each.
     pub fn are_named_bars(&self) -> bool {
-        let words = self.names.iter().any(|name| name.parse::<f64>().is_err());
+        let words = Names::numbers(self.names).is_err();
         !self.is_grid() && (words || !self.on_axis) && (1..=MOST_BARS).contains(&self.names.len())
     }
 
@@ -107,8 +132,11 @@ impl<'a> Points<'a> {
     }
 
     /// The values on the grid's last two axes. The slices along any others are set side by side.
-    pub fn image(&self, values: ArrayView1<'_, f64>) -> HeatMap {
-        let &[.., height, width] = self.grid else { return HeatMap::new(values.insert_axis(ndarray::Axis(0))) };
+    pub fn image(&self, values: ArrayView1<'_, f64>, has_axes: bool) -> HeatMap {
+        let [outer @ .., down, along] = &self.grid[..] else {
+            return HeatMap::new(values.insert_axis(ndarray::Axis(0)));
+        };
+        let (height, width) = (down.places.len(), along.places.len());
         let slices = values.len() / (height * width);
         let across = slices.min(SLICES_IN_A_ROW.max(slices.isqrt()));
         let mut sheet =
@@ -117,7 +145,28 @@ impl<'a> Points<'a> {
             let (slice, y, x) = (index / (height * width), index / width % height, index % width);
             sheet[[slice / across * (height + 1) + y, slice % across * (width + 1) + x]] = value;
         }
-        HeatMap::new(sheet.view())
+        let edge = |axis: &NamedAxis| {
+            let [first, last] = [axis.places[0], axis.places[axis.places.len() - 1]].map(number);
+            match outer {
+                [] => Edge { label: axis.name.clone(), first, last },
+                _ => {
+                    Edge { label: format!("{} {first}–{last}", axis.name), first: String::new(), last: String::new() }
+                }
+            }
+        };
+        let name = |mut slice: usize| {
+            let mut parts = Vec::new();
+            for axis in outer.iter().rev() {
+                parts.insert(0, format!("{} {}", axis.name, number(axis.places[slice % axis.places.len()])));
+                slice /= axis.places.len();
+            }
+            parts.join(", ")
+        };
+        let image = HeatMap::new(sheet.view());
+        if !has_axes {
+            return image;
+        }
+        image.edges([edge(down), edge(along)]).slices((0..slices).map(name).collect(), across)
     }
 
     pub fn panel(&self, factor: &Factor<'_>) -> Panel {
@@ -132,7 +181,7 @@ impl<'a> Points<'a> {
         let curve = |k: usize| {
             self.curve(factor.values.row(k), factor.ends.map(|ends| ends.map(|end| end.slice_move(s![k, ..]))))
         };
-        let mut chart = Chart::new(&self.label, factor.unit);
+        let mut chart = self.chart(factor.unit);
         if rank <= MOST_IN_A_CHART {
             for k in 0..rank {
                 chart = chart.with(curve(k).named(&factor.components[k]));
@@ -140,7 +189,12 @@ impl<'a> Points<'a> {
             return Panel { class: "wide", figures: vec![chart.size(1060.0, 260.0).responsive()], left_out };
         }
         let alone = |k: usize| {
-            chart.clone().size(340.0, 170.0).with(curve(k).colour(k)).caption(&factor.components[k]).to_string()
+            chart
+                .clone()
+                .size(340.0, 170.0)
+                .with(curve(k).colour(factor.colours[k]))
+                .caption(&factor.components[k])
+                .to_string()
         };
         Panel { class: "narrow", figures: (0..rank).map(alone).collect(), left_out }
     }
@@ -149,9 +203,10 @@ impl<'a> Points<'a> {
         let tiles = self.grid.len() == 2 && rank > 2 * MOST_IN_A_CHART;
         let mut images = Vec::new();
         for k in 0..rank {
-            images.push(self.image(factor.values.row(k)).caption(&factor.components[k]));
+            images.push(self.image(factor.values.row(k), !tiles).caption(&factor.components[k]));
             if let Some([lower, upper]) = factor.ends {
-                images.push(self.image((&upper.row(k) - &lower.row(k)).view()).caption("width of its interval"));
+                images
+                    .push(self.image((&upper.row(k) - &lower.row(k)).view(), !tiles).caption("width of its interval"));
             }
         }
         let class = match self.grid.len() {
@@ -166,7 +221,7 @@ impl<'a> Points<'a> {
     fn bars(&self, factor: &Factor<'_>, rank: usize) -> Bars {
         let mut bars = Bars::new(&self.label, factor.unit, self.names);
         for k in 0..rank {
-            let mut lane = Lane::new(&factor.components[k]).stack("", k, factor.values.row(k).to_vec());
+            let mut lane = Lane::new(&factor.components[k]).stack("", factor.colours[k], factor.values.row(k).to_vec());
             if let Some([lower, upper]) = factor.ends {
                 lane = lane
                     .intervals(lower.row(k).iter().zip(upper.row(k)).map(|(&lower, &upper)| [lower, upper]).collect());
@@ -178,7 +233,9 @@ impl<'a> Points<'a> {
 
     /// For each component, the named points at which it most exceeds the others.
     pub fn leaders(&self, components: ArrayView2<'_, f64>) -> Vec<String> {
-        if self.names.iter().all(|name| name.parse::<f64>().is_ok()) {
+        if self.names.iter().all(|name| name.parse::<f64>().is_ok())
+            || (self.on_axis && Names::numbers(self.names).is_ok())
+        {
             return Vec::new();
         }
         let totals = components.sum_axis(ndarray::Axis(0));
@@ -190,4 +247,25 @@ impl<'a> Points<'a> {
         };
         components.outer_iter().take(MOST_SHOWN).map(lead).collect()
     }
+}
+
+/// Each axis of the grid that so many points form, by the prior or else by the report's own `axes`.
+fn grid(count: usize, prior: &Prior, axes: &[NamedAxis]) -> Vec<NamedAxis> {
+    let sizes =
+        prior.grid.as_ref().map_or_else(|| axes.iter().map(|axis| axis.places.len()).collect(), |grid| grid.0.clone());
+    if sizes.len() < 2 || sizes.iter().product::<usize>() != count {
+        return Vec::new();
+    }
+    let axis = |(index, size): (usize, &usize)| {
+        let given = axes.get(index).filter(|_| axes.len() == sizes.len());
+        let name =
+            given.map(|axis| axis.name.clone()).filter(|name| !name.is_empty()).unwrap_or(format!("axis {index}"));
+        let coordinates = prior.coordinates.get(index).map(|list| list.iter().copied().collect());
+        let mut lists = coordinates.into_iter().chain(given.map(|axis| axis.places.clone()));
+        let places = lists
+            .find(|places| places.len() == *size)
+            .unwrap_or_else(|| (1..=*size).map(|place| place as f64).collect());
+        NamedAxis { name, places }
+    };
+    sizes.iter().enumerate().map(axis).collect()
 }

@@ -31,6 +31,8 @@ pub struct FactorFolder {
     pub title: String,
     /// The names of DH's rows and columns.
     pub names: Names,
+    /// For the report alone: the axis of the rows and that of the columns, or each axis of their grid.
+    pub axes: [Vec<NamedAxis>; 2],
     /// The names of the first components, such as a dictionary's. The others are numbered.
     pub components: Vec<String>,
     /// The grid of the cube that the data came from. H and the shares are then also written as maps of that shape.
@@ -39,6 +41,15 @@ pub struct FactorFolder {
     pub transposed: bool,
     /// An example's data and true factors, to save beside the fit.
     pub truth: Option<Generated>,
+}
+
+/// What to write along an axis of the report's figures.
+#[derive(Clone, Debug, Default)]
+pub struct NamedAxis {
+    /// Such as `ppm`. If empty, it is the table's own heading.
+    pub name: String,
+    /// Where its points lie. If empty, they come from the prior's coordinates or from the table's labels.
+    pub places: Vec<f64>,
 }
 
 /// What [`FactorFolder::save`] did.
@@ -60,6 +71,7 @@ impl FactorFolder {
             inputs: Vec::new(),
             title: "Factors".to_owned(),
             names: Names::default(),
+            axes: Default::default(),
             components: Vec::new(),
             cube: None,
             transposed: false,
@@ -72,6 +84,9 @@ impl FactorFolder {
         let mut tables = vec!["D", "H", "shares"];
         if data.missing() > 0 {
             tables.push("completed");
+        }
+        if settings.baseline.is_some() {
+            tables.push("baseline");
         }
         if settings.restarts() > 1 {
             tables.extend(["clusters", "consensus"]);

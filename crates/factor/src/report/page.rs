@@ -22,6 +22,7 @@ pub(super) struct Page<'a> {
     leaders: Vec<String>,
     h: Panel,
     shares: Bars,
+    share_table: Vec<(String, Vec<String>)>,
     /// The shares as images, if the columns form a grid.
     share_maps: Option<Panel>,
     matrices: Vec<HeatMap>,
@@ -45,22 +46,23 @@ impl<'a> Page<'a> {
         warnings: &'a [String],
     ) -> Self {
         let names = &folder.names;
-        let rows = Points::new("row", &names.corner, fit.d.nrows(), &names.rows, &settings.rows);
-        let columns = Points::new("column", "", fit.h.ncols(), &names.columns, &settings.columns);
+        let rows = Points::new("row", &names.corner, fit.d.nrows(), &names.rows, &settings.rows, &folder.axes[0]);
+        let columns = Points::new("column", "", fit.h.ncols(), &names.columns, &settings.columns, &folder.axes[1]);
         let components = folder.component_names(fit.rank);
+        let shares = fit.shares();
+        let colours = &shares::colours(&shares);
 
         let peaks_at_one =
             fit.d.fold_axis(Axis(0), 0.0, |peak, value| value.max(*peak)).iter().all(|peak| (peak - 1.0).abs() < 1e-9);
         let (d_unit, h_unit) =
             if peaks_at_one { ("relative to its peak", "in the data's units") } else { ("value", "amount") };
-        let mut d = Factor { values: fit.d.t(), ends: None, components: &components, unit: d_unit };
-        let mut h = Factor { values: fit.h.view(), ends: None, components: &components, unit: h_unit };
+        let mut d = Factor { values: fit.d.t(), ends: None, components: &components, colours, unit: d_unit };
+        let mut h = Factor { values: fit.h.view(), ends: None, components: &components, colours, unit: h_unit };
         if let Some(found) = &fit.posterior {
             d = Factor { values: found.d.mean.t(), ends: Some([found.d.lower.t(), found.d.upper.t()]), ..d };
             h = Factor { values: found.h.mean.view(), ends: Some([found.h.lower.view(), found.h.upper.view()]), ..h };
         }
-        let shares = fit.shares();
-        let of_shares = Factor { values: shares.view(), ends: None, components: &components, unit: "share" };
+        let of_shares = Factor { values: shares.view(), ends: None, components: &components, colours, unit: "share" };
         let charts = fit.choices.iter().map(choices::chart).chain(choices::survey(&fit.survey, fit.rank));
         Self {
             title: &folder.title,
@@ -71,7 +73,8 @@ impl<'a> Page<'a> {
             d: rows.panel(&d),
             leaders: rows.leaders(fit.d.t()),
             h: columns.panel(&h),
-            shares: shares::bars(&shares, &fit.labels, &components, &columns),
+            shares: shares::bars(&shares, &fit.labels, &components, colours, &columns),
+            share_table: shares::table(&shares, fit.posterior.as_ref().map(|found| &found.shares), &columns),
             share_maps: columns.is_grid().then(|| columns.panel(&of_shares)),
             matrices: comparison::matrices(data, fit, [&rows, &columns]),
             sample: if data.is_matrix() {
@@ -119,6 +122,9 @@ fn facts(folder: &FactorFolder, data: &Data, settings: &Settings, fit: &Fit) -> 
             text += &format!(", mirrored along axis {} with strength {}", mirror.axis, mirror.strength);
         }
         add(name, text);
+    }
+    if let Some(baseline) = &fit.baseline {
+        add("Baseline", format!("smooth over {}", number(baseline.length)));
     }
     if let Some(found) = &fit.posterior {
         posterior_facts(found, &mut add);

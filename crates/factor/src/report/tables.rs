@@ -7,8 +7,12 @@ use separate_table::Names;
 use super::FactorFolder;
 use crate::{Band, Consensus, Data, Fit};
 
-pub(super) const BANDS: [[&str; 3]; 3] =
-    [["lower", "mean", "upper"], ["D_lower", "D_mean", "D_upper"], ["H_lower", "H_mean", "H_upper"]];
+pub(super) const BANDS: [[&str; 3]; 4] = [
+    ["lower", "mean", "upper"],
+    ["D_lower", "D_mean", "D_upper"],
+    ["H_lower", "H_mean", "H_upper"],
+    ["shares_lower", "shares_mean", "shares_upper"],
+];
 pub(super) const TRUTH: [&str; 3] = ["X", "D_true", "H_true"];
 /// Only NPY holds more than two axes.
 pub(super) const MAPS: [&str; 2] = ["H_maps.npy", "shares_maps.npy"];
@@ -34,9 +38,12 @@ pub(super) fn drafts(folder: &FactorFolder, data: &Data, fit: &Fit) -> Result<Ve
         }
     }
     if data.missing() > 0 {
-        let mut completed = data.predict(&fit.factors());
+        let mut completed = fit.predict(data);
         completed.zip_mut_with(&data.values(), |filled, &seen| *filled = if seen.is_nan() { *filled } else { seen });
         tables.add_like_data("completed", completed.view(), if data.is_matrix() { names } else { &bare })?;
+    }
+    if let Some(baseline) = &fit.baseline {
+        tables.add_like_data("baseline", baseline.values.view(), names)?;
     }
     if let Some(consensus) = &fit.consensus {
         tables.add_clusters("clusters", &[&consensus.clusters], vec!["cluster".into()])?;
@@ -51,11 +58,12 @@ pub(super) fn drafts(folder: &FactorFolder, data: &Data, fit: &Fit) -> Result<Ve
         for (name, values) in BANDS[0].into_iter().zip(parts(&posterior.product)) {
             tables.add_like_data(name, values, names)?;
         }
-        for (name, values) in BANDS[1].into_iter().zip(parts(&posterior.d)) {
-            tables.add(name, values, &of_d)?;
-        }
-        for (name, values) in BANDS[2].into_iter().zip(parts(&posterior.h)) {
-            tables.add(name, values, &of_h)?;
+        for (bands, (band, names)) in
+            BANDS[1..].iter().zip([(&posterior.d, &of_d), (&posterior.h, &of_h), (&posterior.shares, &of_h)])
+        {
+            for (name, values) in bands.iter().zip(parts(band)) {
+                tables.add(name, values, names)?;
+            }
         }
     }
     if let Some(truth) = &folder.truth {

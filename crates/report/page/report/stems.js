@@ -1,9 +1,10 @@
 /** The page of a separation's stems. */
 
-import { all, freshContext, oncePerFrame, one } from "../shared/dom.js";
+import { all, freshContext, make, oncePerFrame, one } from "../shared/dom.js";
 import { followGestures, followOverview } from "../shared/gestures.js";
 import { drawIcons } from "../shared/icons.js";
 import { DIGITS, followKeys, playerKeys } from "../shared/keys.js";
+import { secondsOf } from "../shared/numbers.js";
 import { showTimeline } from "../shared/timeline.js";
 import { Transport } from "../shared/transport.js";
 import { Viewport } from "../shared/viewport.js";
@@ -46,6 +47,27 @@ const draw = oncePerFrame(() => {
   for (const row of all(".turns svg")) row.setAttribute("viewBox", `${viewport.start} 0 ${viewport.span} 1`);
 });
 
+/** Makes a button of each time in a text. Beside a speaker's name, it plays their track.
+ * @param {HTMLElement} element */
+function linkTimes(element) {
+  const name = element.closest("tr")?.firstElementChild?.textContent;
+  const track = all(".choose").findLastIndex((button) => button.textContent === name);
+  /** @param {string} text */
+  function button(text) {
+    const time = Math.max(secondsOf(text.split("-")[0]) - Number(root.dataset.start), 0);
+    function onclick() {
+      choose(Math.max(track, 0));
+      transport.select(null);
+      transport.play(time);
+      if (!viewport.holds(time)) viewport.centre([time, time]);
+    }
+    return make("button", { className: "time", title: "Play from here", onclick }, text);
+  }
+  const parts = (element.textContent ?? "").split(/(\d+:\d\d[\d:.-]*(?<=\d))/);
+  element.replaceChildren(...parts.map((part, index) => (index % 2 ? button(part) : part)));
+}
+
+all(".times").forEach(linkTimes);
 for (const player of players) {
   player.onerror = () => one("#unplayable").removeAttribute("hidden");
   if (player.error) one("#unplayable").removeAttribute("hidden");

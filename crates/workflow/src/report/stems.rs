@@ -10,7 +10,7 @@ use separate_base::{Clock, Draft, Error, Existing, Progress, Result, Span};
 use separate_engine::separator::Recipe;
 use separate_engine::{Job, Model, Refiner, Separated};
 use separate_report::HeatMap;
-use separate_turns::NOBODY;
+use separate_turns::{Doubt, NOBODY, Speaker};
 
 use super::lane::spectrogram;
 use super::scale::{Frequencies, Mark};
@@ -25,6 +25,9 @@ const TILE: usize = 1200;
 struct Page<'a> {
     title: String,
     separated: &'a Separated,
+    /// Both are of the part that is shown.
+    speakers: Vec<Speaker>,
+    doubts: Vec<Doubt>,
     lanes: Vec<Lane>,
     marks: Vec<Mark>,
     timeline: Vec<Row<'a>>,
@@ -78,9 +81,12 @@ pub fn stems_page(job: &Job, separated: &Separated, recipe: Recipe<'_>, progress
     let info = refiner.map(Refiner::info);
     let forecast =
         models.iter().filter_map(|model| info?.forecast(model).map(|f| (model.name(), f.fast_db, f.best_db)));
+    let part = Span { start: separated.start, end: separated.start + separated.seconds };
     let page = Page {
         title: separated.input.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         separated,
+        speakers: recipe.turns.map_or(Vec::new(), |turns| turns.speakers_within(part.start, part.end)),
+        doubts: separated.doubts.iter().filter_map(|doubt| doubt.clone().within(part)).collect(),
         lanes: tracks.par_iter().zip(&pictures).map(lane).collect(),
         marks: frequencies.marks(),
         timeline: timeline(separated),

@@ -1,11 +1,13 @@
 //! Square roots of kernels, as operators that never need the kernel's matrix.
 
 mod convolution;
+mod each;
 mod family;
 mod grid;
 mod markov;
 
 pub(super) use convolution::Convolution;
+pub use each::Each;
 pub use family::Family;
 pub(super) use grid::{Kronecker, Mirror};
 pub(super) use markov::Markov;
