@@ -184,6 +184,28 @@ def phantom(runner: Runner) -> None:
     runner.save(figure, "phantom")
 
 
+def reaction(runner: Runner) -> None:
+    flags = {"no baseline": "", "with a baseline": "--baseline --sum-to-one"}
+    figure, panels = plt.subplots(2, 3, figsize=(10, 4.6), layout="constrained", width_ratios=[2, 3, 1.6])
+    for (data, spectra, amounts), title in zip(panels, flags, strict=True):
+        fit = runner.factor(f"--example reaction -k 3 --row-kernel rbf:2 {flags[title]}")
+        shifts, (order, _) = 350 + 3 * np.arange(450), matched(fit["D_true"].T, fit["D"].T)
+        worst = min(np.corrcoef(true, fit["D"][:, k])[0, 1] for true, k in zip(fit["D_true"].T, order, strict=True))
+        error = np.abs(fit["H"][order] - fit["H_true"]).max()
+        print(f"reaction, {title}: worst correlation {worst:.3f}, amounts off by {error:.3f}")
+        data.plot(shifts, (fit["X"] - (fit["baseline"] if flags[title] else 0))[:, ::16], linewidth=0.6, color="grey")
+        data.set(title="four of the spectra" if not flags[title] else "less their baselines", xlabel="1/cm")
+        for place, k in enumerate(order):
+            true, found = (values / values.max() for values in (fit["D_true"][:, place], fit["D"][:, k]))
+            spectra.plot(shifts, true - 1.1 * place, color="black", linewidth=0.6, linestyle=":")
+            spectra.plot(shifts, found - 1.1 * place, linewidth=1)
+            amounts.plot(fit["H_true"][place], color="black", linewidth=0.6, linestyle=":")
+            amounts.plot(fit["H"][k], linewidth=1)
+        spectra.set(title=f"D, {title}", xlabel="1/cm", yticks=[])
+        amounts.set(title="H", xlabel="minutes")
+    runner.save(figure, "reaction")
+
+
 def angles(truth: Matrix, found: Matrix) -> tuple[Matrix, Matrix]:
     """The order of the found columns that suits the true ones, and the angle of each in degrees."""
     cosines = (truth / np.linalg.norm(truth, axis=0)).T @ (found / np.linalg.norm(found, axis=0))
@@ -307,7 +329,7 @@ def faces(runner: Runner, data: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         runner = Runner(sys.argv[1], Path(sys.argv[2]), Path(scratch))
-        for generated in (plane, toy, phantom):
+        for generated in (plane, toy, phantom, reaction):
             generated(runner)
         for real in (unmixing, signatures, tubes, leukemia, faces) if sys.argv[3:] else ():
             real(runner, Path(sys.argv[3]))

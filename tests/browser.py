@@ -49,6 +49,15 @@ class Reports(InBrowser):
         self.press("+" * 12)
         self.wait(lambda: self.texts("#ruler span")[:2] == ["0:00.00", "0:00.01"])
 
+    def test_a_time_in_the_table_plays_its_speaker_within_the_part_that_is_shown(self):
+        self.separate(MIXTURE, "--quality=fast", "--report", "--start=10", "--duration=15", "-o", "part")
+        self.open("part")
+        seconds = [int(text.split(":")[1]) for text in self.texts("#speakers .time")]
+        talks = [int(text.split(":")[1]) for text in self.texts("#speakers td:nth-child(2)")]
+        self.assertTrue(all(10 <= time < 25 for time in seconds) and max(talks) <= 15, (seconds, talks))
+        self.all("#speakers .time")[0].click()
+        self.wait(lambda: self.players("currentTime")[1] > seconds[0] - 10 and not self.players("muted")[1])
+
     def test_names_stay_text(self):
         self.open()
         self.assertEqual(self.texts(".choose"), ["Mixture", MARKUP, "man"])

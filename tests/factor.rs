@@ -524,3 +524,101 @@ fn a_sample_of_zeros_has_no_shares_and_no_cluster() {
         assert!(clusters[1].is_nan() && clusters[0] == clusters[3] && clusters[0] != clusters[2], "{clusters:?}");
     }
 }
+
+/// The worst correlation of an example's true component with the nearest that was found.
+fn likeness(scratch: &Scratch, found: &str) -> f64 {
+    let centred = |name: &str| {
+        let values = scratch.table(name).values;
+        let values = &values - &values.mean_axis(Axis(0)).unwrap();
+        &values / &values.pow2().sum_axis(Axis(0)).sqrt()
+    };
+    let correlations = centred("truth/D_true.csv").t().dot(&centred(found));
+    correlations.fold_axis(Axis(1), -1.0, |best, next| next.max(*best)).fold(1.0, |worst, next| next.min(worst))
+}
+
+#[test]
+fn a_baseline_keeps_the_background_out_of_the_spectra_through_gaps() {
+    let scratch = Scratch::new();
+    scratch.command("--example reaction --rank 3 -o truth").assert().success();
+    assert!(scratch.text("truth/fit.json").contains("try --baseline") && likeness(&scratch, "truth/D.csv") < 0.8);
+    assert!(scratch.text("truth/report.html").contains("Raman shift (1/cm)"));
+
+    let whole = scratch.table("truth/X.csv").values;
+    scratch
+        .write("x.csv", &(&whole + &uniform(whole.dim(), 5).mapv(|chance| if chance < 0.2 { f64::NAN } else { 0.0 })));
+    let fit = scratch.factor("x.csv --rank 3 --row-kernel rbf:2 --baseline --sum-to-one");
+    assert!(likeness(&scratch, "out/D.csv") > 0.95 && fit["warnings"] == serde_json::json!([]), "{}", fit["warnings"]);
+    assert!(rmse(&(scratch.product("") + scratch.table("out/baseline.csv").values), &whole) < 0.025);
+    assert!(rmse(&scratch.table("out/completed.csv").values, &whole) < 0.015);
+    assert!(scratch.table("out/H.csv").values.sum_axis(Axis(0)).iter().all(|sum| (sum - 1.0).abs() < 1e-9));
+    scratch.refuses("x.csv --rank 3 --baseline --loss kl", 2, "squares");
+}
+
+#[test]
+fn each_component_keeps_its_own_prior_and_the_shares_get_intervals() {
+    let scratch = Scratch::new();
+    let curve = |(row, k): (usize, usize)| (-((row as f64 - [20.0, 45.0][k]) / [2.0, 40.0][k]).powi(2)).exp();
+    let (d, h) = (Array2::from_shape_fn((60, 2), curve), uniform((2, 30), 1).pow2());
+    scratch.write("x.csv", &noisy(&d.dot(&h), 0.1));
+    for (kernels, sharp) in [("rbf:1.5/rbf:auto", 0), ("rbf:25/matern32:2", 1)] {
+        let flags = "--row-link exponential/half-normal --samples 100 --baseline 400";
+        let fit = scratch.factor(&format!("x.csv --rank 2 --row-kernel {kernels} {flags}"));
+        let found = scratch.table("out/D.csv").values;
+        assert!(found[[20, sharp]] > 0.9 && found[[45, sharp]] < 0.3 && found[[45, 1 - sharp]] > 0.9, "{kernels}");
+        assert_eq!(fit["rows"]["link"], "exponential/half-normal");
+        let [lower, mean, upper] =
+            ["lower", "mean", "upper"].map(|end| scratch.table(&format!("out/shares_{end}.csv")).values);
+        assert!((&upper - &lower).iter().all(|width| *width > 0.0) && (mean.sum() - 30.0).abs() < 1e-9);
+    }
+    scratch.refuses("x.csv --rank 3 --row-kernel rbf:1/rbf:9", 2, "the rank must be 2");
+}
+
+#[test]
+fn amounts_that_add_up_to_one_give_the_components_their_scale() {
+    let scratch = Scratch::new();
+    let (d, h) = (uniform((30, 3), 1).pow2() * ndarray::array![1.0, 5.0, 0.5], uniform((3, 80), 2).powi(6));
+    let h = &h / &h.sum_axis(Axis(0));
+    scratch.write("x.csv", &noisy(&d.dot(&h), 0.01));
+    scratch.write("d.csv", &d);
+    scratch.factor("x.csv --dictionary d.csv --sum-to-one");
+    assert!(rmse(&scratch.table("out/H.csv").values, &h) < 0.003);
+    let fit = scratch.factor("x.csv --rank 3 --min-volume --sum-to-one");
+    let sizes = |d: &Array2<f64>| d.sum_axis(Axis(0)).fold(0.0, |most, size| size.max(most));
+    assert!((sizes(&scratch.table("out/D.csv").values) / sizes(&d) - 1.0).abs() < 0.03 && fit["warnings"][0].is_null());
+
+    scratch.write("x.csv", &noisy(&d.dot(&(&h * &(uniform((1, 80), 4) + 0.2))), 0.01));
+    assert!(scratch.factor("x.csv --rank 3 --sum-to-one")["warnings"].to_string().contains("do not add up to one"));
+}
+
+#[test]
+fn a_folder_of_spectra_is_a_matrix_whose_labels_can_be_its_coordinates() {
+    let (scratch, places) = (Scratch::new(), (0..30).map(|row| f64::from(row).powf(1.1)).collect::<Vec<_>>());
+    let x = noisy(&smooth(&places), 0.1);
+    std::fs::create_dir(scratch.path("run")).unwrap();
+    for (index, column) in x.columns().into_iter().enumerate() {
+        let mut text = "shift (1/cm);counts\r\n".to_owned();
+        places.iter().zip(column).for_each(|(place, value)| write!(text, "{place:.4};{value:.8}\r\n").unwrap());
+        std::fs::write(scratch.path(&format!("run/scan{}.csv", index + 1)), text.replace('.', ",")).unwrap();
+    }
+    std::fs::write(scratch.path("run/notes.docx"), "of another kind").unwrap();
+    scratch.write("x.csv", &x);
+    scratch.write("places.csv", &Array2::from_shape_vec((30, 1), places).unwrap());
+    scratch.factor("x.csv --rank 2 --row-kernel rbf:6 --row-coordinates places.csv");
+    let expected = scratch.product("");
+    scratch.factor("run --rank 2 --row-kernel rbf:6 --row-coordinates labels");
+    assert!(rmse(&scratch.product(""), &expected) < 1e-3 && scratch.table("out/H.csv").names.columns[9] == "scan10");
+    assert!(scratch.text("out/report.html").contains("against shift (1/cm)"));
+
+    std::fs::write(scratch.path("run/scan7.csv"), scratch.text("run/scan7.csv").replacen("0,0000", "0,5000", 1))
+        .unwrap();
+    scratch.refuses("run --rank 2 -o other", 1, "scan7.csv: its axis is not that of scan1.csv");
+    scratch.refuses("x.csv --rank 2 --row-coordinates labels -o other", 1, "no labels");
+}
+
+#[test]
+fn labels_are_numbers_with_any_unit_unless_a_comma_leaves_doubt() {
+    let numbers = |labels: [&str; 2]| separate::table::Names::numbers(&labels.map(str::to_owned)).ok();
+    assert_eq!(numbers(["400 nm", "410,5 nm"]), Some(vec![400.0, 410.5]));
+    assert_eq!(numbers(["t=-1e-2", "t=0,125"]), Some(vec![-0.01, 0.125]));
+    assert_eq!([["900", "1,000"], ["1 s", "2 min"]].map(numbers), [None, None]);
+}

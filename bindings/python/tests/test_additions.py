@@ -93,3 +93,19 @@ def test_negative_noise_is_fitted_better_than_it_is_clipped():
         model = NMF(3, allow_negative=True, max_iter=2000)
         errors.append(np.linalg.norm(model.inverse_transform(model.fit_transform(given)) - clean))
     assert errors[0] < 0.8 * errors[1]
+
+
+def test_a_data_frame_of_spectra_on_a_background():
+    command("factor", "--example", "reaction", "--rank", 1, "--format", "npy", "-o", "made")
+    X, truth = pd.DataFrame(np.load("made/X.npy").T, columns=350 + 3 * np.arange(450)), np.load("made/H_true.npy")
+    model = NMF(3, feature_prior=Prior(["rbf:6"] * 3, coordinates="labels"), baseline=600, sum_to_one=True)
+    W = model.fit_transform(X)
+    assert np.std(X.to_numpy() - W @ model.components_ - model.baseline_) < 0.025
+    assert max(min(np.abs(found - amount).max() for found in W.T) for amount in truth) < 0.15
+    np.testing.assert_allclose(model.transform(X[:9]), W[:9], atol=0.05)
+
+
+@pytest.mark.parametrize(("given", "used"), [({}, "3000 1e-6"), ({"max_iter": 200, "tol": 1e-4}, "200 1e-4")])
+def test_limits_that_are_given_are_honoured(given, used):
+    settings = NMF(1, n_restarts=2, **given).fit(low_rank()).summary_["settings"]
+    assert f"{settings['iterations']} {settings['tolerance']}" == used

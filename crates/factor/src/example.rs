@@ -12,7 +12,11 @@ use crate::gp::{Covariance, Geometry, Side};
 use crate::report::NamedAxis;
 use crate::{Fit, Link};
 
-/// A matrix to try the method on. Written `plane`, `toy` or `phantom`.
+/// The rows and the columns of the reaction.
+const SHIFTS: usize = 450;
+const TIMES: usize = 50;
+
+/// A matrix to try the method on. Written `plane`, `toy`, `phantom` or `reaction`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Example {
     /// 600 points in a plane, along three rays.
@@ -23,12 +27,14 @@ pub enum Example {
     /// A made-up ³¹P chemical-shift scan of a head: 369 frequencies at each point of an 8 × 8 × 8 grid, from a brain
     /// inside a shell of muscle, at a signal-to-noise ratio of −15 dB.
     Phantom,
+    /// Made-up Raman spectra of a reaction A → B → C, at 450 shifts and 50 times, on a fluorescence that fades.
+    Reaction,
 }
 
 /// An example's data, and the factors that made it.
 #[derive(Clone, Debug)]
 pub struct Generated {
-    /// DH plus noise.
+    /// DH plus noise, and any background.
     pub x: Array2<f64>,
     /// The true D.
     pub d: Array2<f64>,
@@ -47,14 +53,19 @@ impl Example {
                 smooth(200, Link::Exponential, 1.0, &mut random),
             ),
             Self::Phantom => (spectra(), tissues()),
+            Self::Reaction => (raman(&mut random), kinetics()),
         };
         let clean = d.dot(&h);
         let noise = match self {
-            Self::Plane => 0.02,
+            Self::Plane | Self::Reaction => 0.02,
             Self::Toy => 5.0,
             Self::Phantom => root_mean_square(&clean) * 10_f64.powf(15.0 / 20.0),
         };
-        Generated { x: normal(clean.dim(), &mut random) * noise + clean, d, h }
+        let mut x = normal(clean.dim(), &mut random) * noise + clean;
+        if self == Self::Reaction {
+            x += &fluorescence();
+        }
+        Generated { x, d, h }
     }
 
     /// The axes of its rows and of its columns, for [`FactorFolder::axes`](crate::report::FactorFolder::axes).
@@ -63,6 +74,10 @@ impl Example {
         let space = ["x", "y", "z"].map(|name| axis(name, (1..=8).map(f64::from).collect()));
         match self {
             Self::Phantom => [vec![axis("ppm", (0..369).map(shift).collect())], space.into()],
+            Self::Reaction => [
+                vec![axis("Raman shift (1/cm)", (0..SHIFTS).map(wavenumber).collect())],
+                vec![axis("minutes", (0..TIMES).map(|time| time as f64).collect())],
+            ],
             _ => Default::default(),
         }
     }
@@ -136,6 +151,41 @@ fn tissues() -> Array2<f64> {
     })
 }
 
+fn wavenumber(row: usize) -> f64 {
+    350.0 + 3.0 * row as f64
+}
+
+/// Three spectra of seven Lorentzian lines each.
+fn raman(random: &mut Random) -> Array2<f64> {
+    let mut spectra = Array2::zeros((SHIFTS, 3));
+    for line in 0..21 {
+        let [centre, width, height] = [400.0..1650.0, 7.0..16.0, 0.2..1.0].map(|range| random.random_range(range));
+        for (row, value) in spectra.column_mut(line % 3).iter_mut().enumerate() {
+            *value += height / (1.0 + f64::powi((wavenumber(row) - centre) / width, 2));
+        }
+    }
+    spectra
+}
+
+/// Two first-order steps, at these rates a minute.
+fn kinetics() -> Array2<f64> {
+    const RATES: [f64; 2] = [0.15, 0.06];
+    Array2::from_shape_fn((3, TIMES), |(substance, minute)| {
+        let [first, second] = RATES.map(|rate| (-rate * minute as f64).exp());
+        let between = RATES[0] / (RATES[1] - RATES[0]) * (first - second);
+        [first, between, (1.0 - first - between).max(0.0)][substance]
+    })
+}
+
+/// Two broad bands, which fade at different rates.
+fn fluorescence() -> Array2<f64> {
+    Array2::from_shape_fn((SHIFTS, TIMES), |(row, minute)| {
+        let band =
+            |centre: f64, rate: f64| (-((wavenumber(row) - centre) / 550.0).powi(2) - rate * minute as f64).exp();
+        2.5 * band(750.0, 0.05) + 1.5 * band(1400.0, 0.01)
+    })
+}
+
 impl FromStr for Example {
     type Err = Error;
 
@@ -144,7 +194,8 @@ impl FromStr for Example {
             "plane" => Ok(Self::Plane),
             "toy" => Ok(Self::Toy),
             "phantom" => Ok(Self::Phantom),
-            _ => Err(Error::invalid(format!("{text:?} is not plane, toy or phantom"))),
+            "reaction" => Ok(Self::Reaction),
+            _ => Err(Error::invalid(format!("{text:?} is not plane, toy, phantom or reaction"))),
         }
     }
 }

@@ -3,16 +3,20 @@
 use ndarray::{Array1, Array2, Axis};
 use separate_base::Result;
 use separate_math::linalg::sparse::Sparse;
+use separate_math::nmf::Divergence;
 use separate_math::nmf::solve::{Constraint, Matrix, Pair, Plan, Problem, Tick};
 
 use crate::VolumeWeight;
 
-/// A column is raised no more than one of this share of the mean size would be. Fainter ones are mostly noise.
-const FAINT: f64 = 0.25;
+/// A column is raised no more than one of this share of the mean size would be. Its noise is raised with it, and a
+/// component would go to how a dark material varies, and not to a rare material.
+const FAINT: f64 = 0.5;
 /// The bounds of a weight that the data choose. Exact data need some weight, and a poor fit must not collapse.
 const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-7..=3e-3;
-/// The weight is halved while it costs more than this share of the misfit that the last component removes.
+/// The weight is halved while it costs more than this share of the misfit that the last component removes. Under
+/// squares, a plain fit often spends that component on how a material varies, and the true materials fit much worse.
 const MOST_LOST: f64 = 0.15;
+const MOST_LOST_UNDER_SQUARES: f64 = 0.5;
 const MOST_HALVINGS: usize = 6;
 
 /// The data with every column at about the same size, so that dark samples hold the components apart as firmly as
@@ -69,7 +73,13 @@ fn relative(sizes: Array1<f64>) -> Array1<f64> {
 /// Components spread out to explain what the model lacks, such as a material that varies from place to place. White
 /// noise hardly moves them. The misfit that one more component removes measures the first and little of the second.
 /// If the next component is nearly as strong as the last, that weight would collapse the last, so it is eased.
-pub(super) fn weight(asked: VolumeWeight, problem: &Problem<'_>, rank: usize, tick: Tick<'_>) -> Result<f64> {
+pub(super) fn weight(
+    asked: VolumeWeight,
+    problem: &Problem<'_>,
+    loss: Divergence,
+    rank: usize,
+    tick: Tick<'_>,
+) -> Result<f64> {
     if let VolumeWeight::Fixed(weight) = asked {
         return Ok(weight);
     }
@@ -79,7 +89,8 @@ pub(super) fn weight(asked: VolumeWeight, problem: &Problem<'_>, rank: usize, ti
     let at_rank = at_rank?;
     let mut weight = (2.0 * (at_rank - with_one_more?) / problem.size()).clamp(*WEIGHTS.start(), *WEIGHTS.end());
     if rank > 1 {
-        let allowed = at_rank + MOST_LOST * (misfit(rank - 1)? - at_rank);
+        let share = if loss == Divergence::Squares { MOST_LOST_UNDER_SQUARES } else { MOST_LOST };
+        let allowed = at_rank + share * (misfit(rank - 1)? - at_rank);
         let start = with_fitted_h(problem, problem.purest_start(rank), tick)?;
         let under = |weight: f64| Plan { constraint: Constraint::Volume(weight * problem.size()), ..plan };
         for _ in 0..MOST_HALVINGS {

@@ -49,7 +49,7 @@ pub(super) fn fit_rank(matrix: Matrix<'_>, rank: usize, settings: &Settings, pro
     let mut volume_weight = None;
     let mut first = None;
     if let Some(asked) = settings.min_volume {
-        let weight = *volume_weight.insert(min_volume::weight(asked, &problem, rank, &tick)?);
+        let weight = *volume_weight.insert(min_volume::weight(asked, &problem, settings.loss, rank, &tick)?);
         plan.constraint = Constraint::Volume(weight * problem.size());
     } else if plan.penalty == Penalty::NONE && plan.held == 0 && problem.has_gaps() {
         let (weak, rough) = problem.cautious_fit(&problem.singular_start(rank), &tick)?;

@@ -86,6 +86,16 @@ impl Names {
                 bare.trim().replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite());
             number.ok_or_else(|| Error::invalid(format!("the label {label:?} is not a number")))
         };
+        let may_be_thousands = |label: &&String| {
+            let parts = label.strip_suffix(after).and_then(|label| label.split_once(','));
+            parts.is_some_and(|(whole, rest)| {
+                rest.len() == 3 && whole.len() <= before.len() + 3 && whole != format!("{before}0")
+            })
+        };
+        let mut with_commas = labels.iter().filter(|label| label.contains(','));
+        if let Some(label) = with_commas.clone().next().filter(|_| with_commas.all(|label| may_be_thousands(&label))) {
+            return Err(Error::invalid(format!("the comma in the label {label:?} may mark decimals or thousands")));
+        }
         labels.iter().map(number).collect()
     }
 

@@ -144,7 +144,7 @@ impl Turns {
         };
         let speaker = |(speaker, name): (usize, &String)| {
             let mut solos = speech(&|speaking| speaking == SpeakerSet::only(speaker));
-            solos.retain(|solo| !self.is_doubtful(solo));
+            solos.retain(|solo| !self.is_doubtful(solo) && self.grid.seconds(solo.start).ceil() < end);
             // The longest in each third of them.
             let thirds = solos.chunks(solos.len().div_ceil(3).max(1));
             let longest = thirds.filter_map(|third| third.iter().max_by_key(|solo| solo.len()));

@@ -33,7 +33,7 @@ pub struct Arguments {
     /// A matrix with a feature in each row and a sample in each column: CSV, TSV, XLSX, MAT, NPY, NPZ, MTX or h5ad. Or a folder of spectra
     #[arg(required_unless_present = "example")]
     matrix: Option<PathBuf>,
-    /// Factor generated data instead: plane, toy or phantom
+    /// Factor generated data instead: plane, toy, phantom or reaction
     #[arg(long, value_name = "NAME", conflicts_with_all = ["matrix", "transpose", "variable", "sheet", "left", "right", "weights"])]
     example: Option<Example>,
     /// The number of components, a range such as 2-5 to survey, auto, or ard to prune in one fit
