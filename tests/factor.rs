@@ -551,6 +551,15 @@ fn a_baseline_keeps_the_background_out_of_the_spectra_through_gaps() {
     assert!(rmse(&(scratch.product("") + scratch.table("out/baseline.csv").values), &whole) < 0.025);
     assert!(rmse(&scratch.table("out/completed.csv").values, &whole) < 0.015);
     assert!(scratch.table("out/H.csv").values.sum_axis(Axis(0)).iter().all(|sum| (sum - 1.0).abs() < 1e-9));
+
+    // With no noise, and on a detector's large offset.
+    let peaks = scratch.table("truth/D_true.csv").values.dot(&scratch.table("truth/H_true.csv").values);
+    let glow = Array2::from_shape_fn(peaks.dim(), |(row, column)| {
+        500.0 + 3.0 * (-(row as f64) / (200 + 4 * column) as f64).exp()
+    });
+    scratch.write("clean.csv", &(peaks + glow));
+    scratch.factor("clean.csv --rank 3 --row-kernel rbf:2 --baseline");
+    assert!(likeness(&scratch, "out/D.csv") > 0.95, "{}", likeness(&scratch, "out/D.csv"));
     scratch.refuses("x.csv --rank 3 --baseline --loss kl", 2, "squares");
 }
 
@@ -598,6 +607,7 @@ fn a_folder_of_spectra_is_a_matrix_whose_labels_can_be_its_coordinates() {
     for (index, column) in x.columns().into_iter().enumerate() {
         let mut text = "shift (1/cm);counts\r\n".to_owned();
         places.iter().zip(column).for_each(|(place, value)| write!(text, "{place:.4};{value:.8}\r\n").unwrap());
+        text += ">>>>>End of the data<<<<<";
         std::fs::write(scratch.path(&format!("run/scan{}.csv", index + 1)), text.replace('.', ",")).unwrap();
     }
     std::fs::write(scratch.path("run/notes.docx"), "of another kind").unwrap();

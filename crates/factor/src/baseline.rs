@@ -1,6 +1,6 @@
 //! A smooth background under each column: its settings, and the sign that a fit lacks one.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, concatenate, s};
 use separate_base::{Result, ensure, memory, quantile};
 use separate_math::linalg::dense::principal_columns;
 use serde::Serialize;
@@ -13,7 +13,9 @@ const MOST_CURVES: usize = 400;
 const MOST_VARIABLES: usize = 2000;
 /// Curves with less than this share of the first one's variance are left out.
 const LEAST_VARIANCE: f64 = 1e-10;
-/// A component is judged in this many parts, of at least a few points each.
+/// The background's curves may be this many times as large as the variation in a column.
+const HEADROOM: f64 = 2.0;
+/// A component is judged in this many parts, of at least eight points each. In a coarser spectrum, a band would pass for a peak.
 const PARTS: usize = 30;
 
 /// The background that was fitted beside DH.
@@ -31,24 +33,30 @@ pub struct FittedBaseline {
 pub(super) struct Scales {
     /// The noise's usual standard deviation, roughly.
     pub noise: f64,
-    ridge: f64,
+    /// The mean weight of a value.
+    pub weight: f64,
+    spread: f64,
+    /// How much larger a column's values are than their variation, which is `spread`.
+    offset: f64,
 }
 
 impl Scales {
-    /// The background may be as large as the data, whose noise shows in the differences between neighbours.
+    /// The noise shows in the differences between neighbours.
     pub fn of(data: &Data) -> Self {
-        let values = data.values();
-        let steps = &values.slice(s![1.., ..]) - &values.slice(s![..-1, ..]);
-        let mut steps: Vec<f64> = steps.iter().filter(|step| !step.is_nan()).map(|step| step.abs()).collect();
-        let (squares, count) = values
-            .iter()
-            .filter(|value| !value.is_nan())
-            .fold((0.0, 0.0), |(sum, count), value| (sum + value * value, count + 1.0));
+        let (mut steps, mut squares, mut variations, mut count) = (Vec::new(), 0.0, 0.0, 0.0);
+        for column in data.values().columns() {
+            let seen: Array1<f64> = column.iter().copied().filter(|value| !value.is_nan()).collect();
+            steps.extend(seen.windows(3).into_iter().map(|near| (near[0] - 2.0 * near[1] + near[2]).abs()));
+            squares += seen.pow2().sum();
+            variations += (&seen - seen.mean().unwrap_or(0.0)).pow2().sum();
+            count += seen.len() as f64;
+        }
         let size = f64::sqrt(squares / count);
-        // The median step of standard normal noise is 0.954.
-        let noise = (quantile(&mut steps, 0.5).unwrap_or(0.1 * size) / 0.954).max(1e-4 * size);
+        let spread = f64::sqrt(variations / count).max(1e-4 * size);
+        // The median second difference of standard normal noise is 1.652.
+        let noise = (quantile(&mut steps, 0.5).unwrap_or(0.1 * size) / 1.652).max(1e-3 * spread);
         let weight = data.weights().map_or(1.0, |weights| weights.iter().sum::<f64>() / count);
-        Self { noise, ridge: weight * (noise / size).powi(2) }
+        Self { noise, weight, spread, offset: size / spread }
     }
 
     /// The likelihood of `values`, which are those of the `data` or of a fold, with a background of this `length`.
@@ -58,12 +66,13 @@ impl Scales {
         ensure!(root.shape().1 <= MOST_VARIABLES, OverLimit => "{too_short}");
         let basis = principal_columns(root.apply(Array2::eye(root.shape().1).view()).t(), LEAST_VARIANCE);
         ensure!(basis.ncols() <= MOST_CURVES, OverLimit => "{too_short}");
+        let basis = concatenate![Axis(1), Array2::from_elem((basis.nrows(), 1), self.offset), basis];
         let values = ArrayView2::from_shape(data.shape(), values).expect("a plain matrix");
         let systems =
             if data.weights().is_some() || values.iter().any(|value| value.is_nan()) { values.ncols() } else { 1 };
         let numbers = (systems * basis.ncols().pow(2) + 8 * values.len()) as f64;
         memory::room_for(8.0 * numbers, || format!("a baseline of length {length}"))?;
-        Background::new(values, data.weights(), basis, self.ridge)
+        Background::new(values, data.weights(), basis, self.weight * (self.noise / (HEADROOM * self.spread)).powi(2))
     }
 }
 
@@ -84,7 +93,7 @@ impl Shape {
     /// `None` unless it is a curve, whose neighbouring points are alike.
     fn of(component: ArrayView1<'_, f64>) -> Option<Self> {
         let steps = &component.slice(s![1..]) - &component.slice(s![..-1]);
-        if component.len() < 4 * PARTS || steps.pow2().mean()? >= 0.5 * component.var(0.0) {
+        if component.len() < 8 * PARTS || steps.pow2().mean()? >= 0.5 * component.var(0.0) {
             return None;
         }
         let ends = |part: ArrayView1<'_, f64>| (part.fold(f64::MAX, |a, b| a.min(*b)), part.fold(0.0, |a, b| b.max(a)));

@@ -26,6 +26,9 @@ const RIDGE_FOR_MODE: f64 = 1e-3;
 /// Beside a baseline, the data hardly see a component's smooth part, which then rests at its prior's median. So the
 /// priors expect only this share of the peaks' mean height, and a component falls to about zero between its peaks.
 const SPARSER: f64 = 0.1;
+/// Cleaner data would overrule those priors, and draw what little the baseline misses into the components. So they are
+/// fitted as if their noise were this share of the peaks' size.
+const LEAST_NOISE: f64 = 0.06;
 
 /// A value for everything that can be `auto`.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +52,8 @@ pub(super) struct Model<'a> {
     pub data: &'a Data,
     pub settings: &'a Settings,
     pub geometries: [Geometry; 2],
+    /// The variance of the noise, unless it is to be estimated.
+    pub dispersion: Option<f64>,
     level: f64,
     /// With a baseline: its scales, and a first guess at it.
     baseline: Option<(Scales, Array2<f64>)>,
@@ -58,11 +63,23 @@ impl<'a> Model<'a> {
     pub fn new(data: &'a Data, settings: &'a Settings) -> Result<Self> {
         let [rows, columns] = data.shape();
         let geometries = [settings.rows.geometry(rows, "row")?, settings.columns.geometry(columns, "column")?];
-        let mut model = Self { data, settings, geometries, level: data.level(), baseline: None };
+        let mut model = Self {
+            data,
+            settings,
+            geometries,
+            dispersion: settings.noise.map(|noise| noise * noise),
+            level: data.level(),
+            baseline: None,
+        };
         if let Some(length) = model.first_baseline() {
-            let scales = Scales::of(data);
+            let mut scales = Scales::of(data);
             let foot = scales.background(data, data.flat(), &model.geometries[0], length)?.foot(scales.noise);
             let above: Array1<f64> = (&data.values() - &foot).into_iter().filter(|value| !value.is_nan()).collect();
+            let least_noise = LEAST_NOISE * above.pow2().mean().unwrap_or(0.0).sqrt();
+            if scales.noise < least_noise {
+                scales.noise = least_noise;
+                model.dispersion.get_or_insert(scales.weight * least_noise * least_noise);
+            }
             model.level = above.mean().unwrap_or(0.0).max(scales.noise);
             if settings.rank != Rank::Fixed(settings.held()) {
                 model.level *= SPARSER;
@@ -149,7 +166,7 @@ impl<'a> Model<'a> {
         let tick = |_| progress.report("pruning components", done.fetch_add(1, Ordering::Relaxed), 0);
         let start =
             self.starts(&posterior, self.data.flat(), self.settings.start == Start::Nndsvd, 0, &tick)?.remove(0);
-        let factors = shrink(&posterior, start, self.settings.noise.map(|noise| noise * noise), &tick)?;
+        let factors = shrink(&posterior, start, self.dispersion, &tick)?;
 
         let [d, h] = factors.each_ref().map(|factor| factor.pow2().sum_axis(Axis(1)).sqrt());
         let mut lengths = (d * h + f64::MIN_POSITIVE).to_vec();
@@ -160,7 +177,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn descent(&self, iterations: usize, tolerance: f64) -> Descent {
-        Descent { dispersion: self.settings.noise.map(|noise| noise * noise), iterations, tolerance }
+        Descent { dispersion: self.dispersion, iterations, tolerance }
     }
 
     /// A random start, which suits noisy data, and one near plain NMF of `values`, which suits clean data.

@@ -41,7 +41,11 @@ pub(super) fn fit(data: &Data, settings: &Settings, progress: Progress<'_>) -> R
     let factors = standard(best.factors, settings);
     let mut fit = Fit {
         misfit: mode.misfit,
-        noise: mode.dispersion.sqrt(),
+        noise: if model.dispersion.is_some() && settings.noise.is_none() {
+            (2.0 * mode.misfit / likelihood.count() as f64).sqrt()
+        } else {
+            mode.dispersion.sqrt()
+        },
         converged: mode.converged,
         stability: all.stability(&factors, settings.held(), EQUALLY_GOOD * mode.misfit / mode.dispersion),
         ..Fit::new(factors, data.as_matrix(), settings.loss, mode.history.clone(), &all.labels)?

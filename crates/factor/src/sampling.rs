@@ -22,7 +22,7 @@ pub(super) fn sample(
     reference: &Pair,
     progress: Progress<'_>,
 ) -> Result<Posterior> {
-    let Settings { chains, samples, seed, noise, iterations, tolerance, .. } = *model.settings;
+    let Settings { chains, samples, seed, iterations, tolerance, .. } = *model.settings;
     let sampled = hyperparameters(model, best);
     let names: Vec<String> = sampled.iter().map(|setting| name(model, setting)).collect();
     let families = [families(model, best, &sampled, 0)?, families(model, best, &sampled, 1)?];
@@ -34,7 +34,7 @@ pub(super) fn sample(
         let tick = |iteration: usize| progress.report("fitting", iteration as u64, 0);
         model.descent(iterations, tolerance).run(hierarchy.middle(), start, &tick)?
     };
-    let sampler = Sampler { chains, draws: samples.div_ceil(chains), noise_unknown: noise.is_none(), seed };
+    let sampler = Sampler { chains, draws: samples.div_ceil(chains), noise_unknown: model.dispersion.is_none(), seed };
     let mut chains = sampler.run(&hierarchy, &mode, progress)?;
     let (held, sum_to_one) = (posterior.held(), model.settings.sum_to_one);
     for draw in chains.iter_mut().flat_map(|chain| &mut chain.factors) {

@@ -160,7 +160,10 @@ impl Survey {
 
 fn is_comment(row: &Row, layout: &Layout) -> bool {
     let first = row.get(0);
+    // Spectrometers end their data with the last two.
     first == "```"
+        || first.starts_with(">>>>")
+        || first == "[EndOfFile]"
         || (first.starts_with('#') && !cell::is_missing(first) && (row.len() != layout.width || first == "#"))
 }
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip, concatenate};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip, concatenate, s};
 use rayon::prelude::*;
 use separate_base::{Error, Result};
 use separate_math::linalg::dense::{Cholesky, product};
@@ -25,6 +25,9 @@ pub struct Background {
     /// For each column, the root of Φ'WΦ + λI.
     systems: Vec<Arc<Cholesky>>,
     ridge: f64,
+    /// If all columns have the same weights: the data's own [derivatives](Self::derivatives), and their misfit. No
+    /// residual need then be formed.
+    alike: Option<(Array2<f64>, f64)>,
 }
 
 impl Background {
@@ -44,9 +47,16 @@ impl Background {
         let own = |column| {
             if weights.column(column) == weights.column(0) { Ok(first.clone()) } else { system(weights.column(column)) }
         };
-        let systems = (0..values.ncols()).into_par_iter().map(own).collect::<Result<_>>()?;
+        let systems: Vec<_> = (0..values.ncols()).into_par_iter().map(own).collect::<Result<_>>()?;
         let values = values.mapv(|value| if value.is_nan() { 0.0 } else { value });
-        Ok(Self { values, weights, basis, systems, ridge })
+        let are_alike = systems.iter().all(|system| Arc::ptr_eq(system, &first));
+        let mut background = Self { values, weights, basis, systems, ridge, alike: None };
+        if are_alike {
+            let derivatives = background.derivatives(&background.values);
+            let misfit = 0.5 * (&derivatives * &background.values).sum();
+            background.alike = Some((derivatives, misfit));
+        }
+        Ok(background)
     }
 
     /// The most probable background beside these factors.
@@ -74,8 +84,8 @@ impl Background {
     }
 
     fn smooth(&self, residuals: &Array2<f64>) -> Array2<f64> {
-        let mut amounts = product((residuals * &self.weights).t(), self.basis.view());
-        for (mut amounts, system) in amounts.outer_iter_mut().zip(&self.systems) {
+        let mut amounts = product(self.weighted(residuals).t(), self.basis.view());
+        for (mut amounts, system) in amounts.outer_iter_mut().zip(self.systems.iter().cycle()) {
             system.solve(amounts.view_mut());
             system.solve_transposed(amounts);
         }
@@ -84,7 +94,12 @@ impl Background {
 
     /// The derivative of the misfit by DH, where that is off by these `residuals`.
     fn derivatives(&self, residuals: &Array2<f64>) -> Array2<f64> {
-        (residuals - &self.smooth(residuals)) * &self.weights
+        self.weighted(&(residuals - &self.smooth(residuals)))
+    }
+
+    /// If the columns are alike, there may be any number of them.
+    fn weighted(&self, columns: &Array2<f64>) -> Array2<f64> {
+        if self.alike.is_some() { columns * &self.weights.slice(s![.., ..1]) } else { columns * &self.weights }
     }
 }
 
@@ -99,6 +114,13 @@ impl Likelihood for Background {
     }
 
     fn misfit(&self, factors: &Pair) -> (f64, Pair) {
+        if let Some((of_data, misfit)) = &self.alike {
+            let ([d, h], [hx, dx]) = (factors, fold(of_data, factors));
+            let of_d = self.derivatives(&d.t().to_owned());
+            let (dd, hh) = (product(d.view(), of_d.view()), product(h.view(), h.t()));
+            let misfit = misfit + 0.5 * (&dd * &hh).sum() - (d * &hx).sum();
+            return (misfit.max(0.0), [product(hh.view(), of_d.t()) - hx, product(dd.view(), h.view()) - dx]);
+        }
         let residuals = product(factors[0].t(), factors[1].view()) - &self.values;
         let derivatives = self.derivatives(&residuals);
         let misfit = Zip::from(&derivatives).and(&residuals).fold(0.0, |sum, one, other| sum + 0.5 * one * other);
@@ -125,13 +147,18 @@ mod tests {
 
     #[test]
     fn it_is_gaussian_noise_whose_covariance_includes_the_background() {
-        let (mut values, basis, factors) = (noise((6, 2), 1), noise((6, 3), 2), [noise((2, 6), 3), noise((2, 2), 4)]);
-        values[[5, 1]] = f64::NAN;
+        check([6, 6]);
+        check([6, 5]);
+    }
+
+    /// So many values of each column are observed.
+    fn check(observed: [usize; 2]) {
+        let (mut values, basis, factors) = (noise((6, 2), 1), noise((6, 3), 2), [noise((3, 6), 3), noise((3, 2), 4)]);
+        values.slice_mut(s![observed[1].., 1]).fill(f64::NAN);
         let background = Background::new(values.view(), Some(&[2.0; 12]), basis.clone(), 0.3).unwrap();
         let (residuals, mut expected) = (factors[0].t().dot(&factors[1]) - &values, 0.0);
-        for (column, seen) in [6, 5].into_iter().enumerate() {
-            let (basis, mut residual) =
-                (basis.slice(ndarray::s![..seen, ..]), residuals.slice(ndarray::s![..seen, column]).to_owned());
+        for (column, seen) in observed.into_iter().enumerate() {
+            let (basis, mut residual) = (basis.slice(s![..seen, ..]), residuals.slice(s![..seen, column]).to_owned());
             let root = Cholesky::new(Array2::<f64>::eye(seen) + basis.dot(&basis.t()) * (2.0 / 0.3)).unwrap();
             root.solve(residual.view_mut());
             expected += residual.dot(&residual) + 0.5 * root.ln_determinant();
@@ -139,7 +166,7 @@ mod tests {
         let (misfit, gradient) = background.misfit(&factors);
         assert!((misfit + background.freedom() - expected).abs() < 1e-9);
 
-        let change = [noise((2, 6), 5), Array2::zeros((2, 2))];
+        let change = [noise((3, 6), 5), Array2::zeros((3, 2))];
         let (moved, moved_gradient) = background.misfit(&[&factors[0] + &change[0], factors[1].clone()]);
         let bent = &background.curvature(&factors)(&change)[0];
         assert!((moved - misfit - ((&gradient[0] + bent * 0.5) * &change[0]).sum()).abs() < 1e-9);
