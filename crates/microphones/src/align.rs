@@ -11,6 +11,8 @@ const LEAST_SUPPORT: usize = 6;
 /// The most starts that are tried for a file, and the seconds within which two of them are one.
 const MOST_TRIED: usize = 6;
 const SAME_START: f64 = 0.5;
+/// Between files of one length, less drift than this is rather someone who slowly leans away.
+const LEANING: f64 = 1e-6;
 /// The echo of a call is at least this many decibels under the voice.
 const LOUDEST_ECHO_DB: f32 = 6.0;
 /// If a delay's two gains add up to less, under a twentieth of the power is shared, and they are mostly chance.
@@ -73,7 +75,8 @@ pub(super) fn place(
     // Files of one recorder stay where they are. So do the two sides of a call, of which one has an echo of the other.
     let [own_length, length] = [one, other].map(|microphone| (microphone.file.frames(), microphone.file.format().rate));
     let is_echo = own_length == length && !goes_both_ways(*line, delays, envelopes);
-    if is_echo || (line.drift == 0.0 && line.explains(Delay::default())) {
+    let is_steady = line.drift == 0.0 || (own_length == length && line.drift.abs() < LEANING);
+    if is_echo || (is_steady && line.explains(Delay::default())) {
         return Ok(Some(one.placement));
     }
     let mut placement = Placement::default().corrected(*line);
