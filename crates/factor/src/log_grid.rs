@@ -24,6 +24,7 @@ impl LogGrid {
     }
 
     /// The lengths of a baseline, which must stay much broader than a peak. On a grid it has more ways to bend.
+    /// One that is too stiff leaves its bends to the components, which the evidence hardly minds.
     pub fn of_baselines(rows: &Geometry) -> Self {
         let spacings = rows.spacings();
         let extent = spacings.iter().fold(0.0, |most, spacing| spacing.extent.max(most));
@@ -33,7 +34,7 @@ impl LogGrid {
             7.0 / (spacings.len().max(2) - 1) as f64
         };
         let least = extent / parts;
-        Self { middle: least.max(extent / 6.0), least, most: 2.0 * extent }
+        Self { middle: least.max(extent / 6.0), least, most: 0.5 * extent }
     }
 
     /// The value `index` points above the middle, to three digits.
