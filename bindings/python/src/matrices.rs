@@ -2,6 +2,7 @@
 
 use numpy::ndarray::{Array2, ArrayView1, ArrayView2};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use separate::Error;
@@ -80,8 +81,11 @@ fn to_python(py: Python<'_>, matrix: Array2<f64>) -> Matrix<'_> {
 fn prior(options: Option<Options<'_>>) -> PyResult<Prior> {
     let mut prior = Prior::default();
     let Some(options) = options else { return Ok(prior) };
-    options.get::<String>("kernel")?.map_or(Ok(()), |text| prior.set_kernel(&text)).map_err(exception)?;
-    options.get::<String>("link")?.map_or(Ok(()), |text| prior.set_link(&text)).map_err(exception)?;
+    for (name, set) in [("kernel", Prior::set_kernel as fn(&mut Prior, &str) -> _), ("link", Prior::set_link)] {
+        if let Some(text) = options.get::<String>(name)? {
+            set(&mut prior, &text).map_err(|error| PyValueError::new_err(format!("{name}: {error}")))?;
+        }
+    }
     prior.mirror = options.parse("mirror")?;
     prior.grid = options.get("grid")?.map(Grid);
     prior.scale = options.get("scale")?;

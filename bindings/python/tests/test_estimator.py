@@ -36,7 +36,11 @@ def test_passes_the_checks_of_scikit_learn(model):
 
 
 def test_has_every_argument_of_scikit_learn_with_its_default():
-    assert decomposition.NMF().get_params().items() <= NMF().get_params().items()
+    theirs = decomposition.NMF().get_params()
+    # These two are None, so that a value which is given can be told from its default.
+    used = NMF(1).fit(low_rank()).summary_["settings"]
+    assert (float(used["tolerance"]), int(used["iterations"])) == (theirs.pop("tol"), theirs.pop("max_iter"))
+    assert theirs.items() <= NMF().get_params().items()
     assert NMF().fit(low_rank((20, 5))).n_components_ == 5
 
 
