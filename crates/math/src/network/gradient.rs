@@ -15,7 +15,7 @@ pub struct Gradient {
     factors: Vec<[Packed; 2]>,
     /// In the order of the weights' vectors.
     pub vectors: Vec<Array1<f32>>,
-    precision: Precision,
+    pub(super) precision: Precision,
 }
 
 impl Gradient {

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
-use separate_simd::vectorized;
+use separate_simd::{Precision, vectorized};
 
 use super::architecture::{Architecture, Weights};
 use super::gradient::Gradient;
@@ -45,10 +45,10 @@ impl State {
         Self { step: 0, weights: Weights::initial(architecture, seed), optimiser }
     }
 
-    /// Takes a step down the sum of the `gradients`.
+    /// Takes a step down the sum of the `gradients`, in their precision.
     pub fn descend(&mut self, architecture: &Architecture, gradients: &[&Gradient], rate: f32) {
         let Self { step, weights: Weights { matrices, vectors }, optimiser: Optimiser { momentum, squares } } = self;
-        let sizes = architecture.matrices();
+        let (sizes, precision) = (architecture.matrices(), gradients[0].precision);
         let step_matrices = || {
             let matrices = matrices.par_iter_mut().zip(&mut momentum.matrices).enumerate().with_max_len(1);
             matrices.for_each(|(layer, (matrix, momentum))| {
@@ -57,7 +57,7 @@ impl State {
                 let height = sizes[layer].tap_rows;
                 let pieces =
                     matrix.axis_chunks_iter_mut(Axis(0), height).zip(direction.axis_chunks_iter(Axis(0), height));
-                pieces.for_each(|(weights, direction)| muon(weights, direction.to_owned(), rate));
+                pieces.for_each(|(weights, direction)| muon(weights, direction.to_owned(), rate, precision));
             });
         };
         let step_vectors = || {
@@ -90,8 +90,8 @@ fn with_momentum(gradients: &[&Gradient], layer: usize, momentum: &mut Array2<f3
     direction
 }
 
-fn muon(weights: ArrayViewMut2<'_, f32>, mut direction: Array2<f32>, rate: f32) {
-    orthogonalise(&mut direction);
+fn muon(weights: ArrayViewMut2<'_, f32>, mut direction: Array2<f32>, rate: f32, precision: Precision) {
+    orthogonalise(&mut direction, precision);
     let length = rate * 0.2 * (weights.nrows().max(weights.ncols()) as f32).sqrt();
     for (weight, direction) in weights.into_slice().unwrap_or_default().iter_mut().zip(flat(&direction)) {
         *weight = *weight * (1.0 - rate * DECAY) - length * direction;

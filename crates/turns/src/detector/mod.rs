@@ -75,7 +75,8 @@ impl Detector {
             Prior { scores, unguided: 0, trusts: scores },
         );
         let state = State::initial(&architecture, seed);
-        let learner = TrainingNet::new(&architecture, &state.weights, Precision::Fast);
+        // Coarser rounding would give some words to one person on one processor, and to another on the next.
+        let learner = TrainingNet::new(&architecture, &state.weights, Precision::Full);
         Self { features, speakers, learner, state, seed }
     }
 
@@ -84,7 +85,7 @@ impl Detector {
         let shard = |_| Shard {
             player: material.player(self.speakers),
             pass: Pass::new(&self.learner.net.architecture, SHARD_SCENES, Excerpts { frames: SCENE, looped: false }),
-            gradient: Gradient::new(&self.learner.net.architecture, Precision::Fast),
+            gradient: Gradient::new(&self.learner.net.architecture, Precision::Full),
             targets: Targets::new(SHARD_SCENES * SCENE, self.speakers, self.features.zones()),
         };
         let mut shards: Vec<Shard> = (0..SHARDS).map(shard).collect();

@@ -25,7 +25,7 @@ impl Graph {
         // Time stays linear: neighbours are sought among four minutes' worth of frames, and then for every third frame.
         let (speech, weights) = (&blocks.speech, liveliness(voiceprints, &blocks.speech));
         let step = speech.len().div_ceil(frames(240.0)).max(1);
-        let candidates = Packed::new(voiceprints.of(speech.iter().copied().step_by(step)).t(), Precision::Fast);
+        let candidates = Packed::new(voiceprints.of(speech.iter().copied().step_by(step)).t(), Precision::Full);
         let queries: Vec<usize> = (0..speech.len()).step_by(step.min(3)).collect();
         let search = |queries: &[usize]| {
             let is_apart = |row: usize, column: usize| {
