@@ -241,7 +241,8 @@ fn labels_guide_the_turns_beside_a_noise_and_say_so_if_they_cannot() {
     let studio = studio();
     studio.save("hiss.wav", &noise(3 * RATE, -30.0));
     studio.write("turns.txt", "1\t8\tanna\n9\t15\tben\n");
-    studio.run("talk.wav --labels turns.txt -s hiss=hiss.wav -q fast --duration 8");
+    let said = studio.run("talk.wav --labels turns.txt -s hiss=hiss.wav --duration 8");
+    assert!(said.contains("beside a noise, so none is trained"), "{said}");
     assert!(level_db(&studio.read("separated/talk/ben.wav")[during(1.0, 7.0)]) < -100.0);
 
     studio.write("one.txt", "1\t8\tanna\n");

@@ -37,6 +37,21 @@ fn by_default_a_conversation_gets_a_brief_training_that_cleans_its_overlaps() {
 }
 
 #[test]
+fn by_default_example_files_get_a_brief_training_too() {
+    let studio = Studio::empty();
+    studio.save("mix.wav", &MIX);
+    studio.save("woman.wav", &asset("woman-examples"));
+    studio.save("man.wav", &asset("man-examples"));
+    let score = |flags: &str| {
+        studio.run(&format!("mix.wav -s woman=woman.wav -s man=man.wav --force {flags}"));
+        si_sdr(&studio.read("separated/mix/woman.wav"), &WOMAN)
+    };
+    let (fast, default) = (score("--quality fast"), score("--report"));
+    assert!(default > fast + 0.5, "{default} against {fast}");
+    assert!(String::from_utf8_lossy(&studio.bytes("separated/mix/report.html")).contains("quick effort"));
+}
+
+#[test]
 fn a_refiner_for_talk_is_the_same_on_any_threads_and_serves_other_rates_and_three_people() {
     let studio = Studio::new();
     studio.run("train third mix.wav --iterations 5");

@@ -148,8 +148,8 @@ def split(
         One for `models`, in place of a stored one.
     quality, effort
         `"fast"` uses no refiner, and `"best"` trains one if need be, for as long as `effort` says. The default trains
-        one for new sources that overlap, and otherwise uses one if it is stored. In a conversation it trains only for
-        as long as the overlaps are worth.
+        one for new sources that overlap, and otherwise uses one if it is stored. Unless it is saved, it trains only
+        for as long as the overlaps are worth.
     strength
         `"gentle"` for fewer artefacts, `"hard"` for less leakage, or a number from 0 to 1.
     seed

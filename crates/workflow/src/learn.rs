@@ -23,6 +23,8 @@ pub(super) struct Learner {
     pub store: Store,
     pub training: Training,
     pub segmenter: Provider,
+    /// The length of the recording, if there is only one.
+    pub seconds: Option<f64>,
 }
 
 /// What recordings are separated with.
@@ -157,8 +159,9 @@ impl Learner {
         let mut refining =
             Refining { effort: request.effort, seed: request.learning.seed, purpose, ..Refining::default() };
         let is_asked = is_saved || request.quality.is_some() || request.effort != Effort::default();
-        if let Some(turns) = talk.filter(|_| !is_asked) {
-            refining = refining.worth(turns.overlap_seconds());
+        if is_new && !is_asked {
+            // Without turns, the sources may overlap throughout.
+            refining = refining.worth(talk.map(Turns::overlap_seconds).or(self.seconds).unwrap_or(f64::INFINITY));
         }
         let choice = RefinerChoice {
             stored_only: false,
@@ -166,15 +169,18 @@ impl Learner {
             refining,
             by_default: is_new,
             // Voices that are saved may overlap in the next recording.
-            needless: turns.filter(|_| !is_saved).and_then(why_needless),
+            needless: turns.filter(|_| !is_saved).and_then(|turns| why_needless(turns, is_new)),
             transient: is_new && !is_saved,
         };
         choice.choose(models, &self.store, progress, notify)
     }
 }
 
-/// Why these turns leave a refiner nothing to do, if they do.
-fn why_needless(turns: &Turns) -> Option<WhyFast> {
+/// Why these turns leave a refiner nothing to gain, if they do. One for sources that are new would have to be trained.
+fn why_needless(turns: &Turns, is_new: bool) -> Option<WhyFast> {
+    if is_new && !turns.noises.is_empty() {
+        return Some(WhyFast::Noise);
+    }
     if turns.noises.is_empty() && turns.places().is_some_and(|places| places.are_apart()) {
         return Some(WhyFast::Apart);
     }

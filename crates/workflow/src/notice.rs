@@ -93,6 +93,8 @@ pub enum WhyFast {
     NoRefinerForDelay,
     /// Every channel holds only one speaker, so it would have nothing to do.
     Apart,
+    /// People take turns beside a noise, where one is not worth training.
+    Noise,
 }
 
 /// What a refiner's forecast means for the user.
@@ -305,6 +307,9 @@ impl fmt::Display for Notice {
             }
             Self::UsingDictionaries(WhyFast::Apart) => {
                 write!(out, "quality fast: each channel holds one speaker, so no refiner is needed")
+            }
+            Self::UsingDictionaries(WhyFast::Noise) => {
+                write!(out, "quality fast: a refiner gains next to nothing on talk beside a noise, so none is trained")
             }
             Self::UsingDictionaries(_) => write!(out, "quality fast: no refiner is used, so overlaps are rougher"),
             Self::Clipped { input, samples } => {

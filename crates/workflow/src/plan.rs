@@ -138,8 +138,11 @@ impl Request {
                 Err(error) => refused.push(error),
             }
         }
+        let only = tasks.first().filter(|_| !several).and_then(|task| task.reader.as_ref());
+        let seconds = only.map(|reader| reader.format().seconds(reader.frames()));
+        let segmenter = Provider::new(&self.segmenter);
         Ok(Plan {
-            learner: Learner { request: self.clone(), store, training, segmenter: Provider::new(&self.segmenter) },
+            learner: Learner { request: self.clone(), store, training, segmenter, seconds },
             models,
             named,
             timed,

@@ -71,15 +71,17 @@ pub struct Refining {
 
 /// The steps that any overlap is worth, those that each second of it adds, and the most. The first keeps a minute of talk
 /// within half a minute on two cores, and the last an hour within two minutes.
-const LEAST_STEPS: usize = 600;
+const LEAST_STEPS: f64 = 600.0;
 const STEPS_A_SECOND: f64 = 4.0;
-const MOST_STEPS: usize = 2200;
+const MOST_STEPS: f64 = 2200.0;
 
 impl Refining {
     /// The same, for no longer than `seconds` of overlap are worth.
     #[doc(hidden)]
     pub fn worth(self, seconds: f64) -> Self {
-        let steps = (LEAST_STEPS + (STEPS_A_SECOND * seconds) as usize).min(MOST_STEPS);
+        let steps = (LEAST_STEPS + STEPS_A_SECOND * seconds).min(MOST_STEPS);
+        // A step for other sources than talk takes over twice as long.
+        let steps = if self.purpose.is_talk() { steps } else { 0.4 * steps } as usize;
         Self { effort: Effort::Quick, steps: Some(steps), while_gaining: true, ..self }
     }
 
