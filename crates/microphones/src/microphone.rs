@@ -60,7 +60,7 @@ impl Microphone {
 
     /// The time in the recording at which the file ends.
     pub fn end(&self) -> f64 {
-        self.placement.start + self.file.format().seconds(self.file.frames()) / (1.0 + self.placement.drift)
+        self.placement.start + self.file.seconds() / (1.0 + self.placement.drift)
     }
 
     /// Some samples of the recording at `rate`, which is no lower than the file's. Outside the file they are silent.

@@ -25,7 +25,7 @@ pub(super) fn fitted(mut labels: Labels, path: &Path, recording: &Reader, notify
         let cause = format!("{names} different names; label each stretch with its source");
         return Err(Error::new(ErrorKind::OverLimit, cause).in_file(path));
     }
-    let seconds = recording.format().seconds(recording.frames());
+    let seconds = recording.seconds();
     let fitted = labels.fit(seconds).map_err(|error| error.in_file(path))?;
     if !labels.unclear().is_empty() {
         notify(Notice::CuesUnclear { labels: path.to_owned(), places: labels.unclear().to_vec() });

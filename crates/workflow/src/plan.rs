@@ -138,8 +138,7 @@ impl Request {
                 Err(error) => refused.push(error),
             }
         }
-        let only = tasks.first().filter(|_| !several).and_then(|task| task.reader.as_ref());
-        let seconds = only.map(|reader| reader.format().seconds(reader.frames()));
+        let seconds = tasks.first().filter(|_| !several).and_then(|task| task.reader.as_ref()).map(Reader::seconds);
         let segmenter = Provider::new(&self.segmenter);
         Ok(Plan {
             learner: Learner { request: self.clone(), store, training, segmenter, seconds },

@@ -145,6 +145,11 @@ impl Reader {
         self.sound.frames
     }
 
+    /// The length in seconds.
+    pub fn seconds(&self) -> f64 {
+        self.format().seconds(self.frames())
+    }
+
     /// What the stems of this recording should carry over from it.
     pub fn metadata(&self) -> Metadata {
         self.sound.metadata

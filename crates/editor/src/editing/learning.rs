@@ -217,7 +217,7 @@ impl Learner<'_> {
     /// Why there is no speech to learn from, if the user has excluded most of the recording.
     fn too_little_left(&self) -> Option<Error> {
         let excluded: f64 = self.project.marked(Mark::Excluded).iter().map(|span| span.end - span.start).sum();
-        let is_most = 2.0 * excluded > self.recording.format().seconds(self.recording.frames());
+        let is_most = 2.0 * excluded > self.recording.seconds();
         is_most.then(|| {
             Error::invalid("too little speech is left beside what is marked “Don't learn”; reset some of that")
         })

@@ -107,7 +107,7 @@ impl Mix {
         let format = recording.format();
         let mut separator =
             self.with_recipe(&recording, 0.0..f64::INFINITY, progress, |recipe| recipe.splitter(format))?;
-        let activity = self.turns.labels(0.0, format.seconds(recording.frames()));
+        let activity = self.turns.labels(0.0, recording.seconds());
         let levelling =
             Levelling::measure(lufs, &Job::default(), &mut recording, &mut *separator, &activity, progress)?;
         Ok(last.insert((lufs, Arc::new(levelling))).1.clone())

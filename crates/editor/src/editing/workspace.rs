@@ -159,7 +159,7 @@ impl Workspace {
         if recording.frames() == 0 {
             return Err(Error::malformed(recording.path(), "it holds no samples"));
         }
-        let seconds = recording.format().seconds(recording.frames());
+        let seconds = recording.seconds();
         let (mut own, mut versions) = (None, Vec::new());
         for (stems, stored) in self.projects().filter(|(_, stored)| stored.recording.track == track) {
             let end = stored.project.found.iter().last().map_or(f64::INFINITY, |(span, _)| span.end);

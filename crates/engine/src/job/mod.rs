@@ -109,7 +109,7 @@ impl Job {
         let format = input.format();
         let frames = if self.no_stems { 0 } else { self.frames_of(input) };
         if let Some(transcript) = &self.transcript {
-            transcript.check_length(format.seconds(input.frames()))?;
+            transcript.check_length(input.seconds())?;
         }
         let Some(results) = results else {
             ensure!(!self.for_report, "a report needs an output folder");

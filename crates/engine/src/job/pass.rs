@@ -26,7 +26,7 @@ pub fn run(
 pub(super) fn frames(job: &Job, input: &Reader) -> Result<u64> {
     match job.frames_of(input) {
         0 if input.format().frame_at(job.start) > 0 => {
-            let end = Clock(input.format().seconds(input.frames()));
+            let end = Clock(input.seconds());
             let cause = format!("the start, {}, is past the end, at {end}", Clock(job.start));
             Err(Error::new(ErrorKind::OutsideRecording, cause).in_file(input.path()))
         }

@@ -59,7 +59,7 @@ impl Examples {
 
     /// Adds the whole of a recording that is open, such as a chosen track of a video.
     pub fn add_recording(&mut self, recording: &Reader) -> Result<&mut Self> {
-        let end = recording.format().seconds(recording.frames());
+        let end = recording.seconds();
         self.add_stretches(recording, &[Span { start: 0.0, end }], Strictness::Labelled)
     }
 

@@ -74,14 +74,15 @@ pub struct Refining {
 const LEAST_STEPS: f64 = 600.0;
 const STEPS_A_SECOND: f64 = 4.0;
 const MOST_STEPS: f64 = 2200.0;
+/// The share of those steps that other sources than talk get, since each of theirs takes over twice as long.
+const SOURCES_SHARE: f64 = 0.4;
 
 impl Refining {
     /// The same, for no longer than `seconds` of overlap are worth.
     #[doc(hidden)]
     pub fn worth(self, seconds: f64) -> Self {
-        let steps = (LEAST_STEPS + STEPS_A_SECOND * seconds).min(MOST_STEPS);
-        // A step for other sources than talk takes over twice as long.
-        let steps = if self.purpose.is_talk() { steps } else { 0.4 * steps } as usize;
+        let share = if self.purpose.is_talk() { 1.0 } else { SOURCES_SHARE };
+        let steps = (share * (LEAST_STEPS + STEPS_A_SECOND * seconds).min(MOST_STEPS)) as usize;
         Self { effort: Effort::Quick, steps: Some(steps), while_gaining: true, ..self }
     }
 

@@ -21,7 +21,7 @@ impl Session {
     /// Starts playing a file from its present position. Make the separator with [`real_time`](crate::Settings::real_time).
     pub fn play(input: Reader, separator: Separator, mix: Mix, playback: Playback) -> Result<Self> {
         let monitor = Monitor::new(&separator, input.format(), mix, playback)?;
-        monitor.controls.lock().status.length = Some(input.format().seconds(input.frames()));
+        monitor.controls.lock().status.length = Some(input.seconds());
         Self::spawn(monitor, |monitor| play::run(monitor, input, separator))
     }
 
